@@ -66,6 +66,7 @@ def _arguments(incident: Incident, name: str) -> dict[str, Any]:
         "NO_FLY": next(iter(state.zones), None),
         "NO_FLY_LAYERS": state.zones[1:],
         "NO_FLY_MARGIN_M": state.no_fly_margin_m,
+        "HAZARDS": state.hazards or None,
         "SEGMENTS": state.segments or None,
     }
     if features := project_layers.of_map(state.map, "features"):
@@ -82,8 +83,9 @@ def _arguments(incident: Incident, name: str) -> dict[str, Any]:
         values |= {
             "FORMAT": state.format or format_of_team(state.team),
             "RECORDING": state.recording,
-            "LOST_LINK": state.lost_link or None,
+            "LOST_LINK": state.export.action_on_lost_link(state.team),
             "LEVEL_GROUND": state.level_ground,
+            "NO_OTHER_HAZARDS": state.no_other_hazards,
             "LAUNCH_HEIGHT_M": state.launch_height_m,
         }
     return values
@@ -96,6 +98,7 @@ def _case_arguments(incident: Incident) -> dict[str, Any]:
     elevation, unit = change.elevation()
     values: dict[str, Any] = {"IPP_TEXT": case.ipp, "OSM_FILE": change.osm_file, "ELEVATION_UNIT": unit}
     values |= {key.upper(): getattr(case, key) for key in ("subject", "terrain", "climate", "size", "hours_missing")}
+    values["HAZARDS"] = incident.state.hazards or None
     if case.direction_deg is not None:
         values |= {"DIRECTION_DEG": case.direction_deg, "DIRECTION_CONFIDENCE": case.direction_confidence}
     if incident.scenario is not None and incident.scenario.origin.searches:

@@ -12,6 +12,8 @@ from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
 
 from ..core import Plan, Scenario
 from ..core.jobs import live_plans
+from ..core.jobs.layers import LayerFile
+from ..core.jobs.live_hazards import with_own_layers
 from ..core.jobs.live_maps import MapChange
 from ..core.jobs.live_plans import OPTIMISED, ScoredPlan, Setup
 from ..core.jobs.live_team import FORM_PARAMETERS, TeamForm
@@ -20,7 +22,7 @@ from ..core.values.errors import InputError
 from ..core.values.feedback import Feedback
 from ..core.values.labels import planner_label
 from ..core.values.planners import planner_names
-from ..processing_provider.parameters.layer_files import ZoneSource, zone_frames, zone_source
+from ..processing_provider.parameters.layer_files import ZoneSource, file_of, zone_frames, zone_source
 from ..processing_provider.resources import tr
 from ..processing_provider.runtime.layers import Records, read_records, to_frame
 from .background import Background
@@ -28,20 +30,22 @@ from .canvas import case_layers, path_layers, project_files, project_layers
 from .state import State, team_changes
 
 _ALL_KEYS = {each.name for each in fields(State)}
-_SETUP_KEYS = {"map", "zones", "rows", *FORM_PARAMETERS}
+_SETUP_KEYS = {"map", "zones", "hazards", "rows", *FORM_PARAMETERS}
 _LAYER_KEYS = ("map", "paths", "segments")
-_LIST_KEYS = ("attempts", "zones", "logs")
+_LIST_KEYS = ("attempts", "zones", "hazards", "logs")
 _SETTLE_MS = 250
 
 
 class Incident(QObject):
     """An incident has in `plans` each planner's and each attempt's plan that is scored for the present `setup`.
 
-    `stale` names the attempts whose layers have changed since. `scenario` is the map's, once that is read.
+    `stale` names the attempts whose layers have changed since. `scenario` is the map's, once that is read. The
+    setup's has the user's hazards too, and `hazards_joined` gives it even if the team is then refused.
     """
 
     state_changed = pyqtSignal()
     setup_changed = pyqtSignal()
+    hazards_joined = pyqtSignal(object)
     plans_changed = pyqtSignal()
     results_edited = pyqtSignal()
     restarted = pyqtSignal()
@@ -102,7 +106,7 @@ class Incident(QObject):
         if changed := {key for key, value in changes.items() if getattr(self.state, key) != value}:
             state = replace(self.state, **changes)
             if "ipp" in changed and self.state.ipp:
-                state = replace(state, level_ground=False)  # that was said of another place
+                state = replace(state, level_ground=False, no_other_hazards=False)  # that was said of another place
             if changed & {"ipp", "launch", "rows", "selected"} and self.state.launch_height_m is not None:
                 state = replace(state, launch_height_m=None)  # the launch point may be another
             state.save()
@@ -181,13 +185,13 @@ class Incident(QObject):
 
     def _commit_edits(self) -> None:
         """Save the edits in the dock's own layers. The user's files are theirs to save."""
-        for layer in project_layers.with_role("paths", "zones", "outlines", "logs"):
+        for layer in project_layers.with_role("paths", "zones", "wires", "masts", "outlines", "logs"):
             if layer.isModified() and not layer.commitChanges(False):
                 self.background.said.emit(" ".join(layer.commitErrors()), True)
 
     def _save_layers(self, *_: object) -> None:
         """Save with the project the dock's own layers, and those of the user's in use that would not outlast QGIS."""
-        used = [self.state.map, self.state.segments, *self.state.zones, *self.state.attempts]
+        used = [self.state.map, self.state.segments, *self.state.zones, *self.state.hazards, *self.state.attempts]
         used += [key for period in self.state.earlier for key in period["attempts"]]
         layers = [layer for layer in project_layers.with_ids(used) if project_files.is_temporary(layer)]
         layers += project_layers.with_role()
@@ -214,7 +218,7 @@ class Incident(QObject):
             self._watch_for([map_layer.dataSourceChanged], partial(self._reset_setup, reload=True))
         for layer in self.layers("attempts"):
             self._watch_for([*_edit_signals(layer), layer.nameChanged], partial(self._mark_stale, layer.id()))
-        for layer in self.layers("zones"):
+        for layer in (*self.layers("zones"), *self.layers("hazards")):
             self._watch_for(_edit_signals(layer), partial(self._reset_setup, reload=False))
         for layer in project_layers.with_ids([*self.state.logs, self.state.segments]):
             self._watch_for(_edit_signals(layer), self.results_edited.emit)
@@ -256,6 +260,14 @@ class Incident(QObject):
     def _take_scenario(self, scenario: Scenario) -> None:
         self.scenario = scenario
         self.setup_changed.emit()
+        if layers := [(layer.name(), records_of(layer), file_of(layer)) for layer in self.layers("hazards")]:
+            work = partial(_with_hazards, scenario, layers)
+            self.background.compute("setup/set", work, self._take_hazards, tr("Reading the hazards"))
+        else:
+            self._take_hazards(scenario)
+
+    def _take_hazards(self, scenario: Scenario) -> None:
+        self.hazards_joined.emit(scenario)
         work = partial(_make_setup, scenario, self.state.team, [zone_source(layer) for layer in self.layers("zones")])
         self.background.compute("setup/set", work, self._take_setup, tr("Opening the map"))
 
@@ -354,6 +366,12 @@ def _edit_signals(layer: QgsVectorLayer) -> list[Any]:
 
 def _read_map(source: str, feedback: Feedback) -> Scenario:
     return load_scenario(source, feedback=feedback)
+
+
+def _with_hazards(
+    scenario: Scenario, layers: Sequence[tuple[str, Records, LayerFile | None]], feedback: Feedback
+) -> Scenario:
+    return with_own_layers(scenario, [(name, to_frame(records), file) for name, records, file in layers], feedback)
 
 
 def _make_setup(scenario: Scenario, team: TeamForm, zones: Sequence[ZoneSource], feedback: Feedback) -> Setup:

@@ -24,7 +24,7 @@ from ..processing_provider.resources import tr
 from ..processing_provider.runtime.network import qgis_transport
 from ..processing_provider.runtime.threads import QgisThread
 from ..processing_provider.settings import server_settings, tile_server
-from .canvas import case_layers, periods, project_files, project_layers
+from .canvas import case_layers, hazard_layers, periods, project_files, project_layers
 from .incident import Incident
 from .state import PERIOD_KEYS, State
 
@@ -50,6 +50,7 @@ class MapMaker(QObject):
         self._network_threads.setExpiryTimeout(0)  # a thread keeps the proxy that QGIS had when it started
         self._settle = QTimer(self, singleShot=True, interval=_SETTLE_MS, timeout=self._update)
         incident.state_changed.connect(self._wait_for_more_changes)
+        incident.hazards_joined.connect(self._show_hazards)
         incident.setup_changed.connect(self._learn_what_the_map_shows)
 
     def open_sample(self) -> None:
@@ -91,6 +92,14 @@ class MapMaker(QObject):
                 tr("The new map is made from the page Case alone, without the earlier one's model, area or own data."),
                 False,
             )
+
+    def add_hazards(self, source: str) -> None:
+        """Give the map the hazards of an OpenStreetMap file, or of a download."""
+        incident = self._incident
+        if (present := incident.map_source()) is None or self.is_under_way():
+            raise InputError(tr("The map is not ready. Add the hazards when it is."))
+        make = partial(live_maps.add_hazards, present, source, self._servers())
+        self._make(make, partial(self._go_on_with, incident.state.built), tr("Adding the hazards"))
 
     def is_under_way(self) -> bool:
         return self._settle.isActive() or self._incident.background.is_busy("scenario")
@@ -172,6 +181,9 @@ class MapMaker(QObject):
                 case_layers.put_base_map(incident.state.map, layers)
 
         incident.background.compute("base map", partial(live_maps.draw_base_map, scenario, folder), add)
+
+    def _show_hazards(self, scenario: Scenario) -> None:
+        hazard_layers.show_hazards(self._incident.state.map, scenario)
 
     def _learn_what_the_map_shows(self) -> None:
         """Fill in what format version 1 did not save. A typed IPP that is not the map's stays, as a change to build."""

@@ -63,6 +63,8 @@ class State(_DeclaredFields):
     rows: list[dict[str, Any]] = field(default_factory=list)
     """The team table has these rows, unless all resources are alike. `TeamForm` describes them."""
     zones: list[str] = field(default_factory=list)
+    hazards: list[str] = field(default_factory=list)
+    """The hazards in these layers join the map's."""
 
     map: str = ""
     attempts: list[str] = field(default_factory=list)
@@ -80,6 +82,7 @@ class State(_DeclaredFields):
     payload: str = ""
     dji_model: str = ""
     level_ground: bool = False
+    no_other_hazards: bool = False
     launch_height_m: float | None = None
     missions_folder: str = ""
     versions: list[str] = field(default_factory=list)

@@ -48,7 +48,7 @@ from ..values.subjects import HIKER, depends_on, subject_names
 from ..values.vocabulary import SIZES
 from .base_maps import base_map_of
 from .building import Servers
-from .hazards import GivenHazards, hazard_layers
+from .hazards import GivenHazards
 from .maps import build_scenario, explain_cell
 from .outputs import staged_outputs
 from .scenarios import convert_scenario, load_scenario, save_scenario
@@ -364,21 +364,12 @@ def case_layers(scenario: Scenario, folder: Path) -> dict[str, tuple[str, str]]:
     return {name: (f"{folder / LAYERS_FILE}|layername={name}", style) for name, style, is_there in layers if is_there}
 
 
-def stored_hazard_layers(scenario: Scenario, folder: Path) -> dict[str, tuple[str, str]]:
-    """Return the source and the style of each layer of hazards in a scenario's folder that holds something.
-
-    The keys are "hazard_areas", "hazard_lines" and "hazard_points". What is edited there counts when it is next opened.
-    """
-    layers = hazard_layers(scenario).items()
-    return {name: (f"{folder / LAYERS_FILE}|layername={name}", style) for name, (frame, style) in layers if len(frame)}
-
-
 def draw_base_map(scenario: Scenario, folder: Path, feedback: Feedback) -> dict[str, tuple[str, str]]:
     """Write a base map into a scenario's folder, and return the source and the style of each layer that it fills.
 
-    The keys are "areas", "hillshade.tif", "contours", "lines" and those of `stored_hazard_layers`, the lowest first.
+    The keys are "areas", "hillshade.tif", "contours" and "lines", the lowest first. A window draws hazards apart.
     """
-    base_map = base_map_of(scenario, feedback)
+    base_map = replace(base_map_of(scenario, feedback), hazards={})
     with staged_outputs() as staging:
         base_map.save(folder, staging)
     layers = {}

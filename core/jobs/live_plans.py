@@ -7,7 +7,7 @@ import json
 from collections.abc import Sequence
 from contextlib import suppress
 from copy import deepcopy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -28,11 +28,14 @@ from ..flight.layers.recorded_drones import drone_names
 from ..flight.mission import Mission
 from ..flight.notes import aircraft_names
 from ..flight.plan import Plan
+from ..flight.radio import hidden_share, lost_links
 from ..flight.resource import Flight, Resource, check_plannable, has_aircraft, team_of
-from ..flight.violations import messages_of, summaries_of
+from ..flight.rules import check
+from ..flight.violations import Violation, summaries_of
 from ..flight.zone_layers import as_zones, zone_shapes
 from ..flight.zones import NoFlyZones
 from ..geo.arrays import Floats
+from ..geo.projection import to_xy
 from ..planning.comparison import differences
 from ..planning.launch_choice import with_chosen_launches
 from ..probability.scenario import Scenario
@@ -50,12 +53,15 @@ from ..values.feedback import SILENT, Feedback
 from ..values.planners import planner_names
 from ..values.typed_text import name_key
 from ..values.vocabulary import MOUNTAIN_PLANNERS
+from .hazards import known_hazards
 from .live_maps import with_features
 from .persons import sample_persons
 from .plans import make_plan
 
 OPTIMISED = "optimised"
 _MOST_PAIRS = 6
+_RULES_WITH_A_PLACE = ("hazard", "link", "way home", "ground", "battery", "ceiling", "height limit", "range")
+"""Where these are broken, the map gets a mark. Zones and conflicts have bands instead."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -126,7 +132,8 @@ class ScoredPlan:
 
     One that was read from a `layer` keeps that, with the ids of its features. The `notes` say how the plan differs from
     the setup, and what its score assumes. A plan that was tasked for another setup `is_out_of_date`. The shapes are WKB
-    in the scenario's CRS, and each flight has one of the `profiles`.
+    in the scenario's CRS, and each flight has one of the `profiles`. The `shadow` has the hidden stretches of the
+    sorties that lose their link. Those of the others are too short to matter.
     """
 
     name: str
@@ -141,11 +148,12 @@ class ScoredPlan:
     ways_home: bytes = b""
     excess: bytes = b""
     in_zones: bytes = b""
-    out_of_sight: bytes = b""
     too_near: bytes = b""
-    radio_hidden_share: float | None = None
+    shadow: gpd.GeoDataFrame | None = None
+    probability_with_link: float | None = None
     summaries: Sequence[str] = ()
     profiles: Sequence[pd.DataFrame] = ()
+    _violations: dict[str, list[Violation]] = field(default_factory=dict, repr=False)
 
     @property
     def plan(self) -> Plan:
@@ -159,9 +167,32 @@ class ScoredPlan:
         return self.score.conflicts
 
     @property
-    def violation_messages(self) -> list[str]:
-        """Return a message for each rule that the plan breaks."""
-        return [] if self.score is None else messages_of(self.score.violations)
+    def out_of_sight(self) -> bytes:
+        """Return the `shadow` as one shape."""
+        return b"" if self.shadow is None else shapely.MultiLineString(list(self.shadow.geometry)).wkb
+
+    @property
+    def hidden_share(self) -> float:
+        """Return the share of the plan's length that lies in the `shadow`."""
+        return 0.0 if self.shadow is None else hidden_share(self.shadow, self.plan.flights)
+
+    @property
+    def faults(self) -> list[tuple[tuple[float, float], str]]:
+        """Return the x and y of each place at which a rule is broken, with a few words on it."""
+        violations = [each for each in self.violations() if each.rule in _RULES_WITH_A_PLACE]
+        return [(to_xy(each.place, self.plan.crs), each.summary) for each in violations]
+
+    def violations(self, lost_link: str | None = None) -> Sequence[Violation]:
+        """Return the rules that the plan breaks, if need be with another action on a lost link than its drones' own."""
+        if self.score is None:
+            return []
+        if lost_link is None or all(each.lost_link == lost_link for each in self.plan.drones):
+            return self.score.violations
+        if lost_link not in self._violations:
+            score = self.score
+            found = check(score.plan, score.landscape, lost_link=lost_link, conflicts=score.conflicts)
+            self._violations[lost_link] = found
+        return self._violations[lost_link]
 
     @property
     def colours(self) -> dict[object, str]:
@@ -232,14 +263,15 @@ def set_up(scenario: Scenario, mission: Mission, no_fly: Sequence[gpd.GeoDataFra
 
 def zone_layers(file: Path, feedback: Feedback) -> list[tuple[gpd.GeoDataFrame, int]]:
     """Return a file's zones as layers of points, lines or polygons, each with the dimension of its shapes."""
-    layers = []
-    for frame in read_zones(file, [], feedback):
-        shapes = zone_shapes(frame)
-        # A file in SQLite has no two fields that differ only in their letter case.
-        shapes = shapes.loc[:, ~shapes.columns.str.lower().duplicated(keep="last")]
-        by_dimension = shapes.groupby(shapely.get_dimensions(shapes.geometry.to_numpy()))
-        layers += [(alike, int(dimension)) for dimension, alike in by_dimension]
-    return layers
+    return [layer for frame in read_zones(file, [], feedback) for layer in split_by_dimension(zone_shapes(frame))]
+
+
+def split_by_dimension(frame: gpd.GeoDataFrame) -> list[tuple[gpd.GeoDataFrame, int]]:
+    """Return a frame as layers of points, lines or polygons, each with the dimension of its shapes."""
+    # A file in SQLite has no two fields that differ only in their letter case.
+    shapes = frame.loc[:, ~frame.columns.str.lower().duplicated(keep="last")]
+    dimensions = np.maximum(shapely.get_dimensions(shapes.geometry.to_numpy()), 0)
+    return [(alike, int(dimension)) for dimension, alike in shapes.groupby(dimensions)]
 
 
 def planners_in_order(setup: Setup) -> list[str]:
@@ -306,7 +338,7 @@ def score_layer(
     tasked_for: str | None,
     feedback: Feedback,
 ) -> ScoredPlan:
-    """Score a layer of lines as it records them. The team serves for what it does not record.
+    """Score a layer of lines as it records them, with any hazards. The team serves for what it does not record.
 
     `tasked_for` is the fingerprint of the setup for which mission files were made of it, if it keeps a planner's plan.
     """
@@ -314,13 +346,17 @@ def score_layer(
     if (layer.geometry.isna() | layer.geometry.is_empty).all():
         nothing = Plan(crs=scenario.crs, flights=(), zones=setup.no_fly, all_zones=setup.zones)
         return ScoredPlan(name=name, setup=setup, live=LiveScore(scenario, nothing, setup.mission))
+    is_out_of_date = tasked_for not in (None, setup.fingerprint)
+    hazards, _ = known_hazards(layer, scenario, scenario.crs)
+    if hazards is not scenario.landscape.hazards:
+        setup = replace(setup, scenario=scenario.with_hazards(hazards))
     warnings: list[str] = []
     plan = _plan_of_layer(layer, setup, replace(feedback, warn=warnings.append))
     return replace(
         _scored(name, plan, setup, warnings, feedback),
         layer=layer,
         feature_ids=feature_ids,
-        is_out_of_date=tasked_for not in (None, setup.fingerprint),
+        is_out_of_date=is_out_of_date,
     )
 
 
@@ -339,12 +375,19 @@ def _scored(name: str, plan: Plan, setup: Setup, warnings: list[str], feedback: 
         ways_home=shapely.MultiLineString(ways_home(plan.flights)).wkb,
         excess=over_budget(plan, mission, landscape).wkb,
         in_zones=legs_in_zones([(flight.xy, flight.resource) for flight in plan.flights], setup.no_fly).wkb,
-        out_of_sight=shapely.MultiLineString(list(score.radio_shadow.geometry)).wkb,
         too_near=shapely.MultiLineString(list(score.conflicts.geometry)).wkb if plan.has_aircraft else b"",
-        radio_hidden_share=score.radio_hidden_share,
+        shadow=_shadow_of(score),
+        probability_with_link=score.probability_with_link,
         summaries=summaries_of([each for each in score.violations if each.rule != "separation"]),
         profiles=[_profile_of(flight, plan, scenario) for flight in plan.flights],
     )
+
+
+def _shadow_of(score: Score) -> gpd.GeoDataFrame | None:
+    """Return the hidden stretches of the sorties that lose their link, or None if none does."""
+    plan, shadow = score.plan, score.radio_shadow
+    lost = {(plan.drones[index].name, plan.sortie_numbers[index]) for index in lost_links(plan, score.landscape)}
+    return shadow[[each in lost for each in zip(shadow["drone"], shadow["sortie"], strict=True)]] if lost else None
 
 
 def _profile_of(flight: Flight, plan: Plan, scenario: Scenario) -> pd.DataFrame:
@@ -373,13 +416,15 @@ def _indices_in_team(labels: Sequence[str], setup: Setup) -> list[int]:
 def _plan_of_layer(layer: gpd.GeoDataFrame, setup: Setup, feedback: Feedback) -> Plan:
     """Return a layer's plan under the team's names, with its launch points, and with its zones beside the layer's."""
     scenario, mission = setup.scenario, setup.mission
-    usual, field = mission, None
+    usual, drone_field = mission, None
     if mission.team is not None:
         if all(mission.index_of(label_of(cell)) is not None for cell in cells_of(layer, "drone")):
-            field = "drone"
-        indices = _indices_in_team(list(dict.fromkeys(drone_names(layer, field, SILENT))), setup)
+            drone_field = "drone"
+        indices = _indices_in_team(list(dict.fromkeys(drone_names(layer, drone_field, SILENT))), setup)
         usual = replace(mission, team=[mission.row_of(index) for index in indices], drones=len(indices))
-    plan = plan_from_layer(layer, scenario.landscape, Mission(), feedback, field, usual, earlier_periods(scenario))
+    plan = plan_from_layer(
+        layer, scenario.landscape, Mission(), feedback, drone_field, usual, earlier_periods(scenario)
+    )
     plan = _with_launches(_with_names(plan, setup.names), setup)
     return plan.with_zones(setup.zones, scenario.landscape) if setup.zones.zones else plan
 

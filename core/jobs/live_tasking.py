@@ -14,6 +14,7 @@ import shapely
 
 from ..export.dji_models import lacks_payload, preset_name, usual_format
 from ..export.settings import FORMATS, ExportSettings
+from ..files.rasters.sources import NONE
 from ..flight.notes import WAY_HOME_CROSSES
 from ..flight.plan import lines_of
 from ..flight.radio import hidden_share
@@ -29,6 +30,7 @@ from ..sensing.sweeps import sensor_of
 from ..values.errors import InputError
 from ..values.feedback import SILENT, Feedback
 from .exporting import Exported, export_mission
+from .live_hazards import are_known, opened_beside, passed_over
 from .live_plans import ScoredPlan, describe_pairs
 from .live_team import TeamForm
 
@@ -48,11 +50,16 @@ class ExportForm:
     payload: str = ""
     dji_model: str = ""
     level_ground: bool = False
+    no_other_hazards: bool = False
     launch_height_m: float | None = None
 
     def holds_lost_link(self, team: TeamForm) -> bool:
         """Return whether the team's files say what to do on a lost link."""
         return FORMATS[self.format or format_of_team(team)].holds_lost_link
+
+    def action_on_lost_link(self, team: TeamForm) -> str | None:
+        """Return the action that the team's files get in place of each drone's own, if any."""
+        return self.lost_link if self.lost_link and self.holds_lost_link(team) else None
 
     def asks_for(self, key: str, scored: ScoredPlan) -> bool:
         """Return whether the files must name a "dji_model" or a "payload" that the plan does not tell."""
@@ -94,7 +101,7 @@ def format_of_team(team: TeamForm) -> str:
 class SortieSheet:
     """A sortie's sheet has the `flight` as it was planned, and as it is `flown` by the aircraft of its mission files.
 
-    `index` is the flight's in the plan. `hidden_share` is that of its length on which terrain hides the radio link.
+    `index` is the flight's in the plan. If it loses its link, `hidden_share` is that of its length which is hidden.
     """
 
     index: int
@@ -105,6 +112,8 @@ class SortieSheet:
     colour: str
     profile: pd.DataFrame
     hidden_share: float
+    lost_link: str
+    broken_rules: frozenset[str]
 
     @property
     def name(self) -> str:
@@ -120,7 +129,7 @@ class SortieSheet:
 
     @property
     def crosses_zone(self) -> bool:
-        """Return whether an autopilot's straight way home can cross a no-fly zone."""
+        """Return whether an autopilot's straight way home can cross a no-fly zone or a landing place."""
         return self.home.crosses_zone and not self.is_on_foot
 
     @property
@@ -138,11 +147,14 @@ class Tasking:
     """A tasking is all that the sheets tell of a plan for one `period` of an `incident`.
 
     After an export, it has the figures of the files that were `exported` to the `folder`, and that export's `warnings`.
+    `lost_link` is the action that is set in place of each drone's own.
     """
 
     scored: ScoredPlan
     incident: str
     period: int
+    lost_link: str | None = None
+    no_other_hazards: bool = False
     settings: ExportSettings | None = None
     folder: Path | None = None
     exported: Exported | None = None
@@ -179,7 +191,7 @@ class Tasking:
             briefings = briefings_of(flown, returns)
         else:
             flown, returns, briefings = self.exported.plan, self.exported.returns, self.exported.briefings
-        shadow, colours = self.score.radio_shadow, self.scored.colours
+        shadow, colours = self.scored.shadow, self.scored.colours
         return [
             SortieSheet(
                 index=index,
@@ -189,7 +201,13 @@ class Tasking:
                 briefing=briefings[index],
                 colour=colours[flight.resource.name],
                 profile=self.scored.profiles[index],
-                hidden_share=hidden_share(shadow[shadow["sortie"] == number], [flight]) if self.has_elevation else 0,
+                hidden_share=0 if shadow is None else hidden_share(shadow[shadow["sortie"] == number], [flight]),
+                lost_link=self.lost_link or flight.resource.lost_link,
+                broken_rules=frozenset(
+                    each.rule
+                    for each in self._violations
+                    if (each.drone, each.sortie) == (flight.resource.name, number)
+                ),
             )
             for index, (flight, number) in enumerate(zip(plan.flights, plan.sortie_numbers, strict=True))
         ]
@@ -206,6 +224,12 @@ class Tasking:
         """Return a message for each rule that these sorties break."""
         keys = {(each.briefing.drone, each.number) for each in sorties}
         return messages_of([each for each in self._violations if (each.drone, each.sortie) in keys])
+
+    def hazards_of(self, sorties: Sequence[SortieSheet]) -> tuple[list[str], list[str], bool]:
+        """Return the hazards that these sorties pass over, the opened ones, and whether the map tells all."""
+        scenario, flights = self.scored.setup.scenario, [each.flight for each in sorties]
+        hazards = scenario.landscape.hazards
+        return passed_over(hazards, flights), opened_beside(hazards, flights), are_known(scenario, flights)
 
     def colliding_pairs(self, sorties: Sequence[SortieSheet]) -> str:
         """Return the pairs of drones that could collide, of which one flies any of these sorties."""
@@ -239,13 +263,18 @@ class Tasking:
 
     @property
     def _violations(self) -> Sequence[Violation]:
-        return self.score.violations if self.exported is None else self.exported.violations
+        return self.scored.violations(self.lost_link) if self.exported is None else self.exported.violations
 
     @cached_property
     def _returns(self) -> tuple[list[ReturnHeights], list[str]]:
         """Return the return heights of a plan that was not exported, and the warnings about them."""
         warnings: list[str] = []
         return returns_of(self.scored.plan, self.score.landscape, Feedback(warn=warnings.append)), warnings
+
+
+def broken_rules(scored: ScoredPlan, lost_link: str | None) -> list[str]:
+    """Return a message for each rule that a plan breaks with this action on a lost link. None is each drone's own."""
+    return messages_of(scored.violations(lost_link))
 
 
 def describe_sensor(resource: Resource) -> tuple[str, float]:
@@ -262,8 +291,10 @@ def write_missions(tasking: Tasking, form: ExportForm, folder: Path, prefix: str
         scored.as_planned(),
         folder,
         scenario=scored.setup.scenario,
+        hazards=NONE if form.no_other_hazards else None,
         prefix=prefix,
         feedback=feedback.recording(warnings),
         **asdict(settings),
     )
-    return replace(tasking, settings=settings, folder=folder, exported=files.exported, warnings=tuple(warnings))
+    written = replace(tasking, settings=settings, lost_link=settings.lost_link)
+    return replace(written, folder=folder, exported=files.exported, warnings=tuple(warnings))

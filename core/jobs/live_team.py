@@ -41,7 +41,7 @@ MARGIN = "no_fly_margin_m"
 ROW_FIELDS = tuple(key for key in FORM_PARAMETERS if key in COLUMN_PARAMETERS and key != MARGIN)
 """The form sets these for one resource at a time. The margin stands with the zones, and holds for all drones."""
 
-_NEED_AN_AIRCRAFT = (*NEED_AN_AIRCRAFT, "battery_min", "reserve_percent")
+_NEED_AN_AIRCRAFT = (*NEED_AN_AIRCRAFT, "battery_min", "reserve_percent", "link")
 _NEED_A_DRONE = ("aircraft", "altitude_m", "fov_deg", "ceiling_m")
 _OF_THE_AIRCRAFT = (*FIGURES, "battery_min", "camera")
 

@@ -76,12 +76,14 @@ def own_hazards(name: str, layer: gpd.GeoDataFrame, crs: str) -> gpd.GeoDataFram
 def with_own(known: Hazards, tables: Sequence[gpd.GeoDataFrame]) -> Hazards:
     """Return the known hazards with the tables of `own_hazards`, which take the place of those with the same shape.
 
-    An open landing place that has no such twin opens the nearest one of its kind that it lies in.
+    An open landing place that has no such twin opens the nearest one of its kind that it lies in, also an own one.
     """
     own = pd.concat(tables, ignore_index=True)
+    is_opening = own["is_open"] & own["kind"].isin(LANDING_PLACES)
+    known = known.joined(Hazards(own[~is_opening].reset_index(drop=True), shapely.Polygon()))
+    own = own[is_opening].reset_index(drop=True)
     twins, _ = known.twins_of(own)
-    is_opening = own["is_open"] & own["kind"].isin(LANDING_PLACES) & ~own.index.isin(twins)
-    for row in own.index[is_opening]:
+    for row in own.index.difference(twins):
         around = known.near(own.geometry[row])
         around = around[around["kind"] == own["kind"][row]]
         if len(around):

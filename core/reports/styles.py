@@ -103,6 +103,11 @@ def launch_reach() -> str:
     return qml.document(qml.single(Symbol("fill", [options])))
 
 
+def own_hazards(are_wires: bool) -> str:
+    """Return a faint style for hazards that are drawn as what they are in another layer, and edited in this one."""
+    return qml.document(qml.single(qml.line(INK, 0.15) if are_wires else qml.dot(INK, "#ffffff", 1.2)))
+
+
 def hypothesis_points() -> str:
     """Return a style with a labelled diamond for a clue, and a labelled triangle for another start."""
     clue = Category("clue", "Clue", qml.dot(CLUE_COLOUR, "#ffffff", 4.6, "diamond"))

@@ -32,7 +32,7 @@ from ...core.jobs.live_tasking import Tasking
 from ...core.reports import styles
 from ...processing_provider.resources import tr
 from ...processing_provider.runtime.layers import from_frame
-from ..canvas import project_files, project_layers
+from ..canvas import hazard_layers, project_files, project_layers
 from ..canvas.case_layers import direction_arrow
 from ..incident import Incident
 from .page import Page, add_item, add_label, text_format
@@ -136,7 +136,7 @@ class SheetLayers:
 
 def sheet_layers(tasking: Tasking, incident: Incident, name: str) -> SheetLayers:
     """Return the layers for the sheets' maps, whose copies stand in a hidden group of this name."""
-    scored, score = tasking.scored, tasking.score
+    scored = tasking.scored
     map_layer: QgsMapLayer = incident.layer("map")
     scenario = scored.setup.scenario
     own = tasking.layers(tr("Launch"))
@@ -166,9 +166,13 @@ def sheet_layers(tasking: Tasking, incident: Incident, name: str) -> SheetLayers
     other_paths = copy(own["paths"], "LineString", tr("Other sorties"), styles.other_sorties())
     keyed = [
         *copy(scored.conflicts, "LineString", tr("Conflicts"), styles.conflicts()),
-        *copy(score.radio_shadow, "LineString", tr("No radio link"), styles.no_link()),
+        *copy(scored.shadow, "LineString", tr("No radio link"), styles.no_link()),
         *copy(own["zones"], "MultiPolygon", tr("No-fly zones"), styles.no_fly()),
         *copy(own["searched"], "MultiLineString", tr("Searched before"), styles.searched_before()),
+    ]
+    hazards = [
+        project_layers.add(project_files.vector_file(records), title, "briefing", style, group)
+        for records, title, style in reversed(hazard_layers.layers_of(scenario))
     ]
     source = (
         project_files.copy_of(Path(map_layer.source())) if Path(map_layer.source()).is_file() else map_layer.source()
@@ -177,9 +181,9 @@ def sheet_layers(tasking: Tasking, incident: Incident, name: str) -> SheetLayers
     below = [wash if layer is map_layer else layer for layer in _background(map_layer, incident)]
     keyed_paths = [paths] if len(scored.plan.by_drone) <= _DRONES_IN_THE_LEGEND else []
     return SheetLayers(
-        copies=[*marks, paths, *other_paths, *keyed, wash],
-        of_overview=[*marks, paths, *keyed, *below],
-        of_sortie=[*marks, paths, *other_paths, *keyed, *below],
+        copies=[*marks, paths, *other_paths, *keyed, *hazards, wash],
+        of_overview=[*marks, paths, *hazards, *keyed, *below],
+        of_sortie=[*marks, paths, *hazards, *other_paths, *keyed, *below],
         in_legend=[*keyed_paths, *keyed, wash],
     )
 
@@ -187,7 +191,7 @@ def sheet_layers(tasking: Tasking, incident: Incident, name: str) -> SheetLayers
 def _background(map_layer: QgsMapLayer, incident: Incident) -> list[QgsMapLayer]:
     """Return the layers on show, without other plans and their swaths, which would pass for this one's."""
     root = QgsProject.instance().layerTreeRoot()
-    left_out = [*incident.state.attempts, *incident.state.zones]
+    left_out = [*incident.state.attempts, *incident.state.zones, *incident.state.hazards]
 
     def is_wanted(layer: QgsMapLayer) -> bool:
         has_drones = isinstance(layer, QgsVectorLayer) and "drone" in layer.fields().names()

@@ -97,6 +97,7 @@ def _add_overview(layout: QgsPrintLayout, tasking: Tasking, layers: SheetLayers)
     add_legend(frame, layers.in_legend, page.keep_free(_LEGEND_MM))
     page.write("cautions", tr("Warnings"), texts.cautions(tasking, tasking.sorties))
     page.write("facts", tr("The search"), texts.search(tasking))
+    page.write("hazards", tr("Hazards"), texts.hazards(tasking, tasking.sorties))
     page.write("plan", tr("The plan"), texts.plan(tasking))
     for first in range(0, len(tasking.sorties), _ROWS_ON_A_PAGE):
         sorties = tasking.sorties[first : first + _ROWS_ON_A_PAGE]
@@ -116,6 +117,7 @@ def _add_sortie(layout: QgsPrintLayout, tasking: Tasking, layers: SheetLayers, s
     else:
         page.write("launch", tr("Launch point"), texts.launch(sortie))
         page.write("heights", tr("Heights"), texts.heights(tasking, sortie))
+        page.write("hazards", tr("Hazards"), texts.hazards(tasking, [sortie]))
         page.write("flight", tr("Flight"), texts.flight(tasking, sortie))
     page.write("facts", tr("The search"), texts.search(tasking, in_short=True))
 

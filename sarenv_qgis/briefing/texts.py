@@ -15,6 +15,8 @@ from ...core.values.product import NAME, OSM_CREDIT, PLANNING_AID, VERSION
 from ...processing_provider.resources import tr
 from ..steps.widgets import decimal, drone_title, percent
 
+_MOST_HAZARDS = 8
+
 
 def subtitle(tasking: Tasking) -> str:
     """Return the line that names the incident, the period and the plan."""
@@ -80,8 +82,8 @@ def plan(tasking: Tasking) -> list[str]:
     score = tasking.score
     lines = [tr("Chance of finding (POS): {}").format(percent(score.probability))]
     lines += dict.fromkeys(_sensor(flight.resource) for flight in score.plan.flights)
-    if (share := score.radio_hidden_share) is not None:
-        lines.append(_radio(share))
+    if tasking.has_elevation:
+        lines.append(_radio(tasking.scored.hidden_share))
     if not all(each.is_on_foot for each in tasking.sorties):
         lines.append(tr("Set the return height and the limit on each aircraft, above take-off."))
     if tasking.scored.plan.zones is not None and not any(each.crosses_zone for each in tasking.sorties):
@@ -92,11 +94,8 @@ def plan(tasking: Tasking) -> list[str]:
 def cautions(tasking: Tasking, sorties: Sequence[SortieSheet]) -> list[str]:
     """Return what the pilots of these sorties must know before they take off."""
     concerned_by_caution = {
-        tr("{}: terrain hides the radio link where the route is violet. Settle what to do on a lost link."): [
-            each for each in sorties if each.hidden_share
-        ],
-        tr("{}: on a lost link or a low battery, the straight way home can cross a no-fly zone."): [
-            each for each in sorties if each.crosses_zone
+        tr("{}: on a low battery or when called home, its straight way can cross a no-fly zone or a landing place."): [
+            each for each in sorties if each.crosses_zone and not each.broken_rules & {"way home", "zone"}
         ],
         tr("{}: at its return height it comes home far above the ground. Check that your rules allow that."): [
             each for each in sorties if each.returns_above_ceiling
@@ -134,10 +133,28 @@ def file(tasking: Tasking, sortie: SortieSheet) -> list[str]:
         ", ".join(names),
         tr("For {}; in the folder {}").format(tr(format_label(settings.format)), tasking.folder.name),
     ]
-    if settings.limits.holds_lost_link:
-        actions = {None: tr("returns"), "hover": tr("hovers"), "land": tr("lands"), "continue": tr("flies on")}
-        lines.append(tr("On a lost link, the aircraft {}.").format(actions[settings.lost_link]))
     return [*lines, tr("Review it in the flight app: it has not been flown.")]
+
+
+def hazards(tasking: Tasking, sorties: Sequence[SortieSheet]) -> list[str]:
+    """Return the lines on the hazards that these sorties pass over, and on those that nobody knows."""
+    if all(each.is_on_foot for each in sorties):
+        return []
+    passed, opened, are_known = tasking.hazards_of(sorties)
+    lines = []
+    if passed:
+        listed = "; ".join(passed[:_MOST_HAZARDS])
+        more = len(passed) - _MOST_HAZARDS
+        lines.append(tr("On the route: {}.").format(tr("{}; and {} more").format(listed, more) if more > 0 else listed))
+    if opened:
+        lines.append(tr("Opened, and so not avoided: {}.").format("; ".join(opened)))
+    if are_known:
+        lines += [] if passed else [tr("No known hazard is on the route.")]
+    elif tasking.no_other_hazards:
+        lines.append(tr("The map does not tell all hazards here. The planner stated that there are no others."))
+    else:
+        return [*lines, tr("It is not known what wires, masts and landing places there are.")]
+    return [*lines, tr("Wires that nobody mapped are not known: look for them.")]
 
 
 def launch(sortie: SortieSheet) -> list[str]:
@@ -171,6 +188,8 @@ def flight(tasking: Tasking, sortie: SortieSheet) -> list[str]:
     ]
     if tasking.has_elevation:
         lines.append(_radio(sortie.hidden_share))
+    if drone.is_aircraft:
+        lines.append(_lost_link(tasking, sortie))
     return [*lines, _clock(tasking)]
 
 
@@ -203,7 +222,18 @@ def _sensor(drone: Resource) -> str:
 
 
 def _radio(share: float) -> str:
-    return tr("Radio link hidden by terrain: {}% of the length, by line of sight alone.").format(decimal(100 * share))
+    if not share:
+        return tr("In sight of the launch point throughout, by the elevation alone.")
+    return tr("Out of sight (violet): {}% of the length, by the elevation alone.").format(decimal(100 * share))
+
+
+def _lost_link(tasking: Tasking, sortie: SortieSheet) -> str:
+    """Return what the aircraft does on a lost link if its file says so, and else what the pilot must set."""
+    if tasking.settings is not None and tasking.settings.limits.holds_lost_link:
+        actions = {"return": tr("returns"), "hover": tr("hovers"), "land": tr("lands"), "continue": tr("flies on")}
+        return tr("On a lost link, the aircraft {}.").format(actions[sortie.lost_link])
+    actions = {"return": tr("return"), "hover": tr("hover"), "land": tr("land"), "continue": tr("fly on")}
+    return tr("On a lost link: set the aircraft to {}.").format(actions[sortie.lost_link])
 
 
 def _clock(tasking: Tasking) -> str:

@@ -1,9 +1,11 @@
-"""No-fly zones and segments are layers of the project, which the user draws or opens from a file."""
+"""No-fly zones, hazards and segments are layers of the project, which the user draws or opens from a file."""
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+import geopandas as gpd
 import shapely
 from qgis.core import QgsGeometry, QgsProject, QgsVectorLayer, QgsVectorLayerUtils
 
@@ -16,7 +18,8 @@ from ...processing_provider.runtime.layers import Records, from_frame, place_in_
 from ...processing_provider.runtime.styling import apply_style
 from . import project_files, project_layers
 
-_TYPES = ("MultiPoint", "MultiLineString", "MultiPolygon")
+MULTI_TYPES = ("MultiPoint", "MultiLineString", "MultiPolygon")
+"""Shapes of the dimensions 0, 1 and 2 go into layers of these types."""
 
 
 def add_area(polygon: shapely.Polygon, role: str, title: str, style: str) -> QgsVectorLayer:
@@ -27,19 +30,24 @@ def add_area(polygon: shapely.Polygon, role: str, title: str, style: str) -> Qgs
         layer = project_layers.add(file, title, role, style)
     laps, letter = divmod(layer.featureCount(), 26)
     name = chr(ord("A") + letter) + (str(laps + 1) if laps else "")
-    cells = {layer.fields().indexOf("name"): name}
-    was_editable = layer.isEditable()
-    layer.startEditing()
-    is_added = layer.addFeature(QgsVectorLayerUtils.createFeature(layer, QgsGeometry.fromWkt(polygon.wkt), cells))
-    if not is_added or not (was_editable or layer.commitChanges()):
-        raise OutputError(tr("The area cannot be added to “{}”. Check that its file can be written.").format(title))
-    project_layers.show(layer)
-    layer.triggerRepaint()
+    add_shape(layer, polygon, {"name": name})
     return layer
 
 
-def remove_last_area(layer: QgsVectorLayer) -> None:
-    """Remove the area that was drawn last."""
+def add_shape(layer: QgsVectorLayer, shape: shapely.Geometry, cells: Mapping[str, object]) -> None:
+    """Add a feature to a layer, and switch that on. The edit is saved, unless the user is editing the layer."""
+    attributes = {layer.fields().indexOf(name): cell for name, cell in cells.items()}
+    was_editable = layer.isEditable()
+    layer.startEditing()
+    is_added = layer.addFeature(QgsVectorLayerUtils.createFeature(layer, QgsGeometry.fromWkt(shape.wkt), attributes))
+    if not is_added or not (was_editable or layer.commitChanges()):
+        raise OutputError(tr("Nothing can be added to “{}”. Check that its file can be written.").format(layer.name()))
+    project_layers.show(layer)
+    layer.triggerRepaint()
+
+
+def remove_last_shape(layer: QgsVectorLayer) -> None:
+    """Remove the shape that was drawn last."""
     if ids := sorted(layer.allFeatureIds(), key=place_in_layer):
         was_editable = layer.isEditable()
         layer.startEditing()
@@ -51,10 +59,15 @@ def remove_last_area(layer: QgsVectorLayer) -> None:
 
 def zone_records(path: Path, feedback: Feedback) -> list[Records]:
     """Return a file's zones, with a layer for each type of shape."""
-    return [from_frame(zones, _TYPES[dimension]) for zones, dimension in zone_layers(path, feedback)]
+    return records_by_type(zone_layers(path, feedback))
 
 
-def add_zone_layers(name: str, layers: list[Records]) -> list[str]:
+def records_by_type(layers: Sequence[tuple[gpd.GeoDataFrame, int]]) -> list[Records]:
+    """Return the records of frames, of which each comes with the dimension of its shapes."""
+    return [from_frame(frame, MULTI_TYPES[dimension]) for frame, dimension in layers]
+
+
+def add_as_layers(name: str, layers: list[Records]) -> list[str]:
     """Add the layers to the top of the project as the user's own, to edit or filter, and return their ids."""
     added = []
     for records in layers:

@@ -18,7 +18,7 @@ from ...processing_provider.runtime.layers import from_frame
 from . import project_files, project_layers
 from .project_layers import MAP_OF
 
-ROLES = ("ipp", "clues", "rings", "features", "base")
+ROLES = ("ipp", "clues", "hazards", "rings", "features", "base")
 _PART = "qsarenv/part"
 
 _ONLINE_URL = "https://tile.openstreetmap.org/{z}/{x}/{y}.png"
@@ -88,9 +88,6 @@ def put_base_map(map_key: str, layers: dict[str, tuple[str, str]]) -> None:
         "hillshade.tif": tr("Hillshade"),
         "contours": tr("Contours"),
         "lines": tr("Roads, trails and streams"),
-        "hazard_areas": tr("Landing places"),
-        "hazard_lines": tr("Wires"),
-        "hazard_points": tr("Masts, peaks and helipads"),
     }
     old = project_layers.of_map(map_key, "base")
     if len(old) != len(layers):

@@ -6,7 +6,7 @@ import math
 from pathlib import Path
 
 from qgis.core import Qgis, QgsDateTimeRange, QgsInterval, QgsProject
-from qgis.gui import QgisInterface, QgsMapCanvas
+from qgis.gui import QgisInterface, QgsMapCanvas, QgsVertexMarker
 from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime, QTimeZone
 from qgis.PyQt.QtWidgets import QDockWidget
 
@@ -20,7 +20,7 @@ from ...processing_provider.runtime.layers import from_frame
 from ..incident import Incident
 from ..state import RESULTS_PAGE
 from . import path_layers, periods, project_files, project_layers
-from .marks import IN_A_ZONE, OUT_OF_SIGHT, Halo, Marks
+from .marks import IN_A_ZONE, OUT_OF_SIGHT, OVER_BUDGET, Halo, Marks, Pins
 
 _SWATH_COLOUR = "#ffffff"
 
@@ -37,7 +37,8 @@ class Display:
         self.out_of_sight = Halo(canvas, OUT_OF_SIGHT, 9)
         self.conflicts = Halo(canvas, CONFLICT_COLOUR, 16)
         self.in_zones = Halo(canvas, IN_A_ZONE, 10)
-        self._all_marks = (self.marks, self.out_of_sight, self.conflicts, self.in_zones)
+        self.faults = Pins(canvas, OVER_BUDGET, QgsVertexMarker.IconType.ICON_RHOMBUS)
+        self._all_marks = (self.marks, self.out_of_sight, self.conflicts, self.in_zones, self.faults)
         self._is_hidden = False
         self._shown: tuple[str, ScoredPlan | None, bool, bool] = ("", None, False, False)
         incident.plans_changed.connect(self._update)
@@ -84,6 +85,7 @@ class Display:
         self.out_of_sight.show(crs, scored.out_of_sight)
         self.in_zones.show(crs, scored.in_zones)
         self.conflicts.show(crs, scored.too_near)
+        self.faults.show(crs, scored.faults)
 
     def _show_lines(self, scored: ScoredPlan | None, is_hidden: bool, is_another: bool) -> None:
         state = self._incident.state

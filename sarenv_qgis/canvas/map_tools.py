@@ -1,4 +1,4 @@
-"""These map tools take a point, a direction or a polygon from the user, or explain a cell."""
+"""These map tools take a point, a direction, a line or a polygon from the user, or explain a cell."""
 
 from __future__ import annotations
 
@@ -82,8 +82,10 @@ class ShapeTool(QgsMapTool):
 
 
 class PointTool(ShapeTool):
-    def __init__(self, canvas: QgsMapCanvas, incident: Incident, take: Callable[[Position], object]) -> None:
-        super().__init__(canvas, incident, tr("Click the place on the map."))
+    def __init__(
+        self, canvas: QgsMapCanvas, incident: Incident, take: Callable[[Position], object], advice: str = ""
+    ) -> None:
+        super().__init__(canvas, incident, advice or tr("Click the place on the map."))
         self._take = take
 
     def canvasReleaseEvent(self, event: QgsMapMouseEvent) -> None:
@@ -122,11 +124,13 @@ class DirectionTool(ShapeTool):
         self._finish(lambda: self._take(live_maps.direction_to(self._position(tip), scenario)))
 
 
-class PolygonTool(ShapeTool):
-    """Clicks are the corners of a polygon, which `take` gets with the longitude as x."""
+class LineTool(ShapeTool):
+    """Clicks are the corners of a line, which `take` gets with the longitude as x."""
 
-    def __init__(self, canvas: QgsMapCanvas, incident: Incident, take: Callable[[shapely.Polygon], object]) -> None:
-        super().__init__(canvas, incident, tr("Click each corner, and right-click to finish."))
+    def __init__(
+        self, canvas: QgsMapCanvas, incident: Incident, take: Callable[[shapely.Geometry], object], advice: str = ""
+    ) -> None:
+        super().__init__(canvas, incident, advice or tr("Click each corner, and right-click to finish."))
         self._take = take
         self._corners: list[QgsPointXY] = []
 
@@ -141,18 +145,34 @@ class PolygonTool(ShapeTool):
         super().keyPressEvent(event)
 
     def canvasMoveEvent(self, event: QgsMapMouseEvent) -> None:
-        self._sketch(QgsGeometry.fromPolygonXY([[*self._corners, event.snapPoint()]]) if self._corners else None)
+        self._sketch(self._outline([*self._corners, event.snapPoint()]) if self._corners else None)
 
     def canvasReleaseEvent(self, event: QgsMapMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
             self._corners.append(event.snapPoint())
         elif self._corners:
-            self._finish(lambda: self._take(self._polygon()))
+            self._finish(
+                lambda: self._take(self._shape([(at.lon, at.lat) for at in map(self._position, self._corners)]))
+            )
         else:
             put_away(self)
 
-    def _polygon(self) -> shapely.Polygon:
-        corners = [(position.lon, position.lat) for position in map(self._position, self._corners)]
+    def _outline(self, corners: list[QgsPointXY]) -> QgsGeometry:
+        return QgsGeometry.fromPolylineXY(corners)
+
+    def _shape(self, corners: list[tuple[float, float]]) -> shapely.Geometry:
+        if len(set(corners)) < 2:
+            raise InputError(tr("A line needs two points or more. Draw it again."))
+        return shapely.LineString(corners)
+
+
+class PolygonTool(LineTool):
+    """Clicks are the corners of a polygon."""
+
+    def _outline(self, corners: list[QgsPointXY]) -> QgsGeometry:
+        return QgsGeometry.fromPolygonXY([corners])
+
+    def _shape(self, corners: list[tuple[float, float]]) -> shapely.Geometry:
         if len(corners) < 3 or not (polygon := shapely.Polygon(corners)).is_valid:
             raise InputError(tr("An area needs three corners or more, and no edges that cross. Draw it again."))
         return polygon

@@ -2,14 +2,28 @@
 
 from __future__ import annotations
 
-from qgis.core import Qgis, QgsCoordinateReferenceSystem, QgsGeometry
-from qgis.gui import QgsMapCanvas, QgsRubberBand
+from collections.abc import Sequence
+from html import escape
+
+from qgis.core import (
+    Qgis,
+    QgsCoordinateReferenceSystem,
+    QgsCoordinateTransform,
+    QgsCsException,
+    QgsGeometry,
+    QgsPointXY,
+    QgsProject,
+)
+from qgis.gui import QgsMapCanvas, QgsRubberBand, QgsVertexMarker
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QColor
+from qgis.PyQt.QtWidgets import QGraphicsTextItem
 
 OVER_BUDGET = "#e0001b"
 IN_A_ZONE = "#99e0001b"
 OUT_OF_SIGHT = "#66311b92"
+
+_PIN_PX = 14
 
 
 class Marks:
@@ -66,3 +80,56 @@ class Halo:
 
     def show(self, crs: str, stretches: bytes) -> None:
         self._marks.show(crs, "#ffffff", b"", b"", stretches)
+
+
+class Pins:
+    """Pins mark places, each with a few words. `places` has them as `show` took them."""
+
+    def __init__(self, canvas: QgsMapCanvas, colour: str, icon: QgsVertexMarker.IconType) -> None:
+        self._canvas, self._colour, self._icon = canvas, colour, icon
+        self._crs = QgsCoordinateReferenceSystem()
+        self._items: list[tuple[QgsVertexMarker, QGraphicsTextItem]] = []
+        self.places: Sequence[tuple[tuple[float, float], str]] = []
+        canvas.destinationCrsChanged.connect(self._place)
+
+    def show(self, crs: str, places: Sequence[tuple[tuple[float, float], str]]) -> None:
+        """Mark each x and y in `crs` with its text."""
+        self._crs, self.places = QgsCoordinateReferenceSystem(crs), places
+        self._place()
+
+    def clear(self) -> None:
+        self.places = []
+        self._place()
+
+    def remove(self) -> None:
+        self.clear()
+        self._canvas.destinationCrsChanged.disconnect(self._place)
+
+    def centres(self) -> list[QgsPointXY]:
+        """Return the places in the canvas's coordinate system, or none if that cannot show them."""
+        move = QgsCoordinateTransform(self._crs, self._canvas.mapSettings().destinationCrs(), QgsProject.instance())
+        try:
+            return [move.transform(QgsPointXY(*xy)) for xy, _ in self.places]
+        except QgsCsException:
+            return []
+
+    def _place(self) -> None:
+        for marker, words in self._items:
+            words.setParentItem(None)
+            self._canvas.scene().removeItem(words)
+            self._canvas.scene().removeItem(marker)
+        self._items = [self._pin(centre, text) for centre, (_, text) in zip(self.centres(), self.places, strict=False)]
+
+    def _pin(self, centre: QgsPointXY, text: str) -> tuple[QgsVertexMarker, QGraphicsTextItem]:
+        marker = QgsVertexMarker(self._canvas)
+        marker.setCenter(centre)
+        marker.setIconType(self._icon)
+        marker.setIconSize(_PIN_PX)
+        marker.setColor(QColor("white"))
+        marker.setFillColor(QColor(self._colour))
+        marker.setPenWidth(2)
+        marker.setZValue(1)
+        words = QGraphicsTextItem(marker)
+        words.setHtml(f'<b style="color: white; background: {self._colour}">&nbsp;{escape(text)}&nbsp;</b>')
+        words.setPos(_PIN_PX / 2, -words.boundingRect().height() / 2)
+        return marker, words

@@ -34,6 +34,9 @@ _OVERLAYS = (
     "paths",
     "plan",
     "logs",
+    "hazards",
+    "masts",
+    "wires",
     "ranking",
     "gaps",
 )

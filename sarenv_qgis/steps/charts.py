@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -100,7 +100,7 @@ class HeightProfile(QWidget):
     """This chart shows the chosen plan's sorties of the drone that is chosen for drawing, one after another."""
 
     def __init__(self, incident: Incident) -> None:
-        tip = tr("The chosen plan and drone, along the waypoints of its mission files. Trees and masts are not known.")
+        tip = tr("The chosen plan and drone, along the waypoints of its mission files. Dark bars are known hazards.")
         super().__init__(objectName="profile", minimumHeight=80, toolTip=tip)
         self._incident = incident
         self._sample = QLabel(self, maximumWidth=0)  # themes colour labels, but not widgets that they do not know
@@ -126,15 +126,16 @@ class HeightProfile(QWidget):
 def paint_profile(
     painter: QPainter, box: QRectF, heights: pd.DataFrame, title: str, colour: QColor, ink: QColor, has_terrain: bool
 ) -> None:
-    """Paint a table of `ground_m` and `drone_m` by `distance_km`, for the dock or a sheet. Sizes follow the font."""
-    known = heights.dropna()
+    """Paint a height profile with its hazards, for the dock or a sheet. Sizes follow the font."""
+    known = heights.dropna(subset=["ground_m", "drone_m"])
     if known.empty:
         return
     line = painter.fontMetrics().height()
     plot = box.adjusted(painter.fontMetrics().horizontalAdvance("8,888 m") + 4, 1.2 * line, -line / 2, -line - 1)
     end_km = max(known["distance_km"].max(), 1e-3)
-    span_m = max(known["drone_m"].max() - known["ground_m"].min(), _LEAST_SPAN_M)
-    low_m = known["ground_m"].min() - 0.08 * span_m
+    span_m = max(known[["drone_m", "hazard_m"]].max().max() - known["ground_m"].min(), _LEAST_SPAN_M)
+    foot_px = line if known["hazard_m"].notna().any() else 0  # for the hazards' kinds
+    low_m = known["ground_m"].min() - span_m * (0.08 + foot_px / max(plot.height() - foot_px, line))
     high_m = known["ground_m"].min() + 1.04 * span_m
 
     def at(km: float, height_m: float) -> QPointF:
@@ -162,5 +163,34 @@ def paint_profile(
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(QColor(_GROUND))
     painter.drawPolygon(QPolygonF([at(0, low_m), *ground, at(end_km, low_m)]))
+    _paint_hazards(painter, known, at, ink, plot)
     painter.setPen(QPen(colour, line / 8))
     painter.drawPolyline(QPolygonF([at(*row) for row in known[["distance_km", "drone_m"]].to_numpy().tolist()]))
+
+
+def _paint_hazards(
+    painter: QPainter, heights: pd.DataFrame, at: Callable[[float, float], QPointF], ink: QColor, plot: QRectF
+) -> None:
+    """Paint each hazard from the ground to its top. Its kind stands at the foot if it fits, the first of each first."""
+    metrics = painter.fontMetrics()
+    is_hazard = heights["hazard_m"].notna()
+    painter.setPen(QPen(ink, metrics.height() / 16))
+    painter.setBrush(QColor(ink.red(), ink.green(), ink.blue(), 130))
+    labels: list[tuple[bool, str, QPointF]] = []
+    for _, stretch in heights[is_hazard].groupby((~is_hazard).cumsum()[is_hazard].to_numpy()):
+        rows = stretch[["distance_km", "ground_m", "hazard_m"]].to_numpy().tolist()
+        feet = [at(km, ground_m) for km, ground_m, _ in rows]
+        tops = [at(km, max(top_m, ground_m)) for km, ground_m, top_m in rows]
+        painter.drawPolygon(QPolygonF([*tops, *reversed(feet)]))
+        kind = stretch["hazard"].iloc[0]
+        labels.append((any(kind == other for _, other, _ in labels), kind, feet[len(feet) // 2]))
+
+    taken: list[QRectF] = []
+    for _, kind, foot in sorted(labels, key=lambda label: label[0]):
+        width = metrics.horizontalAdvance(kind) + metrics.height() / 2
+        left = min(max(foot.x() - width / 2, plot.left()), plot.right() - width)
+        box = QRectF(left, plot.bottom() - metrics.height(), width, metrics.height())
+        if not any(map(box.intersects, taken)):
+            taken.append(box)
+            painter.drawLine(foot, QPointF(foot.x(), box.top()))
+            painter.drawText(box, Qt.AlignmentFlag.AlignCenter, kind)

@@ -13,19 +13,23 @@ from qgis.PyQt.QtCore import QStandardPaths, QUrl
 from qgis.PyQt.QtGui import QDesktopServices
 from qgis.PyQt.QtWidgets import QComboBox
 
+from ...core.jobs.live_hazards import are_known
 from ...core.jobs.live_plans import OPTIMISED, ScoredPlan
-from ...core.jobs.live_tasking import Tasking, format_of_team, write_missions
+from ...core.jobs.live_tasking import Tasking, broken_rules, format_of_team, write_missions
+from ...core.jobs.live_team import TeamForm
 from ...core.values.errors import InputError
 from ...core.values.labels import format_label
-from ...core.values.parameters import export
+from ...core.values.parameters import export, maps
 from ...core.values.product import PLANNING_AID
 from ...processing_provider.resources import tr
 from ...processing_provider.runtime.layers import from_frame
 from ..briefing.sheets import add_sheets, save_sheets
 from ..incident import Incident
+from ..map_maker import MapMaker
 from ..state import FLY_PAGE, State
 from .drawing import new_attempt
 from .form import Form
+from .hazards import HazardSources
 from .widgets import decimal, label, narrow, percent
 
 _SHEETS_FILE = "tasking.pdf"
@@ -35,7 +39,7 @@ _MOST_NAMES = 6
 class FlyPage(Form):
     """This page keeps in `folder` where the last files went."""
 
-    def __init__(self, incident: Incident, iface: QgisInterface) -> None:
+    def __init__(self, incident: Incident, map_maker: MapMaker, iface: QgisInterface) -> None:
         super().__init__(incident)
         self._iface = iface
         self.folder: Path | None = None
@@ -44,6 +48,7 @@ class FlyPage(Form):
         self.add_field(tr("Plan"), self._plans)
         self._summary = label(name="plan_summary", wrap=True)
         self.add_row(self._summary)
+        self._add_missing_hazards(map_maker)
         self._add_settings()
         tip = tr("A file for each sortie and a PDF, in a new folder")
         self._fly = self.main_button("fly", tr("Make mission files and sheets"), tip, "mActionFileSaveAs", self._write)
@@ -67,15 +72,24 @@ class FlyPage(Form):
         incident.restarted.connect(self._forget)
         self._forget()
 
+    def _add_missing_hazards(self, map_maker: MapMaker) -> None:
+        """Add the two ways on from a plan whose hazards are not known: to add them, or the user's word."""
+        form = HazardSources(self.incident, map_maker)
+        tip = tr("From OpenStreetMap, from a file or from a layer. The planners then plan anew.")
+        add = form.menu_button("add_hazards", tr("Add the hazards"), tip, "mActionAdd", form.list_sources)
+        form.add_row(add, self.editor(maps.NO_OTHER_HAZARDS))
+        self.add_row(form)
+        self.show_if(form, self._lacks_hazards)
+
     def _add_settings(self) -> None:
         formats = {"": ""} | {name: tr(format_label(name)) for name in export.FORMAT.names}
         self._format = self.choice("format", formats, tr("The app that will fly the files"))
         self.add_field(tr("Flight app"), self._format)
         recordings = {"video": tr("Video"), "photos": tr("Photos"), "none": tr("Nothing")}
         self.add_field(tr("Record"), self.choice("recording", recordings, tr(export.RECORDING.help)))
-        actions = {"": tr("Return"), "hover": tr("Hover"), "land": tr("Land"), "continue": tr("Fly on")}
-        lost_link = self.choice("lost_link", actions, tr("What the aircraft does without its remote control"))
-        self.add_field(tr("On a lost link"), lost_link, shown_if=self._holds_lost_link)
+        actions = {"": "", "return": tr("Return"), "hover": tr("Hover"), "land": tr("Land"), "continue": tr("Fly on")}
+        self._lost_link = self.choice("lost_link", actions, tr("What the aircraft does without its remote control"))
+        self.add_field(tr("On a lost link"), self._lost_link, shown_if=self._holds_lost_link)
         for parameter in (export.DJI_MODEL, export.PAYLOAD):
             key, names = parameter.key, parameter.names
             box = self.choice(key, {"": tr("Choose…")} | {name: name for name in names}, tr(parameter.help))
@@ -100,6 +114,12 @@ class FlyPage(Form):
         scenario = self.incident.scenario
         return scenario is not None and scenario.landscape.terrain is None
 
+    def _lacks_hazards(self) -> bool:
+        scored = self.incident.plans.get(self.incident.state.selected)
+        if scored is None:
+            return self.incident.setup is not None and not are_known(self.incident.setup.scenario)
+        return not are_known(scored.setup.scenario, scored.plan.flights)
+
     def _holds_lost_link(self) -> bool:
         return self.incident.state.export.holds_lost_link(self.incident.state.team)
 
@@ -108,6 +128,7 @@ class FlyPage(Form):
         state = incident.state
         usual = format_of_team(state.team)
         self._format.setItemText(0, tr("The aircraft's: {}").format(tr(format_label(usual))))
+        self._lost_link.setItemText(0, _usual_action(state.team))
         self._folder.lineEdit().setPlaceholderText(_missions_folder(state).name)
         self._folder.setToolTip(str(_missions_folder(state)))
         scores = {key: scored.score for key, scored in incident.plans.items() if scored.score is not None}
@@ -123,7 +144,8 @@ class FlyPage(Form):
         self._summary.setText(self._describe() if state.selected in scores else tr("No plan is chosen or ready yet."))
 
     def _describe(self) -> str:
-        scored = self.incident.plans[self.incident.state.selected]
+        state = self.incident.state
+        scored = self.incident.plans[state.selected]
         figures = scored.live.figures
         text = tr("Chance of finding (POS): {}\nSorties: {}, of {} km in all. The last ends at minute {}.").format(
             percent(figures.probability),
@@ -133,14 +155,15 @@ class FlyPage(Form):
         )
         if scored.is_out_of_date:
             return f"{text}\n⚠ {_out_of_date(scored)}"
-        cautions = scored.violation_messages
+        cautions = broken_rules(scored, state.export.action_on_lost_link(state.team))
         if cautions:
             cautions.insert(0, tr("Not safe to fly, so only GPX and KML files can be made."))
-        if self._lacks_elevation() and not self.incident.state.level_ground:
+        if self._lacks_elevation() and not state.level_ground:
             cautions.append(tr("The map has no elevation. Add it on the page Case, or state that the ground is level."))
-        if scored.radio_hidden_share:
-            caution = tr("Terrain hides the radio link on {}% of the route. Mind what a lost link does, below.")
-            cautions.append(caution.format(decimal(100 * scored.radio_hidden_share, 0)))
+        if self._lacks_hazards() and not state.no_other_hazards:
+            cautions.append(
+                tr("The wires and masts on this route are not known. Add them, or state that there are no others.")
+            )
         if scored.notes:
             cautions.append("; ".join(scored.notes))
         return "\n⚠ ".join([text, *cautions])
@@ -150,7 +173,14 @@ class FlyPage(Form):
         scored = self.incident.chosen()
         if scored.is_out_of_date:
             raise InputError(_out_of_date(scored))
-        return Tasking(scored=scored, incident=self.incident.state.name, period=self.incident.state.period)
+        state = self.incident.state
+        return Tasking(
+            scored=scored,
+            incident=state.name,
+            period=state.period,
+            lost_link=state.export.action_on_lost_link(state.team),
+            no_other_hazards=state.no_other_hazards,
+        )
 
     def _write(self) -> None:
         """Write the files into a new folder and under new names, so that two plans are never mixed."""
@@ -199,6 +229,14 @@ class FlyPage(Form):
         self._iface.openLayoutDesigner(add_sheets(self._tasking(), self.incident))
 
 
+def _usual_action(team: TeamForm) -> str:
+    """Return the title for leaving the action on a lost link to the radio link, which the page Team sets."""
+    links = {team.value(index, "link") for index in range(team.count) if team.counts(index, "link")}
+    if len(links) > 1:
+        return tr("By each drone's radio link")
+    return tr("Fly on, as the link is ignored") if links == {"ignore"} else tr("Return, as the link is kept")
+
+
 def _missions_folder(state: State) -> Path:
     """Return the user's choice, or else a folder for the incident: beside a saved project, or in Documents."""
     if state.missions_folder:
@@ -218,6 +256,6 @@ def _new_version(state: State) -> str:
 def _out_of_date(scored: ScoredPlan) -> str:
     """Return why a tasked plan cannot be handed out again, and what to do."""
     return tr(
-        "“{}” is out of date: the map, the team, the launch point or the zones have changed since it was planned. "
-        "Choose a planner's new plan."
+        "“{}” is out of date: the map, the team, the launch point, the zones or the hazards have changed since it "
+        "was planned. Choose a planner's new plan."
     ).format(scored.name)

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
-from qgis.core import Qgis, QgsApplication, QgsMapLayer
+from qgis.core import Qgis, QgsApplication, QgsMapLayer, QgsProject, QgsVectorLayer
 from qgis.gui import QgsDoubleSpinBox, QgsFileWidget, QgsMapCanvas, QgsMapLayerComboBox, QgsMapTool
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import Qt
@@ -27,9 +28,10 @@ from ...core.values.parameters.kinds import Choice, Count, Number, Parameter, Sw
 from ...core.values.position import EXAMPLES, Position
 from ...processing_provider.parameters.definitions import help_of
 from ...processing_provider.resources import tr
+from ..canvas import project_layers
 from ..canvas.map_tools import PointTool, put_away
 from ..incident import Incident
-from .widgets import add_menu, label, narrow
+from .widgets import add_menu, as_typed, label, narrow
 
 _UNBOUNDED = 99_999
 
@@ -274,6 +276,22 @@ class Form(QWidget):
         button = self.button(name, text, tip, icon, lambda: None)
         add_menu(button, fill, QToolButton.ToolButtonPopupMode.InstantPopup)
         return button
+
+    def list_layers(self, menu: QMenu, key: str, *roles: str) -> None:
+        """Fill a menu with the user's layers and those of these roles. Those in the state's `key` are ticked."""
+        for layer in QgsProject.instance().layerTreeRoot().layerOrder():
+            has_shapes = isinstance(layer, QgsVectorLayer) and layer.isSpatial()
+            if has_shapes and project_layers.role_of(layer) in ("", *roles):
+                action = menu.addAction(as_typed(layer.name()))
+                action.setCheckable(True)
+                action.setChecked(layer.id() in self.value(key))
+                action.toggled.connect(partial(self.use_layer, key, layer.id()))
+        menu.addSeparator()
+
+    def use_layer(self, key: str, layer_id: str, is_used: bool) -> None:
+        """Put a layer into the state's list of this `key`, or take it out."""
+        others = [each for each in self.value(key) if each != layer_id]
+        self.set_value(key, [*others, layer_id] if is_used else others)
 
     def retire(self) -> None:
         """Take the form out of the dock. An edit that is under way is dropped, since its subject is gone."""

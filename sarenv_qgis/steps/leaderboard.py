@@ -41,8 +41,8 @@ class Leaderboard(Form):
         self._charts.addTab(self.profile, tr("Height profile"))
         self.add_row(self.board, stretch=5)
         self.add_row(self._charts, stretch=4)
-        self._radio = label(name="radio")
-        self._radio.setToolTip(tr("The share of the chosen plan's length, by line of sight over the elevation alone"))
+        self._radio = label(name="radio", wrap=True)
+        self._radio.setToolTip(tr("By line of sight from the launch point, over the elevation alone"))
         self.add_row(self._radio)
         self._finish = self.button(
             "finish",
@@ -135,12 +135,13 @@ class Leaderboard(Form):
 
     def _show_radio(self) -> None:
         scored = self.incident.plans.get(self.incident.state.selected)
-        share = None if scored is None else scored.radio_hidden_share
+        share = 0.0 if scored is None else scored.hidden_share
         self._radio.setVisible(bool(share))
-        if share:
-            self._radio.setText(
-                tr("Radio link hidden by terrain: {}% (violet on the map)").format(decimal(100 * share))
-            )
+        if scored is not None and share:
+            text = tr("Out of sight: {}% (violet).").format(decimal(100 * share))
+            if scored.probability_with_link is not None:
+                text += " " + tr("POS until the link is lost: {}").format(percent(scored.probability_with_link))
+            self._radio.setText(text)
 
     def _add_row(self, key: str, *cells: str, colour: str = "", bold: bool = False) -> QTreeWidgetItem:
         item = QTreeWidgetItem(self.board, cells)

@@ -23,7 +23,7 @@ from ..incident import Incident
 from .form import Form
 from .widgets import decimal, label
 
-_FIRST = ("aircraft", "camera", "battery_min", "launch", "budget_km", "altitude_m", "sorties")
+_FIRST = ("aircraft", "camera", "battery_min", "launch", "link", "budget_km", "altitude_m", "sorties")
 """These settings stand in front. Any other that a row can have is under the button for more."""
 
 
@@ -82,7 +82,9 @@ class ResourceForm(_RowForm):
         self.add_setting("battery_min", self._battery)
         self.follow(self._battery, self._name_its_own_battery)
         self.add_setting("launch", *self.position("launch", tr("at the IPP; or latitude, longitude"), canvas))
-        for key in _FIRST[_FIRST.index("launch") + 1 :]:
+        links = {"keep": tr("Keep: stay in sight"), "ignore": tr("Ignore: we have a relay")}
+        self.add_setting("link", self.choice("link", links, help_of(FORM_PARAMETERS["link"])))
+        for key in _FIRST[_FIRST.index("link") + 1 :]:
             self.add_setting(key)
         self._sensor = label(name="sensor", wrap=True)
         self.add_row(self._sensor)

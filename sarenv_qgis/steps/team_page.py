@@ -34,10 +34,12 @@ from ...processing_provider.resources import tr
 from ...processing_provider.runtime.layers import Records, to_frame
 from .. import saved_teams
 from ..canvas import project_layers
-from ..canvas.areas import add_area, add_zone_layers, remove_last_area, zone_records
+from ..canvas.areas import add_area, add_as_layers, remove_last_shape, zone_records
 from ..canvas.map_tools import PolygonTool
 from ..incident import Incident, records_of
+from ..map_maker import MapMaker
 from .form import Form
+from .hazards import HazardForm
 from .resource_form import ResourceForm
 from .widgets import add_menu, as_typed, drone_title, label, narrow, swatch
 
@@ -45,12 +47,13 @@ _OF_A_TEAM = (Qgis.GeometryType.Point, Qgis.GeometryType.Null)
 
 
 class TeamPage(Form):
-    def __init__(self, incident: Incident, canvas: QgsMapCanvas) -> None:
+    def __init__(self, incident: Incident, map_maker: MapMaker, canvas: QgsMapCanvas) -> None:
         super().__init__(incident)
         self._add_saved_teams()
         self._add_drones(canvas)
         self._add_shared_settings()
         self._add_zones(canvas)
+        self.add_row(HazardForm(incident, map_maker, canvas))
         self.align(self._resource, self._resource.more)
         self.fill_up()
 
@@ -217,15 +220,11 @@ class TeamPage(Form):
         self._zones.setText(f"{in_use}\n{note}".strip())
 
     def _add_zone(self, polygon: shapely.Polygon) -> None:
-        self._use_zones(add_area(polygon, "zones", tr("No-fly zones"), styles.no_fly()).id(), True)
+        self.use_layer("zones", add_area(polygon, "zones", tr("No-fly zones"), styles.no_fly()).id(), True)
 
     def _remove_zone(self) -> None:
         for layer in project_layers.with_role("zones"):
-            remove_last_area(layer)
-
-    def _use_zones(self, key: str, is_used: bool) -> None:
-        others = [each for each in self.value("zones") if each != key]
-        self.incident.change(zones=[*others, key] if is_used else others)
+            remove_last_shape(layer)
 
     def _open_zones(self) -> None:
         kinds = tr("Zones (*.json *.geojson *.kml *.kmz *.txt *.air *.openair *.plan *.gpkg *.shp);;All files (*)")
@@ -235,15 +234,8 @@ class TeamPage(Form):
             self.incident.background.compute(f"zones/{file}", work, then, tr("Reading the zones"))
 
     def _use_file(self, name: str, layers: list[Records]) -> None:
-        self.incident.change(zones=[*self.value("zones"), *add_zone_layers(name, layers)])
+        self.incident.change(zones=[*self.value("zones"), *add_as_layers(name, layers)])
 
     def _list_layers(self, menu: QMenu) -> None:
-        for layer in QgsProject.instance().layerTreeRoot().layerOrder():
-            has_shapes = isinstance(layer, QgsVectorLayer) and layer.isSpatial()
-            if has_shapes and project_layers.role_of(layer) in ("", "zones"):
-                action = menu.addAction(as_typed(layer.name()))
-                action.setCheckable(True)
-                action.setChecked(layer.id() in self.value("zones"))
-                action.toggled.connect(partial(self._use_zones, layer.id()))
-        menu.addSeparator()
+        self.list_layers(menu, "zones", "zones")
         menu.addAction(tr("Open a file of zones…")).triggered.connect(lambda: self._open_zones())

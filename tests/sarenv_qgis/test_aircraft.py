@@ -120,6 +120,6 @@ def test_the_sheets_tell_each_pilot_what_to_set(flying, tmp_path):
     assert abs(int(first[5][:-2]) - int(second[5][:-2])) >= 10
     assert "1 + 2 could collide" in layout.itemById("cautions").text()
     assert "never flown" in layout.itemById("plan").text()
-    assert "Radio link" in layout.itemById("plan").text()
+    assert "by the elevation alone" in layout.itemById("plan").text()
     QgsLayoutExporter(layout).exportToPdf(str(tmp_path / "sheet.pdf"), QgsLayoutExporter.PdfExportSettings())
     assert (tmp_path / "sheet.pdf").read_bytes().startswith(b"%PDF")

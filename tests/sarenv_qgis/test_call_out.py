@@ -76,7 +76,8 @@ def check_the_files(window, folder):
         (return_m,) = re.findall(r"globalRTHHeight>([0-9.]+)<", ZipFile(file).read("wpmz/waylines.wpml").decode())
         assert f"Set the return height to {float(return_m):.0f} m" in sheet
         assert ("comes home far above the ground" in sheet) == (float(return_m) > 120)
-        assert ("Settle what to do on a lost link" in sheet) == ("hidden by terrain: 0.0%" not in sheet)
+        assert "In sight of the launch point throughout" in sheet
+        assert "On a lost link, the aircraft returns." in sheet
     return files
 
 

@@ -31,13 +31,8 @@ from support.maps import CRS, X, Y
 from support.window import LEFT, NONE, PIZZA, Window, layers_on_show, named, sheets, wait, wait_until
 
 BANDS = 15
-BASE_MAP = [
-    "Masts, peaks and helipads",
-    "Wires",
-    "Landing places",
-    "Roads, trails and streams",
-    "Land cover and buildings",
-]
+HAZARDS = ["Masts, peaks and helipads", "Wires", "Landing places"]
+BASE_MAP = ["Roads, trails and streams", "Land cover and buildings"]
 
 
 def found(window, name):
@@ -103,7 +98,7 @@ def test_a_click_on_the_map_builds_a_scenario_and_errors_are_shown(window):
     wait_until(lambda: window.incident.state.map != earlier and window.incident.setup is not None)
     assert window.incident.setup.scenario.ipp_xy == pytest.approx((X + 500, Y + 300), abs=8)
     wait_until(lambda: not window.incident.background.is_busy("base map"))
-    assert layers_on_show() == ["IPP", "Rings", "Probability", *BASE_MAP]
+    assert layers_on_show() == ["IPP", *HAZARDS, "Rings", "Probability", *BASE_MAP]
 
 
 def test_a_new_map_buries_no_layer_of_the_user_s_and_keeps_the_launch_point(window, steg):

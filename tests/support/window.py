@@ -221,8 +221,13 @@ def dialog_values(window, page, title, keys, as_text=False):
     dialog.close()
     if as_text:
         return {key: Path(value).read_text(encoding="utf-8") for key, value in values.items()}
-    names = {key: layer.name() for key, layer in QgsProject.instance().mapLayers().items()}
-    return {key: names.get(value, value) for key, value in values.items()}
+    layers = QgsProject.instance().mapLayers()
+    names = {key: layer.name() for key, layer in layers.items()}
+    by_source = {layer.source(): layer.name() for layer in layers.values()} | names
+    return {
+        key: [by_source.get(each, each) for each in value] if isinstance(value, list) else names.get(value, value)
+        for key, value in values.items()
+    }
 
 
 def named(name):
@@ -248,7 +253,7 @@ def layers_on_show():
 
 @contextmanager
 def answering(file=None, name=None):
-    """Works the dialogs that ask for a file and for a name. None cancels."""
+    """Works the dialogs that ask for a file and for a name or a number. None cancels."""
 
     def answer():
         dialog = QApplication.activeModalWidget()
@@ -257,7 +262,7 @@ def answering(file=None, name=None):
             name_field.setText(str(file or ""))
             QTest.keyClick(name_field, Qt.Key.Key_Return) if file else dialog.reject()
         elif isinstance(dialog, QInputDialog):
-            dialog.setTextValue(name or "")
+            dialog.setIntValue(name) if isinstance(name, int) else dialog.setTextValue(name or "")
             dialog.accept() if name else dialog.reject()
 
     timer = QTimer(interval=10, timeout=answer)

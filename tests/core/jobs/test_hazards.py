@@ -14,6 +14,7 @@ from qsarenv.core.export.lines import Line
 from qsarenv.core.files.vectors.vector import write_layer
 from qsarenv.core.jobs import live_maps
 from qsarenv.core.jobs.building import Servers
+from qsarenv.core.jobs.hazards import hazard_layers
 from qsarenv.core.jobs.scenarios import save_raster
 from qsarenv.core.landscape.hazards import Hazards
 from qsarenv.core.values.feedback import SILENT
@@ -195,13 +196,7 @@ def test_a_file_for_another_place_is_refused(osm_file):
 
 def test_a_window_gets_the_layers_of_a_map_with_more_hazards(folder, tmp_path):
     scenario = live_maps.add_hazards(folder, CRANE, Servers(), tmp_path / "new", SILENT)
-    sources = [
-        source.split("|layername=") for source, _ in live_maps.stored_hazard_layers(scenario, tmp_path / "new").values()
-    ]
-    assert sorted(kind for file, name in sources for kind in gpd.read_file(file, layer=name)["kind"]) == [
-        "crane",
-        *MAPPED,
-    ]
+    assert sorted(kind for frame, _ in hazard_layers(scenario).values() for kind in frame["kind"]) == ["crane", *MAPPED]
 
 
 def test_the_base_map_draws_a_wire_as_a_wire(mapped, tmp_path):
