@@ -14,7 +14,7 @@ from ..geo.arrays import Bools, Floats, simple_parts
 from ..geo.positions import parse_position
 from ..geo.projection import to_position, to_xy
 from ..geo.routing import MOST_CORNERS, Router, corners_of
-from ..geo.shapes import Polygons, as_polygon
+from ..geo.shapes import Polygons, as_polygon, mitred
 from ..probability.scenario import Scenario
 from ..values.errors import InputError, blaming
 from ..values.feedback import SILENT, Feedback
@@ -58,7 +58,7 @@ class Airspace:
     @cached_property
     def inside(self) -> Router:
         """Return the router for ways that stay in the area."""
-        return Router(None if self.area is None else self.area.buffer(GUARD_M / 2, join_style="mitre"))
+        return Router(None if self.area is None else mitred(self.area, GUARD_M / 2))
 
     def searches(self, xy: Floats) -> Bools:
         """Return whether each point lies in the area to search."""
@@ -161,7 +161,7 @@ def constrain(
         free=free,
         zones=zones,
         all_zones=all_zones,
-        area=None if area is None else area.buffer(-GUARD_M, join_style="mitre"),
+        area=None if area is None else mitred(area, -GUARD_M),
     )
     _check_reach(scenario, team, airspace, feedback)
     return scenario, airspace
@@ -197,7 +197,7 @@ def _free_space(
                 "launch",
             )
     farthest_m = max(each.budget_m for each in team)
-    world = scene_of(scenario, launches).buffer(min(farthest_m, 50_000) + 100, join_style="mitre")
+    world = mitred(scene_of(scenario, launches), min(farthest_m, 50_000) + 100)
     spaces = [
         space
         for space in shapely.get_parts(_passable(world, zones, launches, feedback))
@@ -220,14 +220,14 @@ def _passable(
     exact, gap_m, pads = world.difference(zones), 2 * _NARROWEST_M, shapely.multipoints(launches)
 
     def reachable(space: shapely.Geometry) -> shapely.Geometry:
-        parts = shapely.get_parts(space.buffer(-_NARROWEST_M, join_style="mitre"))
+        parts = shapely.get_parts(mitred(space, -_NARROWEST_M))
         near = shapely.union_all(parts[shapely.dwithin(parts, pads, 3 * _NARROWEST_M)])
-        return near.buffer(_NARROWEST_M, join_style="mitre").intersection(space).buffer(0)
+        return mitred(near, _NARROWEST_M).intersection(space).buffer(0)
 
     free = reachable(exact)
     while len(corners_of(free)) > MOST_CORNERS and gap_m < _WIDEST_CLOSED_M:
         gap_m *= 2
-        coarse = zones.buffer(gap_m / 2, quad_segs=1).simplify(gap_m / 5).buffer(-gap_m / 7, join_style="mitre")
+        coarse = mitred(zones.buffer(gap_m / 2, quad_segs=1).simplify(gap_m / 5), -gap_m / 7)
         free = reachable(exact.difference(coarse.difference(pads.buffer(gap_m, quad_segs=1))))
     if gap_m > 2 * _NARROWEST_M:
         feedback.warn(

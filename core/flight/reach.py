@@ -16,6 +16,7 @@ from scipy.ndimage import minimum_filter
 from ..geo.arrays import Bools, Floats, Ints
 from ..geo.projection import to_position
 from ..geo.routing import MOST_CORNERS, corners_of
+from ..geo.shapes import mitred
 from ..landscape.fan import Fan
 from ..landscape.landscape import Landscape
 from ..landscape.line_of_sight import in_sight
@@ -127,7 +128,7 @@ def _with_known_hazards(space: shapely.Geometry, launch: Floats, landscape: Land
     known = None if landscape.hazards is None else landscape.hazards.known_area
     if known is None or not known.contains(shapely.Point(launch).buffer(SHARED_RADIUS_M)):
         return space
-    unknown = space.convex_hull.difference(known.buffer(-STRAY_M, join_style="mitre"))
+    unknown = space.convex_hull.difference(mitred(known, -STRAY_M))
     return space if unknown.is_empty else space.difference(unknown.union(behind(unknown, launch, space)))
 
 
@@ -228,7 +229,7 @@ def _closed_shapes(
 
     A short piece of wire is closed if its top, with the clearance, is above the ceiling over any ground beside it.
     """
-    box = box.buffer(SPARE_ACROSS_M + STRAY_M, join_style="mitre")
+    box = mitred(box, SPARE_ACROSS_M + STRAY_M)
     near = np.sort(obstacles.pieces_near(box))
     starts, ends, pieces = in_pieces(obstacles.starts[near], obstacles.ends[near], _SHORT_PIECE_M)
     reaches_m = obstacles.reaches_m[near][pieces] + SPARE_ACROSS_M + _THINNING_M
@@ -264,7 +265,7 @@ def _without_ground_behind(
         if binding is not None:
             shapes.append(binding.buffer(max(drone.no_fly_margin_m, _THINNING_M + 1), quad_segs=2))
     if (obstacles := obstacles_in(landscape)) is not None and (closed := obstacles.closed_near(hull)) is not None:
-        shapes.append(closed.buffer(_THINNING_M, join_style="mitre"))
+        shapes.append(mitred(closed, _THINNING_M))
     if not shapes:
         return space
     return space.difference(behind(shapely.union_all(shapes).intersection(hull), launch, space))
@@ -284,10 +285,9 @@ def _simple_part_around(launch: Floats, ground: shapely.Geometry) -> shapely.Geo
     share = _FINEST_SHARE
     while True:
         # Simplifying moves an outline by up to the tolerance either way, and narrowing takes that back.
-        tolerances_m = share * radii_m
-        smooth = shapely.buffer(
-            shapely.simplify(pieces, tolerances_m), -tolerances_m, join_style="mitre", mitre_limit=2
-        )
+        smooth = [
+            mitred(piece.simplify(by_m), -by_m, limit=2) for piece, by_m in zip(pieces, share * radii_m, strict=True)
+        ]
         simple = _part_at(point, shapely.union_all(shapely.intersection(smooth, discs)))
         if share > _COARSEST_SHARE or len(corners_of(simple)) <= _MOST_OWN_CORNERS:
             return simple
@@ -310,7 +310,7 @@ def with_known_ground(space: shapely.Geometry, prefixes: Sequence[Floats], terra
     if terrain is None:
         return space
     world = shapely.box(*space.bounds)
-    unknown = terrain.unknown_in(world.buffer(STRAY_M, join_style="mitre"))
+    unknown = terrain.unknown_in(mitred(world, STRAY_M))
     if unknown.is_empty:
         return space
     starts = shapely.union_all([shapely.linestrings(xy) if len(xy) > 1 else shapely.points(xy[0]) for xy in prefixes])
@@ -323,7 +323,7 @@ def with_known_ground(space: shapely.Geometry, prefixes: Sequence[Floats], terra
             "add a raster that covers the place.",
             "launch" if is_launch else "after",
         )
-    exact = unknown.buffer(STRAY_M, join_style="mitre", mitre_limit=math.sqrt(2))
+    exact = mitred(unknown, STRAY_M, limit=math.sqrt(2))
     if len(corners_of(world.difference(exact))) <= MOST_CORNERS:
         return space.difference(exact)
     coarse = _with_few_corners(exact, world, terrain.cell_m / _SAMPLES_PER_CELL)
@@ -334,8 +334,8 @@ def _with_few_corners(exact: shapely.Geometry, world: shapely.Geometry, toleranc
     """Return a polygon around `exact` that is simple enough to route around, and no finer than the tolerance."""
     while True:
         widening_m = tolerance_m + USUAL_TOLERANCE_M
-        outline = exact.simplify(tolerance_m).buffer(widening_m, join_style="mitre", mitre_limit=math.sqrt(2))
+        outline = mitred(exact.simplify(tolerance_m), widening_m, limit=math.sqrt(2))
         if len(corners_of(world.difference(outline))) <= MOST_CORNERS:
             return outline
         tolerance_m *= 1.5
-        exact = exact.buffer(tolerance_m, quad_segs=1).buffer(-tolerance_m / 2, join_style="mitre").union(exact)
+        exact = mitred(exact.buffer(tolerance_m, quad_segs=1), -tolerance_m / 2).union(exact)

@@ -175,3 +175,12 @@ def _valid_polygons(layer: gpd.GeoDataFrame, crs: str, feedback: Feedback) -> Ge
     if (shapely.get_dimensions(parts) < 2).any():
         raise InputError("The layer holds points or lines. Give polygons (in QGIS: Buffer).")
     return simple_parts(outlines_in(gpd.GeoDataFrame(geometry=parts, index=feature, crs=layer.crs), crs, feedback))[0]
+
+
+def mitred(shape: shapely.Geometry, distance_m: float, limit: float = 5.0) -> shapely.Geometry:
+    """Return a shape widened by a distance, or narrowed by a negative one, with sharp corners and so few of them.
+
+    On a ragged outline GEOS may give an invalid polygon, with which any later overlay fails. That is mended here.
+    """
+    moved = shape.buffer(distance_m, join_style="mitre", mitre_limit=limit)
+    return moved if moved.is_valid else moved.buffer(0)

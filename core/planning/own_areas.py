@@ -23,6 +23,7 @@ from ..flight.resource import Resource
 from ..flight.rules import check
 from ..flight.schedule import SAME_LAUNCH_M, SHARED_RADIUS_M
 from ..geo.arrays import Bools, Floats, Ints
+from ..geo.shapes import mitred
 from ..probability.scenario import Scenario
 from ..values.errors import InputError
 from ..values.parameters.drone import LIMITS
@@ -85,7 +86,7 @@ def world_of(problem: PlanningProblem) -> shapely.Geometry:
     if zones is not None:
         parts = shapely.get_parts(zones)
         box = shapely.GeometryCollection([box, *parts[shapely.intersects(parts, box)]]).envelope
-    return box.buffer(_BEYOND_M + 2 * max(each.no_fly_margin_m for each in problem.team), join_style="mitre")
+    return mitred(box, _BEYOND_M + 2 * max(each.no_fly_margin_m for each in problem.team))
 
 
 def _without_voids(problem: PlanningProblem, space: shapely.Geometry) -> shapely.Geometry:
@@ -155,7 +156,7 @@ def _alone(problem: PlanningProblem, index: int, own: _OwnArea) -> PlanningProbl
     """
     whole = problem.scenario
     allowed = whole.search_area.envelope.buffer(1) if problem.airspace.area is None else problem.airspace.area
-    area = allowed.intersection(own.free).intersection(own.ground).buffer(-GUARD_M, join_style="mitre")
+    area = mitred(allowed.intersection(own.free).intersection(own.ground), -GUARD_M)
     airspace = Airspace(
         launches=problem.airspace.launches[index : index + 1],
         free=own.free,
@@ -237,9 +238,9 @@ class _Claim:
     def reachable(self, space: shapely.Geometry) -> shapely.Geometry:
         """Return the part of `space` that the drone can get to from its launch point, by ways wide enough to route."""
         allowed = space.union(self.given).intersection(self.free).buffer(0)
-        parts = shapely.get_parts(allowed.buffer(-_NARROWEST_M / 2, join_style="mitre"))
+        parts = shapely.get_parts(mitred(allowed, -_NARROWEST_M / 2))
         near = shapely.union_all(parts[shapely.intersects(parts, self.given)])
-        widened = near.buffer(_NARROWEST_M / 2, join_style="mitre", mitre_limit=2)
+        widened = mitred(near, _NARROWEST_M / 2, limit=2)
         return widened.union(self.given).intersection(allowed).buffer(0)
 
 
@@ -331,7 +332,7 @@ class _Partition:
         given = [claim.given for claim in self.claims]
         cores = []
         for index, (claim, share) in enumerate(zip(self.claims, shares, strict=True)):
-            core = share.buffer(-self.gap_m / 2, join_style="mitre").difference(self.too_near(index, given))
+            core = mitred(share, -self.gap_m / 2).difference(self.too_near(index, given))
             shared = self._shared[self._pad_of[index]]
             core = claim.reachable(core.union(shared)).intersection(core).buffer(0)
             lane = shapely.shortest_line(shapely.Point(claim.prefix[0]), core.buffer(-_ROOM_M))
@@ -354,13 +355,13 @@ class _Partition:
 
     def _widened(self, space: shapely.Geometry) -> shapely.Geometry:
         # Rounding leaves slivers along the shared ground's edge, which are no space to fly in.
-        solid = space.buffer(-0.01, join_style="mitre")
-        return solid.buffer(self.gap_m, join_style="mitre", mitre_limit=1.2)
+        solid = mitred(space, -0.01)
+        return mitred(solid, self.gap_m, limit=1.2)
 
     def areas(self, spaces: Sequence[shapely.Geometry], shares: Sequence[shapely.Geometry]) -> list[_OwnArea]:
         """Return each drone's area. Its ground is its share, with what it has taken in and without what others have."""
         taken = [
-            space.difference(self._shared[pad]).buffer(self.gap_m / 2 - 0.1, join_style="mitre", mitre_limit=1.2)
+            mitred(space.difference(self._shared[pad]), self.gap_m / 2 - 0.1, limit=1.2)
             for space, pad in zip(spaces, self._pad_of, strict=True)
         ]
         areas = []
