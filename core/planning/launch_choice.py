@@ -1,6 +1,7 @@
 """Choose the launch points that a mission leaves open: the best ones for "auto", and one beside an unfit IPP."""
 
 from __future__ import annotations
+from itertools import combinations_with_replacement
 
 import math
 from collections import Counter
@@ -26,9 +27,9 @@ from ..values.position import is_auto
 from .launch_estimates import LaunchEstimator, Start, kind_of
 from .launch_sites import APART_M, LaunchGround, different_places
 
-_PLACES_TO_TRY = 30
+_PLACES_TO_TRY = 40
 _MOST_PADS = 6
-_WORTH_A_MOVE = 0.04  # of what one drone finds: a second site also costs the team a drive
+_WORTH_A_MOVE = 0.005  # of what one drone finds, so that a team does not split up for nothing
 
 
 def team_to_estimate(mission: Mission) -> tuple[Resource, ...]:
@@ -168,16 +169,18 @@ def _best_starts(
 ) -> list[Start]:
     """Return a start for each drone, of which the last are `fixed`.
 
-    The others begin together at the best of the options. Then each in turn moves to wherever the team finds most.
+    The others begin at the best one of the options, or half each at the best two. Then each in turn moves to wherever
+    the team finds most.
     """
     moving = len(kinds) - len(fixed)
 
     def merit(starts: Sequence[Start]) -> float:
         return estimator.from_own(kinds, starts) * (1 - _WORTH_A_MOVE / len(kinds)) ** len(set(starts))
 
-    starts = max(([option] * moving + list(fixed) for option in options), key=merit)
-    turns = [*range(moving)][::-1] * (2 if moving <= _MOST_PADS else 1)
-    for index in turns if len(kinds) > 1 else ():
+    half = moving // 2
+    pairs = combinations_with_replacement(options, 2) if half else zip(options, options, strict=True)
+    starts = max(([one] * (moving - half) + [other] * half + list(fixed) for one, other in pairs), key=merit)
+    for index in reversed(range(moving)):
         is_full = len(set(starts[:moving])) >= _MOST_PADS
         tried = dict.fromkeys([starts[index], *(starts if is_full else options)])
         starts = max(([*starts[:index], option, *starts[index + 1 :]] for option in tried), key=merit)

@@ -27,7 +27,7 @@ from ..values.feedback import SILENT
 from ..values.vocabulary import SEA
 from .launch_estimates import closed_by_zones, kind_of
 
-STEEPEST_DEG = 25.0
+STEEPEST_DEG = 30.0  # of the hillside, into which a road is cut level
 APART_M = 250.0
 """Sites that are nearer to each other than this are one place."""
 

@@ -96,7 +96,7 @@ def test_own_candidates_keep_their_fields_and_each_unfit_one_has_its_reason(log)
     sites = rank_launch_sites(scenario, Mission(drones=1), own, no_fly=zone, feedback=log.feedback)
     assert sites[["rank", "name", "keys"]].to_numpy().tolist() == [[1, "east", 5], [2, "west", 0]]
     [warning] = log.warnings
-    reasons = {"wire": "hazard", "wood": "roofs", "slope": "25°", "lake": "water", "zone": "margin"}
+    reasons = {"wire": "hazard", "wood": "roofs", "slope": "30°", "lake": "water", "zone": "margin"}
     for name, reason in (reasons | {"void": "elevation", "far": "search area"}).items():
         assert f"{reason}: “{name}”" in warning
 
