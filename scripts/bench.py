@@ -100,6 +100,11 @@ def real_planning_table(osm_file: Path, ipp: Position, elevation: Path, u: float
     row("The whole plan", seconds(plan, 2), "U", u, 60)
     row("The first plan", float(np.median(shown_s)), "U", u, 5)
 
+    along_roads = core.rank_launch_sites(scenario, mission, feedback=SILENT).geometry
+    sites = np.resize(shapely.get_coordinates(along_roads), (200, 2)) + np.linspace(0, 2, 200)[:, np.newaxis]
+    ranking_s = seconds(lambda: core.rank_launch_sites(scenario, mission, sites, feedback=SILENT), 3)
+    row("Rank 200 launch sites", ranking_s, "U", u, 15)
+
 
 def main(osm_file: Path, ipp: Position, elevation: Path | None = None) -> None:
     settings = MapSettings(

@@ -1,12 +1,12 @@
 """Choose the launch points that a mission leaves open: the best ones for "auto", and one beside an unfit IPP."""
 
 from __future__ import annotations
-from itertools import combinations_with_replacement
 
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import combinations_with_replacement
 
 import numpy as np
 import shapely
