@@ -26,7 +26,7 @@ from .state import CASE_PAGE, FLY_PAGE, PLAN_PAGE, RESULTS_PAGE, TEAM_PAGE, Stat
 _PLANNING = ("planpaths", "scorepaths", "compareplanners")
 _OF_PAGE = {
     CASE_PAGE: ("buildscenario", "samplepersons", "exportscenario"),
-    TEAM_PAGE: _PLANNING,
+    TEAM_PAGE: ("launchsites", *_PLANNING),
     PLAN_PAGE: _PLANNING,
     FLY_PAGE: ("exportmission",),
     RESULTS_PAGE: ("importflights", "coveragemap", "ranksegments", "updateprobability"),
@@ -71,7 +71,7 @@ def _arguments(incident: Incident, name: str) -> dict[str, Any]:
     }
     if features := project_layers.of_map(state.map, "features"):
         values["FEATURES"] = features[0].id()
-    if name in ("planpaths", "compareplanners"):
+    if name in ("planpaths", "compareplanners", "launchsites"):
         values |= mission_arguments(state)
     elif name in _OF_PAGE[RESULTS_PAGE]:
         values["PATHS"] = _layer_of_logs(incident)

@@ -59,6 +59,7 @@ class Incident(QObject):
         self.plans: dict[str, ScoredPlan] = {}
         self.stale: set[str] = set()
         self._is_saving = False
+        self._launches: list[list[float]] | None = None
         self._watched: list[tuple[Any, Callable[..., None]]] = []
         self._setup_timer = QTimer(self, singleShot=True, interval=_SETTLE_MS, timeout=self._set_up)
         self._score_timer = QTimer(self, singleShot=True, interval=0, timeout=self._score_stale)
@@ -175,6 +176,7 @@ class Incident(QObject):
 
     def _forget(self) -> None:
         """Empty the state and end all work, since the project is about to delete its files."""
+        self._launches = None
         self._enter(State(), _ALL_KEYS)
         self.background.stop()
 
@@ -261,7 +263,8 @@ class Incident(QObject):
         self.scenario = scenario
         self.setup_changed.emit()
         if layers := [(layer.name(), records_of(layer), file_of(layer)) for layer in self.layers("hazards")]:
-            work = partial(_with_hazards, scenario, layers)
+            are_drawn = all(project_layers.role_of(each) or each.featureCount() == 0 for each in self.layers("hazards"))
+            work = partial(_with_hazards, scenario, layers, are_drawn)
             self.background.compute("setup/set", work, self._take_hazards, tr("Reading the hazards"))
         else:
             self._take_hazards(scenario)
@@ -273,6 +276,9 @@ class Incident(QObject):
 
     def _take_setup(self, setup: Setup) -> None:
         self.setup = setup
+        before, self._launches = self._launches, setup.launches.round().tolist()
+        if before not in (None, self._launches):
+            self.change(launch_height_m=None)  # a launch point that is chosen for the user moves with the map
         for layer in project_layers.with_role("paths"):
             if layer.id() in self.state.attempts:
                 path_layers.record_team(layer, setup)
@@ -369,9 +375,10 @@ def _read_map(source: str, feedback: Feedback) -> Scenario:
 
 
 def _with_hazards(
-    scenario: Scenario, layers: Sequence[tuple[str, Records, LayerFile | None]], feedback: Feedback
+    scenario: Scenario, layers: Sequence[tuple[str, Records, LayerFile | None]], are_drawn: bool, feedback: Feedback
 ) -> Scenario:
-    return with_own_layers(scenario, [(name, to_frame(records), file) for name, records, file in layers], feedback)
+    frames = [(name, to_frame(records), file) for name, records, file in layers]
+    return with_own_layers(scenario, frames, are_drawn, feedback)
 
 
 def _make_setup(scenario: Scenario, team: TeamForm, zones: Sequence[ZoneSource], feedback: Feedback) -> Setup:

@@ -23,6 +23,7 @@ from ..processing_provider.resources import tr
 from . import dialogs
 from .background import Background
 from .canvas import project_layers
+from .canvas.launch_sites import SiteTool
 from .canvas.map_tools import put_away
 from .incident import Incident
 from .map_maker import MapMaker
@@ -79,6 +80,8 @@ class Panel(QWidget):
         self.incident.close()
         self._put_tools_away()
         self.drawing.tool.remove()
+        for tool in self.findChildren(SiteTool):
+            tool.pins.remove()
         self.leaderboard.display.remove()
 
     def _add_page(self, title: str, page: Form) -> None:

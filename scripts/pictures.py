@@ -21,7 +21,7 @@ from qsarenv.core.values import sample
 
 FOLDER = Path("docs/pictures")
 TOOLBARS = ("mFileToolBar", "mMapNavToolBar", "mDigitizeToolBar", "mPluginToolBar")
-FIRST = [(60, 150), (-170, 200), (-330, 380), (-250, 440), (-90, 330), (60, 560), (420, 440), (620, 120), (200, 60)]
+FIRST = [(60, 150), (-170, 200), (-330, 380), (-250, 440), (-90, 330), (60, 560), (380, 400), (400, 150), (200, 60)]
 SECOND = [(-200, 20), (-420, 230), (-700, 420), (-520, -40), (-200, -130), (100, -130), (330, -330), (-300, -480)]
 ROADSIDE = (-390, 120)
 
@@ -65,7 +65,7 @@ def first_line() -> None:
     window.draw(*FIRST)
     window.click(0, 0, support.RIGHT)
     window.draw(*SECOND)
-    window.move(900, -800)
+    window.move(300, -750)
     shoot("draw")
     window.key(Qt.Key.Key_Escape)
     QgsProject.instance().clear()

@@ -27,11 +27,16 @@ OwnLayer = tuple[str, gpd.GeoDataFrame, LayerFile | None]
 """An own layer has its name, its features and any file behind it."""
 
 
-def with_own_layers(scenario: Scenario, layers: Sequence[OwnLayer], feedback: Feedback) -> Scenario:
-    """Return the scenario with the hazards of the user's layers beside its own. An empty layer says nothing."""
-    return with_given_hazards(
-        scenario, [hazards_in(name, frame, file) for name, frame, file in layers if len(frame)], feedback
-    )
+def with_own_layers(scenario: Scenario, layers: Sequence[OwnLayer], are_drawn: bool, feedback: Feedback) -> Scenario:
+    """Return the scenario with the hazards of the user's layers beside its own. An empty layer says nothing.
+
+    A few that `are_drawn` in the window do not tell all hazards, so a map that knows none still does not.
+    """
+    given = [hazards_in(name, frame, file) for name, frame, file in layers if len(frame)]
+    joined = with_given_hazards(scenario, given, feedback)
+    if are_drawn and not are_known(scenario) and joined.landscape.hazards is not None:
+        return joined.with_hazards(joined.landscape.hazards.own())
+    return joined
 
 
 def is_map_data(file: Path) -> bool:

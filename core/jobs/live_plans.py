@@ -106,6 +106,13 @@ class Setup:
         settings = [cells, budgets, self.launches.round(2).tolist(), terrain and terrain.fingerprint]
         return hashlib.sha256(json.dumps(settings).encode() + self.scenario.probability.tobytes()).hexdigest()[:16]
 
+    def own_copies(self) -> tuple[Scenario, NoFlyZones | None]:
+        """Return the scenario and any zones for one thread. Threads cannot share a shape that GEOS has prepared."""
+        scenario = self.scenario
+        if scenario.boundary is not None:
+            scenario = replace(scenario, boundary=deepcopy(scenario.boundary))
+        return scenario, deepcopy(self.zones) if self.zones.zones else None
+
     def launch_layer(self, word: str) -> gpd.GeoDataFrame | None:
         """Return a point for each resource, or None if none is given a launch point.
 
@@ -308,11 +315,7 @@ def _plain_lines(plan: Plan) -> gpd.GeoDataFrame:
 
 
 def _planned(setup: Setup, planner: str, feedback: Feedback, **options: Any) -> Plan:
-    """Run a planner on its own copies of the shapes, since threads cannot share one that GEOS has prepared."""
-    scenario = setup.scenario
-    if scenario.boundary is not None:
-        scenario = replace(scenario, boundary=deepcopy(scenario.boundary))
-    zones = deepcopy(setup.zones) if setup.zones.zones else None
+    scenario, zones = setup.own_copies()
     return make_plan(scenario, planner, setup.mission, no_fly=zones, feedback=feedback, **options)
 
 

@@ -149,6 +149,12 @@ class TeamForm:
         rows = [_filled(self.row(index) | {"launch": launch}) for index, launch in enumerate(launches)]
         return _form_of(rows, self.shared)
 
+    def with_launch(self, launch: str) -> TeamForm:
+        """Return the form in which all start at one launch point."""
+        if not self.rows:
+            return replace(self, shared={**self.shared, "launch": launch})
+        return replace(self, rows=[self.row(index) | {"launch": launch} for index in range(self.count)])
+
     def values_for_all(self) -> dict[str, Any]:
         """Return the values that hold for all resources, by the parameters' keys."""
         values = _filled(_without(self.shared, *ROW_FIELDS))

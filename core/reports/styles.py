@@ -103,6 +103,14 @@ def launch_reach() -> str:
     return qml.document(qml.single(Symbol("fill", [options])))
 
 
+def beyond_reach() -> str:
+    """Return a style that greys and hatches all ground outside the polygons, and leaves that inside as it is."""
+    veil = {"color": "#4a8894a3", "outline_color": "#44505e", "outline_width": 0.35}
+    hatching: dict[str, object] = {"style": "b_diagonal", "color": "#9044505e", "outline_style": "no"}
+    inner = qml.single(Symbol("fill", [veil, hatching]))
+    return qml.document(qml.tag("renderer-v2", inner, type="invertedPolygonRenderer", preprocessing=1))
+
+
 def own_hazards(are_wires: bool) -> str:
     """Return a faint style for hazards that are drawn as what they are in another layer, and edited in this one."""
     return qml.document(qml.single(qml.line(INK, 0.15) if are_wires else qml.dot(INK, "#ffffff", 1.2)))

@@ -20,6 +20,7 @@ from ...processing_provider.runtime.layers import from_frame
 from ..incident import Incident
 from ..state import RESULTS_PAGE
 from . import path_layers, periods, project_files, project_layers
+from .launch_sites import LaunchLayers
 from .marks import IN_A_ZONE, OUT_OF_SIGHT, OVER_BUDGET, Halo, Marks, Pins
 
 _SWATH_COLOUR = "#ffffff"
@@ -43,17 +44,11 @@ class Display:
         self._shown: tuple[str, ScoredPlan | None, bool, bool] = ("", None, False, False)
         incident.plans_changed.connect(self._update)
         incident.state_changed.connect(self._update)
-        incident.setup_changed.connect(self._show_launches)
+        self._launches = LaunchLayers(incident)
 
     def remove(self) -> None:
         for marks in self._all_marks:
             marks.remove()
-
-    def _show_launches(self) -> None:
-        setup = self._incident.setup
-        project_layers.remove("launch")
-        if setup is not None and (points := setup.launch_layer(tr("Launch"))) is not None:
-            project_layers.add(from_frame(points, "Point"), tr("Launch points"), "launch", styles.launch_points())
 
     def set_hidden(self, hidden: bool) -> None:
         """Hide the plan, so that its playback can be seen."""

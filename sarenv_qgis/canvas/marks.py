@@ -15,13 +15,14 @@ from qgis.core import (
     QgsProject,
 )
 from qgis.gui import QgsMapCanvas, QgsRubberBand, QgsVertexMarker
-from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtCore import QPoint, QPointF, Qt
 from qgis.PyQt.QtGui import QColor
 from qgis.PyQt.QtWidgets import QGraphicsTextItem
 
 OVER_BUDGET = "#e0001b"
 IN_A_ZONE = "#99e0001b"
 OUT_OF_SIGHT = "#66311b92"
+LAUNCH_SITE = "#00695c"
 
 _PIN_PX = 14
 
@@ -113,6 +114,16 @@ class Pins:
         except QgsCsException:
             return []
 
+    def index_at(self, pixel: QPoint) -> int | None:
+        """Return the index of the nearest place whose pin or words lie at a pixel of the canvas, if any do."""
+        point = QPointF(pixel)
+        hits = [
+            ((marker.pos() - point).manhattanLength(), index)
+            for index, (marker, words) in enumerate(self._items)
+            if words.sceneBoundingRect().united(marker.sceneBoundingRect()).contains(point)
+        ]
+        return min(hits)[1] if hits else None
+
     def _place(self) -> None:
         for marker, words in self._items:
             words.setParentItem(None)
@@ -131,5 +142,7 @@ class Pins:
         marker.setZValue(1)
         words = QGraphicsTextItem(marker)
         words.setHtml(f'<b style="color: white; background: {self._colour}">&nbsp;{escape(text)}&nbsp;</b>')
-        words.setPos(_PIN_PX / 2, -words.boundingRect().height() / 2)
+        size = words.boundingRect()
+        fits_right = marker.x() + _PIN_PX + size.width() < self._canvas.width()
+        words.setPos(_PIN_PX / 2 if fits_right else -_PIN_PX / 2 - size.width(), -size.height() / 2)
         return marker, words

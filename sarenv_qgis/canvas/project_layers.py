@@ -40,10 +40,10 @@ _OVERLAYS = (
     "ranking",
     "gaps",
 )
-_UNDERLAYS = ("rings", "unsearched", "coverage", "map", "features", "base", "online")
+_UNDERLAYS = ("reach", "rings", "unsearched", "coverage", "map", "features", "base", "online")
 _ROLES = (*_OVERLAYS, "briefing", *_UNDERLAYS)
 
-TRANSIENT = ("plan", "playback", "persons", "launch", "unsearched")
+TRANSIENT = ("plan", "playback", "persons", "launch", "reach", "unsearched")
 """The layers of these roles follow the dock, and are not saved."""
 
 MAP_OF = "qsarenv/map"

@@ -192,5 +192,7 @@ def _paint_hazards(
         box = QRectF(left, plot.bottom() - metrics.height(), width, metrics.height())
         if not any(map(box.intersects, taken)):
             taken.append(box)
+            painter.setPen(QPen(QColor(ink.red(), ink.green(), ink.blue(), 70), metrics.height() / 16))
             painter.drawLine(foot, QPointF(foot.x(), box.top()))
+            painter.setPen(ink)
             painter.drawText(box, Qt.AlignmentFlag.AlignCenter, kind)

@@ -42,7 +42,9 @@ class Leaderboard(Form):
         self.add_row(self.board, stretch=5)
         self.add_row(self._charts, stretch=4)
         self._radio = label(name="radio", wrap=True)
-        self._radio.setToolTip(tr("By line of sight from the launch point, over the elevation alone"))
+        self._radio.setToolTip(
+            tr("The share of the length that terrain hides, and the POS if each sortie ends where it loses its link")
+        )
         self.add_row(self._radio)
         self._finish = self.button(
             "finish",
@@ -138,9 +140,9 @@ class Leaderboard(Form):
         share = 0.0 if scored is None else scored.hidden_share
         self._radio.setVisible(bool(share))
         if scored is not None and share:
-            text = tr("Out of sight: {}% (violet).").format(decimal(100 * share))
+            text = tr("Out of sight (violet): {}%.").format(decimal(100 * share, 0))
             if scored.probability_with_link is not None:
-                text += " " + tr("POS until the link is lost: {}").format(percent(scored.probability_with_link))
+                text += " " + tr("POS until then: {}").format(percent(scored.probability_with_link))
             self._radio.setText(text)
 
     def _add_row(self, key: str, *cells: str, colour: str = "", bold: bool = False) -> QTreeWidgetItem:

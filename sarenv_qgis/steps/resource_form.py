@@ -12,6 +12,7 @@ from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QComboBox, QFileDialog, QInputDialog, QSizePolicy
 
 from ...core.jobs import live_team
+from ...core.jobs.live_launches import chosen_launch
 from ...core.jobs.live_team import COLUMN_PARAMETERS, FORM_PARAMETERS, ROW_FIELDS, TeamForm
 from ...core.values import aircraft, cameras
 from ...core.values.labels import aircraft_label, camera_label
@@ -19,6 +20,7 @@ from ...core.values.parameters.kinds import Number
 from ...core.values.parameters.maps import TABLES
 from ...processing_provider.parameters.definitions import help_of
 from ...processing_provider.resources import tr
+from ..canvas.launch_sites import SiteTool
 from ..incident import Incident
 from .form import Form
 from .widgets import decimal, label
@@ -81,7 +83,8 @@ class ResourceForm(_RowForm):
         self._battery = self.editor(FORM_PARAMETERS["battery_min"])
         self.add_setting("battery_min", self._battery)
         self.follow(self._battery, self._name_its_own_battery)
-        self.add_setting("launch", *self.position("launch", tr("at the IPP; or latitude, longitude"), canvas))
+        self.add_setting("launch", *self.position("launch", tr("IPP; or latitude, longitude; or auto"), canvas))
+        self._add_sites(canvas)
         links = {"keep": tr("Keep: stay in sight"), "ignore": tr("Ignore: we have a relay")}
         self.add_setting("link", self.choice("link", links, help_of(FORM_PARAMETERS["link"])))
         for key in _FIRST[_FIRST.index("link") + 1 :]:
@@ -103,6 +106,25 @@ class ResourceForm(_RowForm):
     def show_row(self, index: int) -> None:
         super().show_row(index)
         self.more.show_row(index)
+
+    def _add_sites(self, canvas: QgsMapCanvas) -> None:
+        """Add the button for the best launch sites, and a line that tells a launch point which was chosen."""
+        self._chosen = label(name="chosen_launch")
+        self._chosen.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        tip = tr("Mark the points along roads and tracks from which the whole team finds most")
+        tool = SiteTool(canvas, self.incident)
+        find = self.tool_button("find_sites", tr("Find the best launch sites"), tip, "mActionZoomToSelected", tool)
+        self.follow(find, lambda: find.setEnabled(bool(self.incident.state.map)))
+        for widget in (self._chosen, find):
+            self.grid.addWidget(widget, self.grid.rowCount(), 1)
+        self.follow(self._chosen, self._tell_chosen_launch)
+        self.incident.setup_changed.connect(self._tell_chosen_launch)
+
+    def _tell_chosen_launch(self) -> None:
+        setup = self.incident.setup
+        launch = "" if setup is None else chosen_launch(setup, self.team, self.index)
+        self._chosen.setText(tr("Chosen: {}").format(launch))
+        self._chosen.setVisible(bool(launch))
 
     def _name_its_own_battery(self) -> None:
         preset = aircraft.find_preset(str(self.value("aircraft")))

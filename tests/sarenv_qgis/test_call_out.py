@@ -28,6 +28,7 @@ def numbers(window):
     """All that the pages Plan and Results show of the search."""
     wait_until(lambda: "Optimised" in window.rows())
     call_out.debriefed(window)
+    wait_until(lambda: not window.incident.background.is_busy("setup/reach"))
     gaps = [window["gaps"].topLevelItem(row) for row in range(window["gaps"].topLevelItemCount())]
     return {
         "map": window.incident.scenario.probability.tobytes(),

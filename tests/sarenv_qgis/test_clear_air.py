@@ -133,7 +133,9 @@ def test_a_file_s_helipad_is_avoided_until_it_is_opened(drone, tmp_path):
 
 def test_a_map_without_hazards_needs_the_user_s_word(drone, without_hazards):
     drone.open(without_hazards)
+    draw_wire(drone, 30, (-300, -300), (-300, 300))
     drone.draw((300, 400))
+    assert kinds_on_the_map("Wires") == ["wire"]
     assert "are not known" in drone["plan_summary"].text()
     drone.press("fly")
     wait_until(lambda: "It is not known what wires" in drone.notices())
@@ -176,7 +178,7 @@ def test_a_path_behind_a_ridge_is_flown_only_if_the_aircraft_carries_on(drone, h
     ((words, (east_m, _)),) = pins(drone).items()
     assert words == f"loses its link after {east_m / 1000:.2f} km"
     assert 0 < score.probability_with_link < score.probability
-    assert f"until the link is lost: {score.probability_with_link:.2%}" in drone["radio"].text()
+    assert f"POS until then: {score.probability_with_link:.2%}" in drone["radio"].text()
     assert drone["plan_summary"].text().count("loses its link") == 1
     assert drone["lost_link"].currentText().startswith("Return")
 
