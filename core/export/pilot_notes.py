@@ -191,8 +191,12 @@ def _report_format(
 
 
 def _report_lost_link(drones: Sequence[Resource], settings: ExportSettings, feedback: Feedback) -> None:
-    """Warn of an action on a lost link that the format cannot hold, unless it is the usual return."""
+    """Say what the files do on a lost link. If they cannot hold that, warn unless it is the usual return."""
     if settings.limits.holds_lost_link:
+        actions = {drone.name: settings.lost_link or drone.lost_link for drone in drones}
+        for action in dict.fromkeys(actions.values()):
+            listed = ", ".join(name for name, own in actions.items() if own == action)
+            feedback.info(f"On a lost link, the files of drone {listed} make it {action}.")
         return
     text = f"The format {settings.format} cannot hold the action on a lost link."
     if settings.lost_link is not None:

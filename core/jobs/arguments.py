@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 
 from ..files.planner_files import PlannerChoice, choose_planner, choose_planners
 from ..files.tables.hypotheses import place_sources, read_hypotheses, typed_clues
+from ..files.tables.places import is_plain_table, layer_of_places
 from ..flight.layers.plan_from_layer import Paths
 from ..flight.layers.plan_to_layer import drone_layer
 from ..flight.mission import Mission
@@ -225,6 +226,9 @@ def points_of(points: Any, crs: str, parameter: str) -> gpd.GeoDataFrame | None:
     if isinstance(points, gpd.GeoSeries):
         return gpd.GeoDataFrame(geometry=points)
     if files := _file_names(_items(points)):
+        with blaming(parameter):
+            if len(files) == 1 and is_plain_table(named_path(files[0])):
+                return layer_of_places(named_path(files[0]))
         return read_files(files, "Point", parameter)
     try:
         return gpd.GeoDataFrame(geometry=[shapely.Point(each) for each in points], crs=crs)

@@ -27,6 +27,7 @@ from ..flight.violations import Violation, refuse, warn_of
 from ..geo.projection import to_position
 from ..geo.shapes import Polygons
 from ..landscape.hazards import Hazards
+from ..landscape.lost_hazards import still_lost
 from ..probability.scenario import Scenario
 from ..values.errors import InputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK, Feedback
@@ -267,14 +268,14 @@ def _hazards(
     export: Export, plan: Plan, lines: Sequence[Line], flown: shapely.Geometry, feedback: Feedback
 ) -> tuple[Hazards | None, str | None]:
     """Return the hazards of the plan, the scenario and the user, and a sentence if there may be others on `flown`."""
-    known, are_lost = known_hazards(plan, export.scenario, plan.crs)
+    known, lost = known_hazards(plan, export.scenario, plan.crs)
     given = export.hazards
     hazards = given.added_to(known, ground_flown(lines), plan.crs, feedback)
-    if are_lost and known is None and not replace(given, are_all=False).is_given:
+    if lost and (lacking := still_lost(lost, hazards, given.tables(plan.crs))):
         if export.settings.limits.is_for_aircraft:
             raise InputError(
-                "The paths were planned around hazards that their file does not hold. Give their scenario or the "
-                "hazards, or export the plan from a GeoPackage, which keeps them.",
+                f"The paths were planned around hazards that their file does not hold, and {lacking} are lacking. "
+                "Give the scenario and any hazards that the plan was given, or plan again into a GeoPackage.",
                 "hazards",
             )
         hazards = None

@@ -89,6 +89,10 @@ class HazardSources:
         """Return whether there is any source."""
         return bool(self.osm_files or self.is_download or self.layers or self.read or self.are_all)
 
+    def tables(self, crs: str) -> list[gpd.GeoDataFrame]:
+        """Return the own layers as the `shapes` of hazards in the metric `crs`."""
+        return [own_hazards(name, layer, crs).assign(is_given=True) for name, layer in self.layers]
+
     def added_to(
         self,
         known: Hazards | None,
@@ -126,7 +130,7 @@ class HazardSources:
     def _with_layers(self, known: Hazards | None, ground: shapely.Geometry, crs: str, feedback: Feedback) -> Hazards:
         """Return the hazards with those of the own layers that bear on the ground."""
         is_alone = not self.are_all and (known is None or not known.is_known_anywhere)
-        tables = [Hazards(own_hazards(name, layer, crs)).cut_to(ground).shapes for name, layer in self.layers]
+        tables = [Hazards(table).cut_to(ground).shapes for table in self.tables(crs)]
         names = list(dict.fromkeys(name.partition("|")[0] for name, _ in self.layers))
         if not any(map(len, tables)):
             message = f"No hazard of “{'”, “'.join(names)}” lies near the search. Check the coordinate system."
@@ -151,18 +155,42 @@ def with_given_hazards(
     return scenario.with_hazards(hazards)
 
 
-def known_hazards(paths: Plan | gpd.GeoDataFrame, scenario: Scenario | None, crs: str) -> tuple[Hazards | None, bool]:
-    """Return the hazards that paths were planned around, with the scenario's, and whether their file has lost any."""
+def known_hazards(
+    paths: Plan | gpd.GeoDataFrame, scenario: Scenario | None, crs: str
+) -> tuple[Hazards | None, list[str]]:
+    """Return the hazards that paths were planned around, with the scenario's, and the words left of any that are lost.
+
+    What was edited in the scenario's folder counts as it stands now, and not as it stood for the plan.
+    """
     of_scenario = None if scenario is None else scenario.landscape.hazards
     texts = paths.hazards if isinstance(paths, Plan) else recorded_hazards(paths)
-    recorded = [of_scenario if of_scenario and text == of_scenario.text else Hazards.of_text(text) for text in texts]
-    return all_hazards(crs, *(each for each in recorded if each is not of_scenario), of_scenario), None in recorded
+    by_text = {text: Hazards.of_text(text) for text in texts if of_scenario is None or text != of_scenario.text}
+    recorded = [each.yielding_to_folder() if of_scenario else each for each in filter(None, by_text.values())]
+    return all_hazards(crs, *recorded, of_scenario), [text for text, each in by_text.items() if each is None]
+
+
+def with_hazards_of_paths(scenario: Scenario, paths: Plan | gpd.GeoDataFrame, feedback: Feedback) -> Scenario:
+    """Return the scenario with the own hazards that were given when some paths were planned. None is opened by that."""
+    known, _ = known_hazards(paths, None, scenario.crs)
+    if known is None:
+        return scenario
+    before = scenario.landscape.hazards
+    given = replace(known.own(), shapes=known.counted[known.counted["is_given"]].reset_index(drop=True))
+    if before is not None:
+        twins, rows = before.twins_of(given.shapes)
+        given = replace(given, shapes=given.shapes.drop(index=twins[before.shapes["is_own"].to_numpy()[rows]]))
+    after = all_hazards(scenario.crs, before, given)
+    if given.shapes.empty or after is None or (before is not None and after.shapes is before.shapes):
+        return scenario
+    if (added := len(after.shapes) - (0 if before is None else len(before.shapes))) > 0:
+        feedback.info(f"The new map keeps {added:,} hazards of your own that the paths were planned around.")
+    return scenario.with_hazards(after)
 
 
 def hazard_layers(scenario: Scenario) -> dict[str, tuple[gpd.GeoDataFrame, str]]:
     """Return a scenario's hazards as layers of areas, lines and points, each with its style. Any may be empty."""
     hazards = scenario.landscape.hazards or Hazards.none_in(shapely.Polygon(), scenario.crs)
-    shapes = hazards.shapes.drop(columns="is_own")
+    shapes = hazards.shapes.drop(columns=["is_own", "is_given"])
     dimensions = shapely.get_dimensions(shapes.geometry.to_numpy())
     styles = (hazard_styles.areas(), hazard_styles.lines(), hazard_styles.points())
     return {

@@ -14,7 +14,7 @@ import geopandas as gpd
 import pandas as pd
 
 from ..files.osm.source import is_osm_file
-from ..files.tables.hypotheses import TABLE_SUFFIXES
+from ..files.tables.places import TABLE_SUFFIXES
 from ..files.tables.writing import guarded_frame, unguarded_frame
 from ..files.vectors.geopackage import check_replaceable, layer_name_for, store_style
 from ..files.vectors.polygon_files import check_read_whole, other_polygons, spatial_layers
@@ -108,8 +108,8 @@ def places_in(frame: gpd.GeoDataFrame, file: LayerFile | None) -> Path | gpd.Geo
 
 
 def hazards_in(name: str, frame: gpd.GeoDataFrame, file: LayerFile | None) -> str | tuple[str, gpd.GeoDataFrame]:
-    """Return an opened layer of hazards with its name, or its file if that is OpenStreetMap data."""
-    if file is not None and is_osm_file(file.path):
+    """Return an opened layer of hazards with its name, or its file if that is OpenStreetMap data or a table."""
+    if file is not None and (is_osm_file(file.path) or isinstance(places_in(frame, file), Path)):
         return str(file.path)
     return name, as_core_reads(frame, file, is_paths=False)
 

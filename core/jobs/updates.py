@@ -29,6 +29,7 @@ from ..values.file_references import name_in, place_of
 from ..values.vocabulary import DEFAULT_BACKGROUND_WEIGHT, MODELS, SIZES, TAG_TABLES
 from .arguments import File, Hypotheses, Lines, Place, hypotheses_of, mission_or_default, path_of, paths_of
 from .building import Servers, Sources, make_map_of_features, make_scenario
+from .hazards import with_hazards_of_paths
 from .map_request import with_terrain_class
 
 _BUILD_AGAIN = (
@@ -114,7 +115,9 @@ def update_scenario(
         )
     if paths is not None:
         mission = mission_or_default(mission)
-        operation = operation.after(paths_of(paths, scenario.crs, mission, feedback), mission, source, feedback)
+        flown = paths_of(paths, scenario.crs, mission, feedback)
+        operation = replace(operation, first=with_hazards_of_paths(operation.first, flown, feedback))
+        operation = operation.after(flown, mission, source, feedback)
     return operation.now
 
 

@@ -36,6 +36,7 @@ _DEFAULTS: dict[str, Any] = {
     "is_open": False,
     "is_assumed": False,
     "is_own": False,
+    "is_given": False,
 }
 _DECIMALS = 2
 _MOST_TEXT_BYTES = 2**27
@@ -50,6 +51,7 @@ class Hazards:
     line is a wire with a support of `height_m` at each vertex, unless a point of the kind "support" stands there with
     a height of its own. Only landing places may be polygons. They are closed at all heights. A hazard that `is_open`
     counts for nothing. A height `is_assumed` if it is its kind's, and a row `is_own` if the user gave or changed it.
+    It `is_given` if it came as a layer, and not by an edit of a scenario's folder.
 
     The `sources` name where they come from. Outside the `known_area` there may be others; None is everywhere.
     """
@@ -96,6 +98,10 @@ class Hazards:
         """Return only what the user gave or changed, which says nothing of any other hazards."""
         sources = tuple(source for source in self.sources if source != MAPPED)
         return Hazards(self.shapes[self.shapes["is_own"]].reset_index(drop=True), shapely.Polygon(), sources)
+
+    def yielding_to_folder(self) -> Hazards:
+        """Return the hazards in which what was edited in a folder yields to any later state of that folder."""
+        return Hazards(self.shapes.assign(is_own=self.shapes["is_given"]), self.known_area, self.sources)
 
     def near(self, area: shapely.Geometry) -> gpd.GeoDataFrame:
         """Return the shapes that reach into an area, with their radius."""

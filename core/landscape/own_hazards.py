@@ -42,6 +42,7 @@ _FIELDS = {
 }
 _YES = ("true", "t", "yes", "y", "1", "1.0", "open")
 _NO = ("false", "f", "no", "n", "0", "0.0", "closed", "")
+_MAY_BE_A_HEIGHT = re.compile(r"height|hgt|agl|^top|^alt|h(ö|oe)he|hauteur|alçada", re.IGNORECASE)
 _WIDEST_M = 20_000.0
 
 
@@ -59,6 +60,7 @@ def own_hazards(name: str, layer: gpd.GeoDataFrame, crs: str) -> gpd.GeoDataFram
             _record({key: column[row] for key, column in cells.items()}, dimension, row + 1)
             for row, dimension in zip(rows.tolist(), shapely.get_dimensions(geometries).tolist(), strict=True)
         ]
+        _check_unread_heights(layer, [row for row, each in zip(rows, records, strict=True) if each["is_assumed"]])
     except InputError as error:
         raise InputError(f"“{name}”: {error}", error.parameter) from None
     table = pd.DataFrame(records, columns=["kind", "name", "height_m", "top_m", "radius_m", "is_open", "is_assumed"])
@@ -71,6 +73,19 @@ def own_hazards(name: str, layer: gpd.GeoDataFrame, crs: str) -> gpd.GeoDataFram
     geometries[is_wide], widths_m = as_circles(geometries[is_wide])
     radii_m[is_wide] += widths_m
     return hazard_table({**table, "radius_m": radii_m, "is_own": True}, geometries, crs)
+
+
+def _check_unread_heights(layer: gpd.GeoDataFrame, assumed_rows: Sequence[int]) -> None:
+    """Refuse to assume the height of a feature that seems to state one in a field that is not read as that."""
+    read = {field_named(layer, name) for name in (*_FIELDS["height_m"], *_FIELDS["height_ft"])}
+    for field in layer.columns.difference(list(filter(None, read))):
+        if _MAY_BE_A_HEIGHT.search(str(field)):
+            cells = _cells(layer, [str(field)])
+            if stated := [row for row in assumed_rows if length_m(cells[row]) > 0]:
+                raise InputError(
+                    f"Feature {stated[0] + 1} has “{cells[stated[0]]}” in the field “{field}”, which is not read. Give "
+                    "its height above the ground in a field “height”, or in “height_ft”."
+                )
 
 
 def with_own(known: Hazards, tables: Sequence[gpd.GeoDataFrame]) -> Hazards:

@@ -148,7 +148,7 @@ def test_outputs_load_with_names_and_styles(working, project, tmp_path, in_files
         layers = {name.partition(": ")[0]: layer for name, layer in layers.items()}
         assert layers["Paths (optimised)"].name() == "Paths (optimised): OUTPUT"
     hazards = {"Wires", "Masts, peaks and helipads", "Landing places"}
-    assert set(layers) == {"Probability", "Features", "Rings", "IPP", "Paths (optimised)", *hazards}
+    assert set(layers) == {"Probability", "Features", "Rings", "IPP", "Paths (optimised)", "Ground in reach", *hazards}
     assert {layers[name].renderer().type() for name in hazards} == {"categorizedSymbol"}
     assert layers["Probability"].renderer().type() == "singlebandpseudocolor"
     assert len(layers["Features"].renderer().categories()) == 11

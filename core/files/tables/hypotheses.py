@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import geopandas as gpd
-import numpy as np
 import pandas as pd
 import shapely
 
@@ -20,9 +19,9 @@ from ...values.limits import MAX_HYPOTHESES
 from ...values.position import Position
 from ..vectors.polygon_files import check_read_whole
 from ..vectors.vector import read_layers
-from .tables import Line, Row, Table, key_of, keys_in_percent, read_table
+from .places import PLACE_KEYS, TABLE_SUFFIXES, place_in, read_places
+from .tables import Line, Row, Table, key_of, keys_in_percent
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".ods")
 _RADIUS_NAMES = ("radius", "accuracy", "uncertainty", "uncertaint", "unc", "horizontal_accuracy", "hacc", "rd")
 _RADIUS_UNITS = {"": "m", "_meters": "m", "_metres": "m", "_feet": "ft", "_miles": "mi"} | {
     f"_{unit}": unit for unit in UNIT_M
@@ -36,10 +35,7 @@ _KEYS = {
     "subject": ("subject",),
     "direction_deg": ("direction_deg", "direction", "direction_degrees"),
     "direction_confidence": ("direction_confidence",),
-    "lat": ("lat", "latitude"),
-    "lon": ("lon", "lng", "long", "longitude"),
-    "position": ("position", "aml"),
-    "wkt": ("wkt", "geometry"),
+    **PLACE_KEYS,
 }
 _NEAR_MISSES = {
     "weight": r"weight|conf(?!irm)|prob(?!lem)|chance|likel|percent|^poa$",
@@ -48,7 +44,6 @@ _NEAR_MISSES = {
     "radius_m": r"radius|accura|uncert",
 }
 """A key that matches one of these patterns may be meant as that field."""
-_EXPECTED = "the columns “lat” and “lon”, or “position”, or “wkt”"
 
 
 def place_sources(path: Path, layer: str | None = None) -> list[Path | gpd.GeoDataFrame]:
@@ -68,9 +63,9 @@ def read_hypotheses(
     """Return a hypothesis for each row of a table or feature of a layer. `confidence` is for clues that state none."""
     with blaming("clues" if are_clues else "hypotheses"):
         if isinstance(source, Path):
-            table = read_table(source, _has_places, _EXPECTED, feedback, most_rows=MAX_HYPOTHESES)
+            table = read_places(source, feedback, MAX_HYPOTHESES)
             _check_count(len(table), f"“{source.name}”")
-            places = [_place(row, feedback) for row in table.rows]
+            places = [place_in(row, feedback) for row in table.rows]
         else:
             _check_count(len(source), "The layer")
             table = _as_table(source)
@@ -105,15 +100,6 @@ def typed_clues(
     return clues
 
 
-def _has_places(keys: Collection[str]) -> bool:
-    """Return whether a table with these keys gives a place in one of the known ways."""
-
-    def has(field: str) -> bool:
-        return any(key in keys for key in _KEYS[field])
-
-    return (has("lat") and has("lon")) or has("position") or has("wkt")
-
-
 def _check_count(count: int, what: str) -> None:
     if not count:
         raise InputError(f"{what} is empty. Add a point or a polygon, or leave it out.")
@@ -144,25 +130,6 @@ def _as_table(layer: gpd.GeoDataFrame) -> Table:
 def _key(row: Row, field: str) -> str:
     """Return the key of the filled cell that gives this field, or an empty text."""
     return next((key for key in _KEYS[field] if row[key]), "")
-
-
-def _place(row: Row, feedback: Feedback) -> tuple[Position | shapely.Geometry | None, float | None]:
-    """Return a row's place, with any radius that the text of its position states."""
-    degrees = [row.number(key) for key in (_key(row, "lat"), _key(row, "lon")) if key]
-    try:
-        if len(degrees) == 2:
-            return Position(lat=degrees[0], lon=degrees[1]), None
-        if key := _key(row, "position"):
-            return parse_ping(row[key], feedback)
-    except InputError as error:
-        raise row.error(str(error)) from None
-    try:
-        with np.errstate(all="ignore"):  # a coordinate that is not finite is refused later
-            return shapely.from_wkt(row[_key(row, "wkt") or "wkt"], on_invalid="ignore"), None
-    except NotImplementedError:
-        raise row.error(
-            "The shape has curves. Give it straight edges (in QGIS: Segmentize by maximum angle)."
-        ) from None
 
 
 def _hypothesis(

@@ -28,7 +28,7 @@ from ...values.vocabulary import AUTO_LAUNCH
 from ..vectors.vector import read_features
 from .aircraft import read_aircraft
 from .cameras import read_camera
-from .hypotheses import TABLE_SUFFIXES
+from .places import TABLE_SUFFIXES
 from .tables import Line, Row, Table, key_of, read_table
 from .writing import unguarded
 

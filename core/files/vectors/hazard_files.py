@@ -12,6 +12,7 @@ from ...landscape.own_hazards import own_hazards, with_own
 from ...values.errors import InputError
 from ...values.feedback import Feedback
 from ..folders.layout import HAZARD_LAYERS
+from ..tables.places import is_plain_table, layer_of_places
 from .vector import geometry_types, read_layers
 
 _VERTICES_OF_GPX = ("route_points", "track_points")
@@ -19,6 +20,8 @@ _VERTICES_OF_GPX = ("route_points", "track_points")
 
 def read_hazard_layers(path: Path, layer: str | None) -> list[NamedLayer]:
     """Return the layer that is named, or else a scenario's layers of hazards, or else all of the file's layers."""
+    if layer is None and is_plain_table(path):
+        return [(path.name, layer_of_places(path))]
     ours = [] if layer else _stored_layers(path)
     frames = ours or [item for item in read_layers(path, "", layer).items() if item[0] not in _VERTICES_OF_GPX]
     if not frames:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 import geopandas as gpd
@@ -14,6 +15,7 @@ from pyogrio.errors import DataLayerError, DataSourceError
 
 from ...flight.layers.plan_fields import HAZARDS, SCHEDULE, ZONES
 from ...geo.projection import WGS84, looks_like_degrees
+from ...landscape.lost_hazards import note_for
 from ...values.errors import InputError, OutputError
 from ...values.feedback import DEFAULT_FEEDBACK, Feedback
 from ..scratch import plain_name
@@ -198,7 +200,8 @@ def _write_with_gdal(frame: gpd.GeoDataFrame, path: Path, layer: str, driver: st
 def fitted_to(frame: pd.DataFrame, suffix: str, feedback: Feedback) -> pd.DataFrame:
     """Return `frame` without the zones, hazards and lists of numbers that a file of this suffix cannot hold whole.
 
-    Lost zones leave an empty cell, beside a `margin_m` that tells of them. The others leave the words “left out”.
+    Lost zones leave an empty cell, beside a `margin_m` that tells of them. The others leave the words “left out”,
+    and hazards a note of what they were.
     """
     most_bytes = _MOST_BYTES.get(suffix.lower())
     if most_bytes is None:
@@ -216,7 +219,10 @@ def fitted_to(frame: pd.DataFrame, suffix: str, feedback: Feedback) -> pd.DataFr
             f"field “{field}” is left out. Write a .gpkg to keep it."
         )
         frame = frame.copy()
-        frame.loc[is_too_long, field] = None if field == ZONES else _LEFT_OUT
+        if field == HAZARDS:
+            frame.loc[is_too_long, field] = frame.loc[is_too_long, field].map(cache(note_for))
+        else:
+            frame.loc[is_too_long, field] = None if field == ZONES else _LEFT_OUT
     return frame
 
 

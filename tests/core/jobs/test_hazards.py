@@ -11,7 +11,7 @@ from qsarenv import core
 from qsarenv.core import InputError, Mission
 from qsarenv.core.export.ground import GroundSource, with_terrain
 from qsarenv.core.export.lines import Line
-from qsarenv.core.files.vectors.vector import write_layer
+from qsarenv.core.files.vectors.vector import fitted_to, write_layer
 from qsarenv.core.jobs import live_maps
 from qsarenv.core.jobs.building import Servers
 from qsarenv.core.jobs.hazards import hazard_layers
@@ -256,6 +256,59 @@ def test_the_word_does_not_stand_for_hazards_that_a_file_lost(plan, mapped, tmp_
     with pytest.raises(InputError, match="hazards that their file does not hold"):
         exported(cut, tmp_path, hazards="none")
     assert len(exported(cut, tmp_path, scenario=mapped)) == 1
+
+
+def test_a_shapefile_asks_for_each_kind_of_hazard_that_it_lost(mapped, tmp_path):
+    paths = core.plan_paths(mapped, "square", DRONE, hazards=CRANE, feedback=SILENT)
+    write_layer(fitted_to(paths, ".shp", SILENT), tmp_path / "p.shp", "p")
+    other = layer(point(300, 300), kind=["crane"], height=[35])
+    for given, lacking in (
+        ({"hazards": CRANE}, "those of OpenStreetMap"),
+        ({"scenario": mapped}, "some of your own"),
+        ({"scenario": mapped, "hazards": [other, "none"]}, "some of your own"),
+    ):
+        with pytest.raises(InputError, match=f"{lacking} are lacking"):
+            exported(tmp_path / "p.shp", tmp_path / "m", **given)
+    assert len(exported(tmp_path / "p.shp", tmp_path / "m", scenario=mapped, hazards=[other, CRANE.to_crs(4326)])) == 1
+
+
+def test_the_next_period_keeps_what_the_plan_was_given_but_opens_nothing(mapped, tmp_path):
+    given = [CRANE, layer(point(-1500, 0), kind=["helipad"], open=["yes"])]
+    paths = core.plan_paths(mapped, "square", DRONE, hazards=given, feedback=SILENT)
+    core.save_scenario(core.update_scenario(mapped, paths, feedback=SILENT), tmp_path / "next", feedback=SILENT)
+    assert kinds(opened(tmp_path / "next")) == ["crane", *MAPPED]
+
+
+@pytest.mark.parametrize("by", ["edit", "layer"])
+def test_a_wire_that_is_closed_again_in_the_folder_counts_for_an_earlier_plan(folder, tmp_path, by):
+    file = folder / "scenario.gpkg"
+    wires = gpd.read_file(file, layer="hazard_lines")
+    if by == "edit":
+        wires.assign(is_open=True).to_file(file, layer="hazard_lines")
+    given = wires.assign(is_open=True) if by == "layer" else None
+    paths = core.plan_paths(opened(folder), "square", DRONE, hazards=given, feedback=SILENT)
+    wires.to_file(file, layer="hazard_lines")
+    counted = kinds(core.score_paths(opened(folder), paths, feedback=SILENT))
+    assert ("power line" in counted) == (by == "edit")
+
+
+@pytest.mark.parametrize("field", ["height_agl", "top_m", "Höhe"])
+def test_no_height_is_assumed_beside_a_field_that_may_state_it(mapped, field):
+    mast = layer(point(200, 200), kind=["mast"], **{field: [150]})
+    with pytest.raises(InputError, match=f"“150” in the field “{field}”, which is not read"):
+        core.score_paths(mapped, SHORT_LINE, hazards=mast, feedback=SILENT)
+    assert core.score_paths(mapped, SHORT_LINE, hazards=mast.assign(height=30), feedback=SILENT).violations == []
+
+
+@pytest.mark.parametrize(
+    "text", ["name,lat,lon,height\nA,47.11,9.581,110\n", "Name;Lat;Lon;Height\nA;47,11;9,581;110,0\n"]
+)
+def test_a_table_of_positions_gives_hazards_and_launch_sites(mapped, tmp_path, text):
+    (tmp_path / "places.csv").write_text(text)
+    (violation,) = core.score_paths(mapped, SHORT_LINE, hazards=tmp_path / "places.csv", feedback=SILENT).violations
+    assert (violation.rule, violation.figure) == ("hazard", 130)
+    sites = core.rank_launch_sites(mapped, DRONE, tmp_path / "places.csv", feedback=SILENT)
+    assert sites[["name", "launch"]].to_numpy().tolist() == [["A", "47.110000, 9.581000"]]
 
 
 def test_the_elevation_is_read_under_the_supports_of_a_long_span(tmp_path):
