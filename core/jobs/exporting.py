@@ -275,7 +275,7 @@ def _hazards(
         if export.settings.limits.is_for_aircraft:
             raise InputError(
                 f"The paths were planned around hazards that their file does not hold, and {lacking} are lacking. "
-                "Give the scenario and any hazards that the plan was given, or plan again into a GeoPackage.",
+                "Give their scenario and any hazards that the plan was given, or plan again into a GeoPackage.",
                 "hazards",
             )
         hazards = None
