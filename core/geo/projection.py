@@ -155,3 +155,10 @@ def swap_advice(ipp: Position, data: gpd.GeoDataFrame | gpd.GeoSeries, otherwise
 def is_ring(lon_lat: Floats) -> bool:
     """Return whether a line in degrees ends where it began, and has room for corners between."""
     return len(lon_lat) > 3 and bool(GEOD.inv(*lon_lat[0, :2], *lon_lat[-1, :2])[2] <= _CLOSED_M)
+
+
+def true_north_deg(xy: Floats, crs: str) -> float:
+    """Return the bearing of true north on the grid."""
+    lon, lat = transformer(crs, WGS84).transform(*xy)
+    x, y = transformer(WGS84, crs).transform(lon, lat + 0.001)
+    return math.degrees(math.atan2(x - xy[0], y - xy[1]))

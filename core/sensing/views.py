@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,7 +11,7 @@ from ..flight.recorded import AIRBORNE_M, FLATTEST_DEG, STRAIGHT_DOWN_DEG, Sight
 from ..flight.resource import Flight
 from ..geo.arrays import Floats, Ints, expand
 from ..geo.lines import douglas_peucker
-from ..geo.projection import WGS84, transformer
+from ..geo.projection import true_north_deg
 from ..landscape.landscape import Landscape
 from ..landscape.obstacles import ACROSS_M, obstacles_in
 from .legs import resumes
@@ -131,7 +130,7 @@ def _poses(flight: Flight, landscape: Landscape) -> Floats:
         ground_m = landscape.ground_at(flight.xy)
         poses[:, HEIGHT] = flight.z + ground_m[0] - ground_m
     if sight.yaw_deg is not None:
-        poses[:, YAW] = np.unwrap(sight.yaw_deg, period=360) + _true_north_deg(flight.xy[0], landscape.grid.crs)
+        poses[:, YAW] = np.unwrap(sight.yaw_deg, period=360) + true_north_deg(flight.xy[0], landscape.grid.crs)
     return poses if len(poses) > 1 else poses[[0, 0]]
 
 
@@ -182,10 +181,3 @@ def _courses_deg(change: Floats, height_m: float) -> Floats:
         return np.zeros(len(change))
     courses_deg = np.degrees(np.arctan2(change[is_long, X], change[is_long, Y]))
     return np.asarray(courses_deg[np.maximum(is_long.cumsum() - 1, 0)])
-
-
-def _true_north_deg(xy: Floats, crs: str) -> float:
-    """Return the bearing of true north on the grid."""
-    lon, lat = transformer(crs, WGS84).transform(*xy)
-    x, y = transformer(WGS84, crs).transform(lon, lat + 0.001)
-    return math.degrees(math.atan2(x - xy[0], y - xy[1]))
