@@ -60,8 +60,8 @@ class Budget:
         return self.resource.budget_m - _MARGIN_M - length_m
 
     def spare_s(self, flight: Flight) -> float:
-        """Return what an aircraft's flight leaves of the time that may be planned."""
-        return self.resource.battery_s * _PLANNED_SHARE - flight.duration_s
+        """Return what an aircraft's flight leaves of the battery's seconds that may be planned."""
+        return self.resource.battery_s * _PLANNED_SHARE - flight.spent_s
 
     def within(self, route: Floats, way_home: Way | None) -> tuple[Floats, float]:
         """Return the longest start of `route` that keeps the budget, with any way home, and how far along that gets."""

@@ -84,8 +84,8 @@ def _how_to_clear(sortie: CheckedSortie, what: str) -> str:
     if sortie.flight.has_own_heights:
         return f"Raise its waypoints, give an altitude from which it then climbs where it may, or go around {what}."
     limits = f"the ceiling of {drone.ceiling_m:g} m"
-    if drone.max_height_m is not None:
-        limits += f" and the height limit of {drone.max_height_m:g} m"
+    if drone.height_limit_m is not None:
+        limits += f" and the height limit of {drone.height_limit_m:g} m"
     return f"There is no room for that under {limits}. Go around {what}, or plan it again."
 
 
@@ -136,7 +136,7 @@ def keeps_link(sortie: CheckedSortie) -> Iterator[Violation]:
 
 def can_fly_home(sortie: CheckedSortie) -> Iterator[Violation]:
     """From every point of a route that fits its battery, the autopilot's way home fits what is left of that."""
-    if sortie.flight.duration_s > sortie.resource.battery_s + UNNOTICED_S or sortie.void is not None:
+    if sortie.flight.spent_s > sortie.resource.battery_s + UNNOTICED_S or sortie.void is not None:
         return
     home = sortie.home
     if home.overrun_s > UNNOTICED_S:

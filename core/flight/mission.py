@@ -25,6 +25,7 @@ from ..values.parameters.team import TeamSettings
 from ..values.position import Position, is_pair, text_or_position
 from ..values.typed_text import name_key, with_plain_spaces
 from ..values.vocabulary import AUTO_ALTITUDE
+from ..values.wind import parse_wind
 from .resolving import (
     DEFAULTS,
     OF_WALKERS_ALONE,
@@ -68,12 +69,21 @@ class Mission(TeamSettings):
             "M3T". Time counts take-off, climbs, corners, the way home and landing. Planned sorties return on their
             battery, and the drones stay apart. "ideal" is the paper's drone, which has none of that: it sees all in
             a disc, and its time is length / speed.
-        battery_min: The minutes until a battery is empty, in place of the aircraft's own; for all or for each.
+        battery_min: The minutes of a hover at sea level on one battery, in place of the aircraft's own; for all or for
+            each. Thin air, climbs and a headwind spend it sooner.
         reserve_percent: The share of that time that is not flown; 20 by default.
         climb_mps: The fastest climb in metres a second, in place of the aircraft's own; for all or for each.
         descent_mps: The same for the fastest descent.
         acceleration_mps2: The hardest level acceleration, in place of the aircraft's own.
-        corners: "through" or "stop": whether the aircraft flies through its waypoints, or stops at each.
+        airspeed_mps: The top speed through the air, in place of the aircraft's own; for all or for each.
+        wind_rating_mps: The strongest wind in which it may fly, if that is less than the aircraft's own rating.
+        height_cap_m: The most that it can climb above its take-off, if that is less than the aircraft's own cap.
+        corners: "through" or "stop": whether the aircraft flies through its waypoints, or stops at each. The default
+            is the aircraft's own way.
+        wind_mps: The wind's speed at the height of the flight, in metres a second; still air by default. A wind beyond
+            an aircraft's rating is refused.
+        wind_from_deg: Where the wind comes from, in degrees clockwise from true north.
+        wind: In place of those two, the wind as a forecast gives it, such as "25 km/h from SW". It sets them.
         link: "keep", by default: an aircraft stays in sight of its launch point, and turns home if the link is lost.
             "ignore" is for a relay or a mobile network, and its missions carry on without a link.
         max_height_m: The most that an aircraft may fly above its launch point, in metres.
@@ -119,6 +129,8 @@ class Mission(TeamSettings):
             object.__setattr__(self, "auto_altitude", True)
         if self.auto_altitude:
             object.__setattr__(self, "altitude_m", None)
+        if self.wind is not None:
+            self._take_typed_wind(self.wind)
         super().__post_init__()
         if len(self.launches) not in (0, 1, self.drones):
             raise InputError(
@@ -135,6 +147,16 @@ class Mission(TeamSettings):
         for index in self.distinct_indices:
             with nullcontext() if self.team is None else naming_row(self.name_of(index)):
                 self._check_drone(index)
+
+    def _take_typed_wind(self, text: str) -> None:
+        """Put the speed and the direction of a typed wind in its place. Empty text gives none."""
+        object.__setattr__(self, "wind", None)
+        if isinstance(text, str) and not text.strip():
+            return
+        if self.wind_mps is not None or self.wind_from_deg is not None:
+            raise InputError("The wind is given both as text and in numbers. Leave out the one or the other.", "wind")
+        for name, value in zip(("wind_mps", "wind_from_deg"), parse_wind(text), strict=True):
+            object.__setattr__(self, name, value)
 
     def _check_drone(self, index: int) -> None:
         """Refuse settings that cannot hold together. Until an aircraft is named, the paths may bring any."""
@@ -234,7 +256,7 @@ class Mission(TeamSettings):
         Example:
             >>> filled = Mission(drones=2).with_defaults()
             >>> filled.aircraft, filled.camera.name, filled.altitude_m, filled.budget_m
-            ('M3T', 'M3T-thermal', 80.0, 18240.0)
+            ('M3T', 'M3T-thermal', 80.0, 14592.0)
         """
         each = [filled_in(self.given_for(index)) for index in self.distinct_indices]
         values = dict(each[0])
@@ -257,6 +279,8 @@ class Mission(TeamSettings):
             )
         if len({settings["camera"] is None for settings in each}) > 1:
             raise InputError("Only some drones have a camera. Give one to all or to none.", "camera")
+        if len({settings["corners"] for settings in each}) > 1:
+            del values["corners"]
         for name in ("aircraft", "camera"):
             listed = tuple(settings[name] for settings in each)
             if len(set(listed)) > 1 or isinstance(getattr(self, name), tuple):

@@ -1,4 +1,4 @@
-"""Work out how long a multicopter takes from waypoint to waypoint, in still air.
+"""Work out how long a multicopter takes from waypoint to waypoint, in a steady and even wind.
 
 Flying through corners follows ArduCopter's way: each leg is an S-curve from rest to rest, and the next begins while
 the last still brakes, as early as keeps the aircraft near the waypoint. The constants are ArduCopter's defaults, but
@@ -30,9 +30,15 @@ _NEWTON_STEPS = 4
 
 @dataclass(frozen=True, kw_only=True)
 class Performance:
-    """These figures limit how fast an aircraft moves. One that `stops` comes to rest at each waypoint."""
+    """These figures limit how fast an aircraft moves. One that `stops` comes to rest at each waypoint.
+
+    It is asked for `speed_mps` over the ground, and makes at most `airspeed_mps` through the air. The air moves at
+    `wind_mps` along x and y.
+    """
 
     speed_mps: float
+    airspeed_mps: float
+    wind_mps: tuple[float, float] = (0.0, 0.0)
     climb_mps: float
     descent_mps: float
     acceleration_mps2: float
@@ -51,13 +57,37 @@ class _Legs:
 
 def arrival_times_s(xyz: Floats, performance: Performance) -> Floats:
     """Return when each waypoint is passed, from rest at the first to rest at the last."""
+    legs_s, _ = times_and_airspeeds(xyz, performance)
+    return np.concatenate([[0], legs_s.cumsum()])
+
+
+def times_and_airspeeds(xyz: Floats, performance: Performance) -> tuple[Floats, Floats]:
+    """Return the seconds of each leg between some waypoints, and its airspeed where it is fastest."""
     steps = np.diff(xyz, axis=0)
     moves = np.linalg.norm(steps, axis=1) > _SAME_M
-    legs_s = np.zeros(len(steps))
+    legs_s, airspeeds_mps = np.zeros((2, len(steps)))
     if moves.any():
         legs = _legs(steps[moves], performance)
-        legs_s[moves] = _with_stops_s(legs) if performance.stops else _through_corners_s(legs)
-    return np.concatenate([[0], legs_s.cumsum()])
+        peak_mps = _even_peak_mps(legs) if performance.stops else _peak_mps(legs)
+        legs_s[moves] = (_with_stops_s if performance.stops else _through_corners_s)(legs, peak_mps)
+        airspeeds_mps[moves] = airspeed_mps(peak_mps[:, np.newaxis] * legs.direction[:, :2], performance)
+    return legs_s, airspeeds_mps
+
+
+def ground_speed_mps(headings: Floats, performance: Performance) -> Floats | float:
+    """Return the speed over the ground along unit vectors: that which is asked for, or what the wind leaves."""
+    wind_mps = math.hypot(*performance.wind_mps)
+    if performance.speed_mps + wind_mps <= performance.airspeed_mps:
+        return performance.speed_mps
+    tail_mps = headings @ performance.wind_mps
+    most_mps = tail_mps + np.sqrt(np.maximum(performance.airspeed_mps**2 - wind_mps**2 + tail_mps**2, 0))
+    return np.asarray(most_mps.clip(_SAME_M, performance.speed_mps))
+
+
+def airspeed_mps(velocities_mps: Floats, performance: Performance) -> Floats:
+    """Return the speed through the air at each of some velocities over the ground."""
+    x_mps, y_mps = performance.wind_mps
+    return np.asarray(np.hypot(velocities_mps[:, 0] - x_mps, velocities_mps[:, 1] - y_mps))
 
 
 def take_off_s(height_m: float, performance: Performance) -> float:
@@ -83,23 +113,27 @@ def _legs(steps: Floats, performance: Performance) -> _Legs:
     level = np.maximum(np.hypot(direction[:, 0], direction[:, 1]), 1e-12)
     vertical = np.maximum(np.abs(direction[:, 2]), 1e-12)
     vertical_mps = np.where(direction[:, 2] > 0, performance.climb_mps, performance.descent_mps)
+    level_mps = ground_speed_mps(direction[:, :2] / level[:, np.newaxis], performance)
     return _Legs(
         length_m=length_m,
         direction=direction,
-        top_mps=np.minimum(performance.speed_mps / level, vertical_mps / vertical),
+        top_mps=np.minimum(level_mps / level, vertical_mps / vertical),
         acceleration_mps2=np.minimum(performance.acceleration_mps2 / level, _VERTICAL_ACCELERATION_MPS2 / vertical),
     )
 
 
-def _with_stops_s(legs: _Legs) -> Floats:
+def _even_peak_mps(legs: _Legs) -> Floats:
+    """Return each leg's top speed, or on a short one that which an even acceleration reaches halfway."""
+    return np.asarray(np.minimum(legs.top_mps, np.sqrt(legs.length_m * legs.acceleration_mps2)))
+
+
+def _with_stops_s(legs: _Legs, peak_mps: Floats) -> Floats:
     """Return each leg's time from rest to rest at an even acceleration, as DJI's own estimates have it."""
-    peak_mps = np.minimum(legs.top_mps, np.sqrt(legs.length_m * legs.acceleration_mps2))
     return np.asarray(legs.length_m / peak_mps + peak_mps / legs.acceleration_mps2)
 
 
-def _through_corners_s(legs: _Legs) -> Floats:
+def _through_corners_s(legs: _Legs, peak_mps: Floats) -> Floats:
     """Return each leg's time where the next begins while it still brakes."""
-    peak_mps = _peak_mps(legs)
     ramp_s = _ramp_s(peak_mps, legs.acceleration_mps2)
     rest_to_rest_s = legs.length_m / peak_mps + ramp_s
 

@@ -24,10 +24,13 @@ _MOST_KINDS = 5
 _ALL_OF_IT = 0.97
 
 WAY_HOME_CROSSES = "From parts of its route, the straight way home"
-LEVEL_GROUND = "There is no elevation, so the times are for level ground. Over hills, a sortie takes longer."
+LEVEL_GROUND = (
+    "There is no elevation, so the times are for level ground at sea level. Over hills a sortie takes longer, and in "
+    "thin air its battery lasts less."
+)
 ASSUMPTIONS = (
-    "Times are for still air, by a model that was checked against ArduCopter's simulator and never against a real "
-    "aircraft. Only the reserve stands for wind and cold."
+    "Times are for {wind}, by a model that was checked against ArduCopter's simulator and never against a real "
+    "aircraft. Only the reserve stands for gusts and cold."
 )
 
 
@@ -82,7 +85,7 @@ def _report_distance(budget_m: float, mission: Mission, flights: Sequence[Flight
     if math.isinf(min(batteries_m)):
         return
 
-    emptied_m = [each.length_m for each in flights if each.duration_s >= _ALL_OF_IT * each.resource.battery_s]
+    emptied_m = [each.length_m for each in flights if each.spent_s >= _ALL_OF_IT * each.resource.battery_s]
     reach_m = min(batteries_m + emptied_m)
     if reach_m < _ALL_OF_IT * budget_m:
         advice = f"choose the aircraft {IDEAL}, which has no battery" if drones[0].aircraft else "give no battery"
@@ -120,7 +123,7 @@ def report_clock(plan: Plan, landscape: Landscape, feedback: Feedback) -> None:
         return
     for line in dict.fromkeys(describe_aircraft(flight.resource) for flight in timed):
         feedback.info(line)
-    feedback.info(ASSUMPTIONS)
+    feedback.info(ASSUMPTIONS.format(wind=plan.describe_wind()))
     if landscape.terrain is None and not all(flight.has_own_heights for flight in timed):
         feedback.warn(LEVEL_GROUND)
     _report_climbs([flight for flight in timed if not flight.has_own_heights], landscape, feedback)
@@ -147,9 +150,12 @@ def describe_aircraft(drone: Resource) -> str:
     text = f"{drone.aircraft}: {drone.climb_mps:g} m/s up and {drone.descent_mps:g} down, {corners}."
     if math.isinf(drone.battery_s):
         return f"{text} Its battery's time is not known."
-    text += f" A sortie may last {drone.battery_s / 60:,.1f} min, which is the battery less the reserve."
-    if (preset := find_preset(str(drone.aircraft))) and preset.battery_min:
-        text += f" The preset's battery of {preset.battery_min:g} min is a new one's ({preset.source})."
+    whole_min = (drone.battery_s + drone.reserve_s) / 60
+    text += (
+        f" Its battery lasts {whole_min:,.1f} min in a hover at sea level, of which {drone.reserve_percent:g}% is kept."
+    )
+    if (preset := find_preset(str(drone.aircraft))) and math.isclose(preset.battery_min or 0, whole_min):
+        text += f" That is the preset's time ({preset.source})."
     return text
 
 

@@ -112,6 +112,16 @@ class Plan:
     def has_aircraft(self) -> bool:
         return has_aircraft(self.drones)
 
+    @property
+    def battery_left(self) -> float | None:
+        """Return the least share of its battery with which an aircraft lands, or None if none is worked out."""
+        return min((left for each in self.flights if (left := each.battery_left) is not None), default=None)
+
+    def describe_wind(self) -> str:
+        """Return the wind in which the aircraft are timed, or each of several."""
+        timed = [each.resource for each in self.flights if each.drain is not None]
+        return " or ".join(dict.fromkeys(drone.conditions.describe_wind() for drone in timed))
+
     def of_aircraft(self) -> Plan:
         """Return the plan with only the flights of real aircraft."""
         return replace(self, flights=tuple(flight for flight in self.flights if flight.resource.is_aircraft))

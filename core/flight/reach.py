@@ -89,15 +89,15 @@ def within_reach(
 
 def _check_height_limit(drone: Resource, landscape: Landscape, feedback: Feedback) -> None:
     """Refuse an altitude above the height limit, and warn if nothing is known of the ground under that limit."""
-    if drone.max_height_m is None:
-        return
-    if drone.altitude_m > drone.max_height_m:
-        raise InputError(
-            f"The altitude of {drone.altitude_m:g} m is above the height limit of {drone.max_height_m:g} m. Lower the "
-            "one, or raise the other.",
-            "max_height_m",
+    if drone.altitude_m > drone.clearance.max_height_m:
+        fix = (
+            f"Lower it: the {drone.aircraft} climbs no more" if drone.is_capped else "Lower the one, or raise the other"
         )
-    if landscape.terrain is None:
+        raise InputError(
+            f"The altitude of {drone.altitude_m:g} m is above the height limit of {drone.height_limit_m:g} m. {fix}.",
+            "altitude_m" if drone.is_capped else "max_height_m",
+        )
+    if drone.max_height_m is not None and landscape.terrain is None:
         feedback.warn("The map has no elevation, so the height limit is kept only if the ground is level.")
 
 
@@ -160,7 +160,7 @@ def _open_samples(
     )
 
     keeps_out = list(zones) if drone.lost_link == "return" else []
-    if drone.max_height_m is not None or keeps_out:
+    if drone.height_limit_m is not None or keeps_out:
         is_closed |= ~_has_way_home(fan, drone, landscape, keeps_out)
     is_open = minimum_filter(~is_closed, 3, mode=("wrap", "nearest"))
     if not is_open[:, :2].all():

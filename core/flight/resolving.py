@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from ..values import limits
-from ..values.aircraft import FIGURES, IDEAL, Aircraft, aircraft_for, as_aircraft, find_preset, is_ideal
+from ..values.aircraft import FIGURES, IDEAL, RATINGS, Aircraft, aircraft_for, as_aircraft, find_preset, is_ideal
 from ..values.cameras import Camera, as_camera
 from ..values.errors import InputError
 from ..values.parameters.drone import LIMITS, WALKING_MPS
@@ -21,9 +21,11 @@ Settings = Mapping[str, Any]
 """Settings hold one drone's values by the names of `Mission`'s fields. What is not given is left out."""
 
 DEFAULTS = defaults_of(TeamSettings)
-NEED_AN_AIRCRAFT = (*FIGURES, "max_height_m", "max_range_m")
+WIND = ("wind_mps", "wind_from_deg")
+NEED_AN_AIRCRAFT = (*FIGURES, *RATINGS, "max_height_m", "max_range_m")
 
-_AIRCRAFT_FIGURES = (*FIGURES, "battery_min")
+_AIRCRAFT_FIGURES = (*FIGURES, *RATINGS, "battery_min")
+_MAKERS_LIMITS = ("wind_rating_mps", "height_cap_m")
 _SENSOR = ("camera", "fov_deg")
 _DETECTION = ("pod", "sweep_width_m")
 _ALWAYS_KNOWN = (
@@ -63,7 +65,10 @@ def resolved(*sources: Settings) -> dict[str, Any]:
     if settings["camera"] is not None:
         settings["fov_deg"] = DEFAULTS["fov_deg"]
     if is_on_foot(settings):
-        settings |= _walking(sources)
+        settings |= _walking(sources) | {name: DEFAULTS[name] for name in WIND}
+    for name in _MAKERS_LIMITS:
+        if aircraft is not None and getattr(aircraft, name) is not None:
+            settings[name] = min(settings[name], getattr(aircraft, name))
     return settings | {"aircraft": aircraft}
 
 
@@ -150,7 +155,9 @@ def _without_other_aircraft(source: Settings, aircraft: Aircraft | None) -> Sett
         return source
     dropped = [*_AIRCRAFT_FIGURES]
     if aircraft is None:
-        dropped += [*NEED_AN_AIRCRAFT, "ceiling_m"]
+        dropped += [*NEED_AN_AIRCRAFT, *WIND, "ceiling_m"]
+    if source.get("corners") == _defaults_for(_aircraft([source]))["corners"]:
+        dropped.append("corners")
     camera: Camera | None = source.get("camera")
     if camera is None or not (camera.is_on_foot or (aircraft is not None and aircraft.can_carry(camera))):
         dropped += _SENSOR
@@ -175,7 +182,7 @@ def _defaults_for(aircraft: Aircraft | None) -> dict[str, Any]:
     """Return the table's defaults with the aircraft's own figures. The paper's drone has no ceiling and no margin."""
     if aircraft is None:
         return DEFAULTS | {"ceiling_m": None, "no_fly_margin_m": 0.0}
-    own = {name: getattr(aircraft, name) for name in _AIRCRAFT_FIGURES}
+    own = {name: getattr(aircraft, name) for name in (*_AIRCRAFT_FIGURES, "corners")}
     return DEFAULTS | own | {"camera": as_camera(aircraft.camera)}
 
 
@@ -209,6 +216,10 @@ def check_together(settings: Settings) -> None:
     if settings["aircraft"] is None:
         if stray := [name for name in NEED_AN_AIRCRAFT if settings[name] is not None]:
             raise InputError(f"{stray[0]} counts only with a real aircraft. Name one, such as ardupilot.", "aircraft")
+        if settings["wind_mps"]:
+            raise InputError(
+                f"The paper's drone, {IDEAL}, knows no wind. Leave it out, or name an aircraft.", "aircraft"
+            )
     elif is_on_foot(settings):
         raise InputError("A team on foot has no aircraft. Choose the aircraft ideal or none, or a camera.", "camera")
 
@@ -221,6 +232,13 @@ def impossibilities(aircraft: Aircraft, settings: Settings) -> Iterator[InputErr
             f"The {aircraft.name} does not have the camera {camera.name}. Choose {' or '.join(aircraft.carries)}, or "
             "another aircraft.",
             "camera",
+        )
+    airspeed_mps = settings["airspeed_mps"]
+    if aircraft.top_speed_mps is not None and (airspeed_mps or 0) > aircraft.top_speed_mps:
+        yield InputError(
+            f"The {aircraft.name} flies at most {aircraft.top_speed_mps:g} m/s, and the top airspeed is "
+            f"{airspeed_mps:g} m/s. Lower it, or choose another aircraft.",
+            "airspeed_mps",
         )
     speed_mps = settings["speed_mps"]
     if aircraft.top_speed_mps is not None and speed_mps > aircraft.top_speed_mps:

@@ -14,30 +14,32 @@ import shapely
 from ..geo.arrays import Floats, distances_along
 from ..geo.lines import points_at
 from ..landscape.landscape import Landscape
-from ..values.aircraft import FIGURES, IDEAL, Aircraft, as_aircraft, find_preset
+from ..values.aircraft import FIGURES, IDEAL, RATINGS, USUAL_AIRSPEED_MPS, Aircraft, as_aircraft, find_preset
 from ..values.cameras import Camera
 from ..values.errors import InputError
-from ..values.parameters.drone import DroneSettings
+from ..values.parameters.team import RecordedSettings
 from ..values.position import Position
 from . import resolving
 from .clearance import Clearance
-from .clocks import Clock, EvenClock, MulticopterClock
+from .clocks import Clock, Drain, EvenClock, MulticopterClock
+from .conditions import Conditions
 from .mission import Mission
 from .multicopter import Performance
 from .recorded import Dating, Sight
 from .resolving import DEFAULTS, Settings
 
 _TURN_DEG = 20
+_MOST_WIND_PER_AIRSPEED = 0.9  # beyond which an aircraft hardly makes way against it
 
 
 @dataclass(frozen=True, kw_only=True)
-class Resource(DroneSettings):
+class Resource(RecordedSettings):
     """A resource is a named drone or team on foot, with all its settings filled in. A team is a tuple of these.
 
     The `aircraft` is None for the paper's drone and for a team on foot. Without a `camera`, it sees a disc.
 
-    It has `sorties` batteries, which each last `battery_s` on its `clock` once `reserve_percent` is taken off, and it
-    goes at most `budget_m` on one. It starts at `launch`, or at the IPP if that is None, and spends at least
+    It has `sorties` batteries, which each hold `battery_s` of a hover at sea level once `reserve_percent` is taken off,
+    and it goes at most `budget_m` on one. It starts at `launch`, or at the IPP if that is None, and spends at least
     `turnaround_s` there between two sorties. `assumed` names the settings that neither the user nor the paths gave.
     """
 
@@ -50,6 +52,8 @@ class Resource(DroneSettings):
     link: str = DEFAULTS["link"]
     separation_m: float = DEFAULTS["separation_m"]
     vertical_separation_m: float = DEFAULTS["vertical_separation_m"]
+    airspeed_mps: float | None = None
+    wind_mps: float = DEFAULTS["wind_mps"]
     name: str = "1"
     launch: str | Position | None = None
     sorties: int = 1
@@ -66,7 +70,7 @@ class Resource(DroneSettings):
         resolving.check_together(vars(self))
         if self.aircraft is not None and any(getattr(self, name) is None for name in FIGURES):
             aircraft = as_aircraft(self.aircraft)
-            for name in FIGURES:
+            for name in (*FIGURES, *RATINGS):
                 object.__setattr__(self, name, getattr(self, name) or getattr(aircraft, name))
 
     @classmethod
@@ -95,8 +99,32 @@ class Resource(DroneSettings):
     @cached_property
     def clearance(self) -> Clearance:
         """Return the heights between which this resource flies."""
-        limits = {name: getattr(self, name) or math.inf for name in ("ceiling_m", "max_height_m")}
-        return Clearance(altitude_m=self.altitude_m, keeps_link=self.link == "keep", **limits)
+        return Clearance(
+            altitude_m=self.altitude_m,
+            keeps_link=self.link == "keep",
+            ceiling_m=self.ceiling_m or math.inf,
+            max_height_m=self.height_limit_m or math.inf,
+        )
+
+    @property
+    def height_limit_m(self) -> float | None:
+        """Return the most that it may fly above its take-off, by the user's limit and its own cap, or None."""
+        return min(filter(None, (self.max_height_m, self.height_cap_m)), default=None)
+
+    @property
+    def is_capped(self) -> bool:
+        """Return whether its height limit is the aircraft's own cap, which no setting can raise."""
+        return self.height_cap_m is not None and self.height_limit_m == self.height_cap_m
+
+    @cached_property
+    def conditions(self) -> Conditions:
+        """Return the day's conditions, in which it flies."""
+        return Conditions(wind_mps=self.wind_mps, wind_from_deg=(self.wind_from_deg or 0.0) if self.wind_mps else 0.0)
+
+    @property
+    def top_airspeed_mps(self) -> float:
+        """Return the fastest that it makes way through the air. If that is not known, it is at least its speed."""
+        return self.airspeed_mps or max(self.speed_mps, USUAL_AIRSPEED_MPS)
 
     @cached_property
     def clock(self) -> Clock:
@@ -108,9 +136,11 @@ class Resource(DroneSettings):
         }
         if self.aircraft is None:
             return EvenClock(**shared)
-        figures = {name: float(getattr(self, name)) for name in FIGURES}
-        performance = Performance(speed_mps=self.speed_mps, stops=self.corners == "stop", **figures)
-        return MulticopterClock(performance=performance, **shared)
+        figures: dict[str, Any] = {name: float(getattr(self, name)) for name in FIGURES}
+        performance = Performance(
+            speed_mps=self.speed_mps, airspeed_mps=self.top_airspeed_mps, stops=self.corners == "stop", **figures
+        )
+        return MulticopterClock(performance=performance, conditions=self.conditions, **shared)
 
     @property
     def is_aircraft(self) -> bool:
@@ -194,6 +224,27 @@ class Resource(DroneSettings):
                 "battery_min",
             )
 
+    def check_wind(self) -> None:
+        """Refuse a wind without a direction, and one that the aircraft is not rated for or cannot make way against."""
+        if not self.wind_mps:
+            return
+        if self.wind_from_deg is None:
+            raise InputError(
+                f"The wind of {self.wind_mps:g} m/s has no direction. Give where it is from.", "wind_from_deg"
+            )
+        if self.wind_rating_mps is not None and self.wind_mps > self.wind_rating_mps:
+            raise InputError(
+                f"The {self.aircraft} is rated for {self.wind_rating_mps:g} m/s of wind, and cannot fly in "
+                f"{self.conditions.describe_wind()}. Wait for less wind, or choose another aircraft.",
+                "wind_mps",
+            )
+        if self.wind_mps > _MOST_WIND_PER_AIRSPEED * self.top_airspeed_mps:
+            raise InputError(
+                f"With a top airspeed of {self.top_airspeed_mps:g} m/s, the aircraft {self.aircraft} could not come "
+                f"home against {self.conditions.describe_wind()}. Wait for less wind, or give its true airspeed.",
+                "wind_mps",
+            )
+
     def check_ceiling(self, landscape: Landscape) -> None:
         """Refuse an altitude above the ceiling. Over terrain, an aircraft needs room to stray from its altitude."""
         if self.ceiling_m is None or self.is_on_foot:
@@ -217,6 +268,7 @@ class Resource(DroneSettings):
         self, route: Floats, landscape: Landscape, start_s: float = 0.0, zones: shapely.Geometry | None = None
     ) -> Flight:
         """Return the flight along a route, from its first vertex at `start_s` and at the altitude above the ground."""
+        self.check_wind()
         return Flight(resource=self, xy=route, **self.clock.fly(route, landscape, start_s, zones)._asdict())
 
     def fly_evenly(self, route: Floats, landscape: Landscape, start_s: float = 0.0) -> Flight:
@@ -225,6 +277,7 @@ class Resource(DroneSettings):
 
     def fly_waypoints(self, xyz: Floats, landscape: Landscape, start_s: float = 0.0) -> Flight:
         """Return the flight through these rows of x, y and the height above the take-off."""
+        self.check_wind()
         return Flight(resource=self, xy=xyz[:, :2], **self.clock.fly_waypoints(xyz, landscape, start_s)._asdict())
 
 
@@ -234,7 +287,7 @@ class Flight:
 
     Each vertex has `xy` in metres, `z` in metres above the ground at the first, and `time_s` since the search began. An
     aircraft takes `take_off_s` to get to the first vertex, and `homeward_s` from the last to the ground at home. It
-    flies through the `waypoints`, which are rows of x, y and z.
+    flies through the `waypoints`, which are rows of x, y and z, and has this `drain` on its battery.
 
     The times are those of a log if it `is_recorded`. One that `has_own_heights` is a mission file's, and does not
     follow the terrain. One that `goes_on` continues another without a break. `sight` is what a file says of its camera.
@@ -249,6 +302,7 @@ class Flight:
     take_off_s: float = 0.0
     homeward_s: float = 0.0
     waypoints: Floats | None = field(default=None, repr=False)
+    drain: Drain | None = field(default=None, repr=False)
     is_recorded: bool = False
     has_own_heights: bool = False
     sight: Sight | None = field(default=None, repr=False)
@@ -280,6 +334,19 @@ class Flight:
         return self.end_s - self.start_s
 
     @property
+    def spent_s(self) -> float:
+        """Return what it takes from its battery in seconds of a hover at sea level, or without a drain its time."""
+        return self.duration_s if self.drain is None else self.drain.total_s
+
+    @property
+    def battery_left(self) -> float | None:
+        """Return the share of the whole battery that is left at landing, or None if that is not worked out."""
+        whole_s = self.resource.battery_s + self.resource.reserve_s
+        if self.drain is None or not math.isfinite(whole_s):
+            return None
+        return max(1 - self.drain.total_s / whole_s, 0.0)
+
+    @property
     def route_s(self) -> float:
         """Return the time from the first vertex to the last."""
         return float(self.time_s[-1] - self.time_s[0])
@@ -297,7 +364,8 @@ class Flight:
         if len(vertices) == 1:
             vertices, count = vertices[[0, 0]], 2
         sight = None if self.sight is None else self.sight.part(slice(count))
-        return replace(self, xy=vertices[:, :2], z=vertices[:, 2], time_s=vertices[:, 3], waypoints=None, sight=sight)
+        xy, z, time_s = vertices[:, :2], vertices[:, 2], vertices[:, 3]
+        return replace(self, xy=xy, z=z, time_s=time_s, waypoints=None, drain=None, sight=sight)
 
     def as_flown(self, landscape: Landscape, zones: shapely.Geometry | None = None) -> Floats:
         """Return the flight's waypoints, which are made now if the clock did not need them."""
@@ -346,4 +414,5 @@ def check_plannable(team: Iterable[Resource]) -> None:
     for drone in drones:
         for error in drone.impossibilities():
             raise error
+        drone.check_wind()
         drone.check_battery()

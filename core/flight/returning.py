@@ -18,7 +18,8 @@ from ..landscape.landscape import Landscape
 from ..landscape.obstacles import obstacles_in
 from ..values.feedback import Feedback
 from ..values.position import Position
-from .clocks import HOME_M
+from .clocks import HOME_M, Clock, Drain
+from .conditions import Conditions
 from .plan import Plan
 from .resource import Flight
 from .ways_home import first_crossing, needed_heights_m
@@ -39,7 +40,7 @@ class ReturnHeights:
     The route's highest waypoint is at `top_m`. An aircraft that is higher than its return height keeps its own.
     `clear_m` is the least return height with which the straight way home from anywhere clears the ground and the
     hazards, and `return_m` is the one to set. That way first crosses a zone, or other closed ground, from the x and y
-    of `crosses_from`. It is worst for the battery from `latest_from`, where it takes `overrun_s` too long if above 0.
+    of `crosses_from`. It is worst for the battery from `latest_from`, where it takes `overrun_s` too much if above 0.
     """
 
     ground_m: float | None
@@ -62,13 +63,16 @@ class ReturnHeights:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class _WaysHome:
-    """The ways home of a flight start at the points `xyz` along it. Heights are above the take-off, at `ground_m`.
+    """The ways home of a flight start at the points `xyz` along its `waypoints`.
 
-    Each way is clear from `needed_m` up. For each zone that leaves some heights open, `zone_levels_m` has the levels
-    between which each way may be in it. The way from `crosses_from` crosses ground that is closed to the flight.
+    Heights are above the take-off, at `ground_m`, and each way is clear from `needed_m` up. For each zone that leaves
+    some heights open, `zone_levels_m` has the levels between which each way may be in it. The way from `crosses_from`
+    crosses ground that is closed to the flight.
     """
 
     flight: Flight
+    clock: Clock
+    waypoints: Floats
     xyz: Floats
     ground_m: float | None
     needed_m: Floats
@@ -111,25 +115,26 @@ class _WaysHome:
             crosses_from=None if crosses_from is None else tuple(crosses_from.tolist()),
         )
         drone = self.flight.resource
-        if math.isinf(drone.battery_s) or not drone.is_aircraft:
+        if math.isinf(drone.battery_s) or self.flight.drain is None:
             return heights
-        latest, landing_s = self._latest_landing(levels_m)
-        overrun_s = landing_s - drone.battery_s - _USABLE_RESERVE * drone.reserve_s
+        latest, spent_s = self._costliest_way(levels_m, self.flight.drain)
+        overrun_s = spent_s - drone.battery_s - _USABLE_RESERVE * drone.reserve_s
         return replace(heights, latest_from=tuple(self.xyz[latest, :2].tolist()), overrun_s=overrun_s)
 
-    def _latest_landing(self, levels_m: Floats) -> tuple[int, float]:
-        """Return the index of the way that lands last, by an estimate, and the exact time from take-off until then."""
-        flight, clock, home = self.flight, self.flight.resource.clock, self.xyz[0, :2]
+    def _costliest_way(self, levels_m: Floats, drain: Drain) -> tuple[int, float]:
+        """Return the index of the way that leaves least battery, by an estimate, and exactly what is spent by then."""
+        clock, home = self.clock, self.xyz[0, :2]
         along_m = distances_along(self.xyz[:, :2])
-        shares = along_m / max(along_m[-1], _ROUNDING_M)
-        flown_s = np.interp(shares * flight.length_m, distances_along(flight.xy), flight.time_s) - flight.start_s
-        away_m = np.hypot(*(self.xyz[:, :2] - home).T)
+        spent_s = np.interp(along_m, distances_along(self.waypoints[:, :2]), drain.at_waypoints_s)
+        x_m, y_m = (home - self.xyz[:, :2]).T
+        away_m = np.hypot(x_m, y_m)
         levels_m = np.where(away_m < HOME_M, self.xyz[:, 2], levels_m)
 
         upright = np.zeros(len(away_m))
+        level_s = clock.straight_s(away_m * clock.wind_factor(x_m, y_m), upright)
         up_and_down_s = clock.straight_s(upright, levels_m - self.xyz[:, 2]) + clock.straight_s(upright, -levels_m)
-        latest = int((flown_s + clock.straight_s(away_m, upright) + up_and_down_s).argmax())
-        return latest, float(flown_s[latest]) + clock.return_s(self.xyz[latest], home, float(levels_m[latest]))
+        worst = int((spent_s + level_s + up_and_down_s).argmax())
+        return worst, float(spent_s[worst]) + clock.way_home(self.xyz[worst], home, float(levels_m[worst])).spent_s
 
 
 def returns_of(plan: Plan, landscape: Landscape, feedback: Feedback) -> list[ReturnHeights]:
@@ -204,6 +209,8 @@ def _ways_home(flight: Flight, plan: Plan, landscape: Landscape, feedback: Feedb
         zone_levels_m.append((lowest_m, highest_m))
     return _WaysHome(
         flight=flight,
+        clock=flight.resource.clock.at(xy[0], landscape),
+        waypoints=waypoints,
         xyz=xyz,
         ground_m=ground_m,
         needed_m=needed_heights_m(fan, landscape, flight.resource.clearance)[last_samples] - (ground_m or 0),
@@ -227,7 +234,7 @@ class Briefing:
     """A briefing has one sortie's figures. Heights are above `launch`, which is `launch_height_m` above the sea.
 
     A drone has one return height and one height limit for all its sorties. `files` are the names of its mission files,
-    in the order in which they are flown.
+    in the order in which they are flown. `battery_left` is the share at landing, in the day's `conditions`.
     """
 
     drone: str
@@ -237,6 +244,8 @@ class Briefing:
     launch_height_m: float | None
     start_min: float
     flight_min: float
+    battery_left: float | None
+    conditions: Conditions
     return_height_m: int
     height_limit_m: float
     files: tuple[str, ...] = ()
@@ -249,8 +258,8 @@ def briefings_of(plan: Plan, returns: Sequence[ReturnHeights]) -> list[Briefing]
         own = [each for each, its_owner in zip(returns, plan.owners, strict=True) if its_owner == owner]
         return_m = math.ceil(max(each.return_m for each in own))
         limit_m = max(each.height_limit_m for each in own)
-        if flight.resource.max_height_m is not None and return_m <= flight.resource.max_height_m:
-            limit_m = min(limit_m, flight.resource.max_height_m)
+        if return_m <= flight.resource.clearance.max_height_m:
+            limit_m = min(limit_m, flight.resource.clearance.max_height_m)
         briefings.append(
             Briefing(
                 drone=flight.resource.name,
@@ -260,6 +269,8 @@ def briefings_of(plan: Plan, returns: Sequence[ReturnHeights]) -> list[Briefing]
                 launch_height_m=home.ground_m,
                 start_min=round(flight.start_s / 60, 2),
                 flight_min=round(flight.duration_s / 60, 2),
+                battery_left=None if flight.battery_left is None else round(flight.battery_left, 3),
+                conditions=flight.resource.conditions,
                 return_height_m=return_m,
                 height_limit_m=float(limit_m),
             )

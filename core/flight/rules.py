@@ -60,8 +60,8 @@ def check(
 
 
 def outlasts_battery(flight: Flight) -> bool:
-    """Return whether a flight that is still to be flown takes longer than its battery less the reserve."""
-    return not flight.is_recorded and flight.duration_s > flight.resource.battery_s + UNNOTICED_S
+    """Return whether a flight that is still to be flown spends more than its battery less the reserve."""
+    return not flight.is_recorded and flight.spent_s > flight.resource.battery_s + UNNOTICED_S
 
 
 def _has_elevation(sortie: CheckedSortie) -> Iterator[Violation]:
@@ -165,7 +165,7 @@ def _starts_at_launch(sortie: CheckedSortie) -> Iterator[Violation]:
 
 
 def _keeps_battery(sortie: CheckedSortie) -> Iterator[Violation]:
-    """The time from take-off to landing fits the battery less the reserve."""
+    """What the sortie spends from take-off to landing fits the battery less the reserve."""
     flight, battery_s = sortie.flight, sortie.resource.battery_s
     minutes = flight.duration_s / 60
     if math.isinf(battery_s):
@@ -178,13 +178,15 @@ def _keeps_battery(sortie: CheckedSortie) -> Iterator[Violation]:
             parameter="battery_min",
         )
     elif outlasts_battery(flight):
+        lasts_s = flight.duration_s * battery_s / flight.spent_s
         yield sortie.violation(
             "battery",
-            f"outlasts its battery by {minutes - battery_s / 60:,.1f} min",
+            f"outlasts its battery by {minutes - lasts_s / 60:,.1f} min",
             f"Shorten it, or plan it again for the {sortie.resource.aircraft} with the settings that it will fly.",
-            cause=f"outlasts its battery: it takes {minutes:,.1f} minutes from take-off to landing, and the battery "
-            f"less the reserve lasts {battery_s / 60:,.1f}",
-            xy=np.array([np.interp(flight.start_s + battery_s, flight.time_s, values) for values in flight.xy.T]),
+            cause=f"outlasts its battery: it takes {minutes:,.1f} minutes from take-off to landing in "
+            f"{sortie.resource.conditions.describe_wind()}, and on this route the battery less the reserve lasts "
+            f"{lasts_s / 60:,.1f}",
+            xy=np.array([np.interp(flight.start_s + lasts_s, flight.time_s, values) for values in flight.xy.T]),
             figure=minutes,
         )
 
@@ -206,16 +208,19 @@ def _clears_ground(sortie: CheckedSortie) -> Iterator[Violation]:
 
 def _keeps_height_limit(sortie: CheckedSortie) -> Iterator[Violation]:
     """The route, and the autopilot's straight way home from it, stay under the limit above take-off."""
-    limit_m = sortie.resource.max_height_m
+    drone, limit_m = sortie.resource, sortie.resource.height_limit_m
     if limit_m is None or sortie.void is not None:
         return
+    otherwise = (
+        f"launch from higher ground: the {drone.aircraft} climbs no more" if drone.is_capped else "raise the limit"
+    )
     xyz = sortie.flight.as_flown(sortie.context.landscape)
     *xy, top_m = xyz[xyz[:, 2].argmax()]
     if top_m > limit_m + UNNOTICED_HEIGHT_M:
         yield sortie.violation(
             "height limit",
             f"climbs to {top_m:,.0f} m, and the limit is {limit_m:g} m",
-            "Plan it with this limit, altitude and launch point, or raise the limit.",
+            f"Plan it with this limit, altitude and launch point, or {otherwise}.",
             cause=f"climbs to {top_m:,.0f} m above take-off, and the height limit is {limit_m:g} m",
             xy=xy,
             figure=top_m,
@@ -225,7 +230,7 @@ def _keeps_height_limit(sortie: CheckedSortie) -> Iterator[Violation]:
         yield sortie.violation(
             "return height",
             f"needs a return height of {needed_m:,.0f} m, and the limit is {limit_m:g} m",
-            "Keep it on this side of the high ground, or raise the limit.",
+            f"Keep it on this side of the high ground, or {otherwise}.",
             cause=f"needs {needed_m:,.0f} m above take-off to clear all on a straight way home, and the height "
             f"limit is {limit_m:g} m",
             figure=needed_m,

@@ -97,7 +97,7 @@ def _needed_s(flight: Flight) -> Floats:
 
 def _take_off_s(flight: Flight) -> Floats:
     """Return the time from a flight's start until it could have left the shared ground, as its only visit."""
-    leaving_s = flight.take_off_s + flight.resource.clock.seconds_for(SHARED_RADIUS_M)
+    leaving_s = flight.take_off_s + SHARED_RADIUS_M / flight.resource.clock.slowest_mps
     return np.array([[0, SLOT_S * math.ceil(leaving_s / SLOT_S) - _SPARE_S]])
 
 

@@ -90,8 +90,8 @@ def _heights_to_try(drone: Resource) -> tuple[list[float], str]:
     ceiling_m = drone.ceiling_m or DEFAULTS["ceiling_m"]
     highest_m = ceiling_m - USUAL_HEIGHT_TOLERANCE_M
     limit = f"under the ceiling of {ceiling_m:g} m"
-    if drone.max_height_m is not None and drone.max_height_m < highest_m:
-        highest_m = drone.max_height_m
+    if drone.clearance.max_height_m < highest_m:
+        highest_m = drone.clearance.max_height_m
         limit = f"under the height limit of {highest_m:g} m"
     if highest_m < LOWEST_M:
         raise InputError(
@@ -119,7 +119,7 @@ def _with_room_to_take_off(
             return True
         return False
 
-    if drone.max_height_m is None:
+    if drone.clearance.max_height_m > heights_m[-1] + 2 * SHARED_RADIUS_M:
         return heights_m
     return heights_m[: max(bisect_left(heights_m, True, key=lacks_room), 1)]
 
@@ -142,7 +142,7 @@ class _GainInReach:
         # Far ground is worth less, by the share of a sortie that the way takes.
         self._gain = (gain * (1 - ways * distance_m / drone.budget_m).clip(0)).reshape(self._grid.shape)
         self._rise_m = np.zeros(self._grid.shape)
-        if drone.max_height_m is not None:
+        if drone.height_limit_m is not None:
             ground_m = scenario.landscape.ground_at(np.vstack([xy, launch]))
             self._rise_m = (ground_m[:-1] - ground_m[-1]).reshape(self._grid.shape)
         self._in_sight_from_m = np.zeros(self._grid.shape)
@@ -167,11 +167,12 @@ class _GainInReach:
         A swath cannot pick out what is narrower than itself.
         """
         sensor = sensor_of(drone)
-        length_m = min(drone.budget_m, drone.clock.usual_pace * drone.route_budget_m)
+        pace = drone.clock.at(self._launch, self._problem.scenario.landscape).usual_pace
+        length_m = min(drone.budget_m, pace * drone.route_budget_m)
         drones = sum(not each.is_on_foot for each in self._problem.team)
         passes = drones * drone.sorties * max(length_m, 0) * sensor.swath_m / self._grid.cell_area_m2
 
-        is_low_enough = self._rise_m + drone.altitude_m <= (drone.max_height_m or math.inf)
+        is_low_enough = self._rise_m + drone.altitude_m <= drone.clearance.max_height_m
         is_open = is_low_enough & (self._in_sight_from_m <= drone.altitude_m) & self._outside_zones(drone)
         gain = gaussian_filter(self._gain * is_open, sensor.swath_m / math.sqrt(12) / self._grid.cell_m).ravel()
         count = min(math.ceil(passes), len(gain))

@@ -65,7 +65,7 @@ def _searching_s(problem: PlanningProblem, route: Floats, times_s: Floats) -> fl
         cuts = points_at(route, times_s, np.linspace(0, min(searching_s, times_s[-1]), count + 1))
         ways = np.array([[*starts, *cuts[1:][comes_home]], [*cuts[:-1], *homes[comes_home]]])
         rises_m = np.nan_to_num(np.diff(estimator.heights_at(ways), axis=0)[0])
-        searching_s = max(all_s - float(problem.clock.straight_s(np.hypot(*(ways[1] - ways[0]).T), rises_m).sum()), 0)
+        searching_s = max(all_s - float(estimator.straight_s(ways[1] - ways[0], rises_m).sum()), 0)
     return searching_s
 
 

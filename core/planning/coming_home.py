@@ -35,7 +35,7 @@ def with_battery_for_ways_home(team: PlanningProblem, alone: Mapping[int, Planni
         if not too_long:
             break
         for flight, index, number, home in too_long:
-            drone = replace(flight.resource, battery_s=flight.duration_s - home.overrun_s - _SPARE_S)
+            drone = replace(flight.resource, battery_s=flight.spent_s - home.overrun_s - _SPARE_S)
             way_home = alone.get(index, team).airspace.way
             routes[index][number - 1], _ = Budget(drone, landscape, plan.zones).within(flight.xy, way_home)
     return routes

@@ -1,4 +1,4 @@
-"""Planners choose by two quick estimates: how long a leg takes, and what a pass would find.
+"""Planners choose by two quick estimates: what a leg costs, and what a pass would find.
 
 Only `Budget` decides what fits, and only the exact score decides between finished plans.
 """
@@ -66,7 +66,7 @@ class TimeEstimator:
         return self.terrain is not None and not self.clock.is_even
 
     def legs_s(self, xy: Floats) -> Floats:
-        """Return about how long each leg of a route takes over this ground."""
+        """Return about what each leg of a route costs over this ground, in the budget's seconds."""
         return self.clock.estimate(xy, None if self.terrain is None else self.heights_at)
 
     def needed_for_ways_home_s(self, xy: Floats, legs_s: Floats) -> float:
@@ -78,9 +78,13 @@ class TimeEstimator:
         if math.isinf(self.grace_s) or not self.minds_terrain:
             return 0.0
         rises_m = np.nan_to_num(self.heights_at(self.anchor[np.newaxis]) - self.heights_at(xy[1:]))
-        level_s = np.hypot(*(xy[1:] - self.anchor).T) / self.clock.speed_mps
-        landings_s = legs_s.cumsum() + level_s + self.clock.straight_s(np.zeros(len(rises_m)), rises_m)
-        return float(landings_s.max(initial=0)) - self.grace_s
+        nothing = np.zeros(len(rises_m))
+        ways_s = self.straight_s(self.anchor - xy[1:], nothing) + self.clock.straight_s(nothing, rises_m)
+        return float((legs_s.cumsum() + ways_s).max(initial=0)) - self.grace_s
+
+    def straight_s(self, steps_m: Floats, rises_m: Floats) -> Floats:
+        """Return about what straight legs cost in the wind that go so far along x and y, and rise by so much."""
+        return self.clock.straight_s(np.hypot(*steps_m.T) * self.clock.wind_factor(*steps_m.T), rises_m)
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
-from dataclasses import replace
 
 import numpy as np
 import shapely
 
 from ..flight.airspace import constrain
+from ..flight.clocks import Clock
 from ..flight.mission import Mission, PlannerSettings
 from ..flight.reach import with_known_ground, within_reach
 from ..flight.resource import Resource
@@ -19,6 +19,8 @@ from ..values.feedback import SILENT
 from .own_areas import world_of
 from .problem import PlanningProblem, Trails
 
+_ANGLES = np.linspace(0, 2 * np.pi, 128, endpoint=False)
+
 
 def sortie_m(resource: Resource) -> float:
     """Return the straight and level length of a resource's sortie."""
@@ -28,6 +30,21 @@ def sortie_m(resource: Resource) -> float:
 def reach_m(resource: Resource) -> float:
     """Return the farthest that a resource can get from its launch point, straight and level, with any way home."""
     return min(sortie_m(resource) / (2 if resource.return_to_launch else 1), resource.max_range_m or math.inf)
+
+
+def way_factor(clock: Clock, offsets_m: Floats) -> Floats:
+    """Return how many times as much as at sea level in still air the level ways to some points and back cost."""
+    x_m, y_m = offsets_m.T
+    both_ways = np.broadcast_to(clock.wind_factor(x_m, y_m) + clock.wind_factor(-x_m, -y_m), len(offsets_m))
+    return np.asarray(clock.straight_s(both_ways / 2, np.zeros(len(offsets_m))) / clock.seconds_for(1))
+
+
+def _within_battery(resource: Resource, clock: Clock, launch: Floats) -> shapely.Polygon:
+    """Return the ground to which a level sortie can get, with any way home. It is an oval across the wind."""
+    headings = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
+    lengths_m = np.minimum(resource.budget_m, resource.route_budget_m / way_factor(clock, headings))
+    ways = 2 if resource.return_to_launch else 1
+    return shapely.Polygon(launch + headings * lengths_m[:, np.newaxis] / ways)
 
 
 def ground_in_reach(scenario: Scenario, kind: Resource, launch: Floats, zones: NoFlyZones) -> shapely.Geometry:
@@ -51,5 +68,5 @@ def ground_in_reach(scenario: Scenario, kind: Resource, launch: Floats, zones: N
         space = with_known_ground(space, problem.prefixes, scenario.landscape.terrain)
     point = shapely.Point(launch)
     ground = within_reach(space, launch, kind, scenario.landscape, airspace.all_zones, SILENT)
-    parts = shapely.get_parts(ground.intersection(point.buffer(reach_m(replace(kind, max_range_m=None)), quad_segs=32)))
+    parts = shapely.get_parts(ground.intersection(_within_battery(kind, problem.clock, launch)))
     return shapely.multipolygons(parts[shapely.dwithin(parts, point, 1) & (shapely.area(parts) > 0)])

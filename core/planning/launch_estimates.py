@@ -27,7 +27,7 @@ from ..probability.scenario import Scenario
 from ..sensing.sweeps import sensor_of
 from ..values.errors import InputError
 from .estimates import ExpectedGain
-from .ground_in_reach import ground_in_reach, reach_m, sortie_m
+from .ground_in_reach import ground_in_reach, reach_m, sortie_m, way_factor
 
 # These two are fitted to plans of the planner optimised.
 _BLUR_SWATHS = 0.25  # a route cannot pick out good ground that is narrower than this
@@ -189,7 +189,8 @@ class LaunchEstimator:
             rays = np.rint(np.arctan2(north_m[spots], east_m[spots]) / turn).astype(np.intp) % _RAYS
             spots = spots[self._open_samples(kind, fan)[rays, np.rint(away_m[spots] / step_m).astype(np.intp)]]
         ways = 2 if kind.return_to_launch else 1
-        return _Access(spots, (1 - ways * away_m[spots] / sortie_m(kind)).clip(0) ** _WAY_COST)
+        ways_m = ways * away_m[spots] * way_factor(kind.clock.at(site, self._landscape), self._xy[spots] - site)
+        return _Access(spots, (1 - ways_m / sortie_m(kind)).clip(0) ** _WAY_COST)
 
     def _open_samples(self, kind: Resource, fan: Fan) -> Bools:
         """Return which of a fan's samples a drone may fly over, and can get to from the origin."""
@@ -203,9 +204,9 @@ class LaunchEstimator:
             take_off_m, clearance = float(fan.ground_m[0, 0]), kind.clearance
             heights_m = np.maximum(fan.ground_m + kind.altitude_m, floors_m)
             is_closed[:, 2:] |= ~(heights_m <= clearance.caps_m(fan.ground_m, take_off_m) + 0.01)[:, 2:]
-            if kind.max_height_m is not None:
+            if kind.height_limit_m is not None:
                 way_home_m = np.fmax.accumulate(np.fmax(fan.ground_m + clearance.on_way_home_m, floors_m), axis=1)
-                is_closed |= way_home_m > take_off_m + kind.max_height_m
+                is_closed |= way_home_m > take_off_m + kind.height_limit_m
             if kind.link == "keep" and fan.terrain is not None:
                 is_closed |= ~in_sight(fan, kind.altitude_m)
             is_closed |= math.isnan(take_off_m)

@@ -201,7 +201,9 @@ def _heading_deg(problem: PlanningProblem, area: shapely.Geometry) -> float:
     if problem.settings.heading_deg is not None:
         return problem.settings.heading_deg
     heading_deg = heading_of_fewest_tracks(area, problem.spacing_m)
-    return quickest_heading(problem, area, heading_deg) if problem.estimator.minds_terrain else heading_deg
+    if problem.estimator.minds_terrain or problem.lead.wind_mps:
+        return quickest_heading(problem, area, heading_deg)
+    return heading_deg
 
 
 def _mown(problem: PlanningProblem, area: shapely.Geometry) -> Floats:

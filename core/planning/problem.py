@@ -112,10 +112,10 @@ class PlanningProblem:
         """Return the first resource, which stands for all of a team that moves alike."""
         return self.team[0]
 
-    @property
+    @cached_property
     def clock(self) -> Clock:
-        """Return the first resource's clock."""
-        return self.lead.clock
+        """Return the first resource's clock, at its launch point."""
+        return self.lead.clock.at(self.airspace.launches[0], self.scored_on.landscape)
 
     @property
     def moves_alike(self) -> bool:

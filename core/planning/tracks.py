@@ -71,7 +71,7 @@ def _offsets(low_m: float, high_m: float, spacing_m: float) -> Floats:
 
 
 def quickest_heading(problem: PlanningProblem, area: shapely.Geometry, usual_deg: float) -> float:
-    """Return the heading on which the area takes least time, with its climbs and turns.
+    """Return the heading on which the area takes least time, with its climbs, its turns and the wind.
 
     The choice is among `usual_deg` and every fifth degree.
     """
@@ -86,7 +86,8 @@ def quickest_heading(problem: PlanningProblem, area: shapely.Geometry, usual_deg
         """Return the area's time on one heading, with half of the tracks running each way."""
         along, across = _axes(heading_deg)
         rise = slopes @ along
-        per_metre_s = estimator.clock.straight_s(np.ones(2 * len(rise)), np.concatenate([rise, -rise])).mean()
+        there_and_back = np.repeat([along, -along], len(rise), axis=0)
+        per_metre_s = estimator.straight_s(there_and_back, np.concatenate([rise, -rise])).mean()
         tracks = np.abs((ends - starts) @ across).sum() / 2 / spacing_m
         return float(area.area / spacing_m * per_metre_s + tracks * turn_back_s)
 

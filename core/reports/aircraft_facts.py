@@ -70,7 +70,7 @@ def aircraft_facts(mission: Mission) -> dict[str, object]:
         values["Height limit"] = f"{figure('max_height_m')} m above the launch point"
     if any(each.max_range_m for each in aircraft):
         values["Range from the pilot"] = f"{figure('max_range_m')} m"
-    return values | {"Assumptions": ASSUMPTIONS}
+    return values | {"Assumptions": ASSUMPTIONS.format(wind=aircraft[0].conditions.describe_wind())}
 
 
 def once_or_each(texts: Iterable[str]) -> str:

@@ -112,7 +112,7 @@ def _flying(comparison: Comparison) -> list[Html]:
         columns["Longest sortie (min)"] = [f"{score.flight_min:.1f}" for score in scores]
         landings_s = [score.plan.of_aircraft().end_s or score.plan.end_s for score in scores]
         columns["Last landing (min)"] = [f"{landing_s / 60:.1f}" for landing_s in landings_s]
-        notes.append("An aircraft's sortie counts from take-off to landing, in still air.")
+        notes.append("An aircraft's sortie counts from take-off to landing.")
     if comparison.scenario.landscape.terrain is not None:
         columns["Hidden from the launch point"] = [f"{score.radio_hidden_share:.1%}" for score in scores]
         if any(score.probability_with_link not in (None, score.probability) for score in scores):

@@ -69,8 +69,11 @@ def spending(flight: Flight | None, budget: Budget, mission: Mission) -> Spendin
     left_m = drone.budget_m - length_m
     if drone.clock.is_even:
         return Spending(used=length_m / 1000, left=left_m / 1000, is_timed=False)
-    used_s = 0.0 if flight is None else flight.duration_s
-    left_s = drone.battery_s if flight is None else budget.spare_s(flight)
+    used_s, left_s = 0.0, drone.battery_s
+    if flight is not None and flight.spent_s:
+        # What is left lasts as long as if the sortie went on in the same way.
+        used_s = flight.duration_s
+        left_s = budget.spare_s(flight) * flight.duration_s / flight.spent_s
     return Spending(used=used_s / 60, left=min(left_s, drone.clock.seconds_for(left_m)) / 60, is_timed=True)
 
 

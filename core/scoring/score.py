@@ -41,6 +41,8 @@ class Score:
         duration_min: When the last drone ends.
         route_min: The longest sortie's time from its first waypoint to its last; an aircraft's, if there is any.
         flight_min: The same sortie's time from take-off to landing. Only an aircraft needs time for those.
+        battery_left: The least share of its battery with which an aircraft lands. It is None for logs, for the
+            paper's drone and on foot.
         turns_per_km: Changes of heading of more than 20°.
         waypoints_per_km: Vertices.
         pod: The chance that one pass detects a person in the open; its mean by length where the drones differ.
@@ -72,6 +74,7 @@ class Score:
     waypoints_per_km: float
     route_min: float = 0.0
     flight_min: float = 0.0
+    battery_left: float | None = None
     pod: float = 1.0
     conventions: str = "exact"
     aircraft: str
@@ -181,7 +184,11 @@ class Score:
             lines[-1] += " in the open, by assumed constants"
         if self.plan.has_aircraft:
             longest = f"{self.flight_min:,.1f} min from take-off to landing, {self.route_min:,.1f} of them on its route"
-            lines.insert(5, f"Longest sortie: {longest}, in still air")
+            lines.insert(5, f"Longest sortie: {longest}")
+        if self.battery_left is not None:
+            lines.insert(
+                6, f"Battery left at landing: at least {self.battery_left:.0%}, in {self.plan.describe_wind()}"
+            )
         if self.landscape.terrain is not None:
             hidden = describe_shadow(self.radio_shadow, self.plan.flights)
             lines.append(f"Radio link hidden: {hidden} ({RADIO_ASSUMPTIONS})")

@@ -110,6 +110,7 @@ def score_plan(
         duration_min=plan.end_s / 60,
         route_min=longest.route_s / 60,
         flight_min=longest.duration_s / 60,
+        battery_left=plan.battery_left,
         turns_per_km=sum(flight.turns for flight in plan.flights) * per_km,
         waypoints_per_km=sum(len(flight.xy) for flight in plan.flights) * per_km,
         pod=pod,

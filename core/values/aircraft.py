@@ -8,7 +8,7 @@ from functools import cache
 
 from . import cameras
 from .cameras import Camera, as_camera
-from .checks import check_kind, check_number
+from .checks import check_choice, check_kind, check_number
 from .errors import InputError
 from .product import DATA_FOLDER
 from .typed_text import name_key
@@ -19,6 +19,13 @@ IDEAL = "ideal"
 USUAL_AIRCRAFT = "M3T"
 FIGURES = ("climb_mps", "descent_mps", "acceleration_mps2")
 """The clock needs these figures of an aircraft."""
+RATINGS = ("airspeed_mps", "wind_rating_mps", "height_cap_m")
+"""These figures limit an aircraft, where they are known."""
+OPTIONAL_FIGURES = ("battery_min", "top_speed_mps", *RATINGS)
+CORNERS = ("through", "stop")
+USUAL_AIRSPEED_MPS = 11.6
+"""ArduCopter's simulated aircraft makes this much way through the air."""
+_USABLE_TOP_SPEED = 0.8  # on a mission, which is measured in that simulator
 
 SLOWEST_MPS = 0.1
 FASTEST_MPS = 30
@@ -33,9 +40,13 @@ class Aircraft:
         name: What plans and logs call it.
         climb_mps: The fastest climb, in metres a second.
         descent_mps: The fastest descent, in metres a second.
-        battery_min: The minutes until a battery is empty, or None if each mission gives them.
+        battery_min: The minutes that a battery lasts in a hover at sea level, or None if each mission gives them.
         acceleration_mps2: The hardest level acceleration, in metres a second squared.
         top_speed_mps: The fastest that it flies, in metres a second, or None if that is not known.
+        airspeed_mps: The fastest that it makes way through the air on a mission; by default 0.8 of the top speed.
+        wind_rating_mps: The strongest wind in which it may fly, in metres a second, or None if that is not known.
+        height_cap_m: The most that it can climb above its take-off, in metres, or None if it has no such cap.
+        corners: "through" or "stop": how it takes its waypoints, unless a mission says otherwise.
         camera: The camera that it usually has: a preset's name, or a `Camera`. Unless you say, one like the M3T's
             is assumed.
         carries: The names of all preset cameras that it can have. If there are none, it can have any.
@@ -53,6 +64,10 @@ class Aircraft:
     battery_min: float | None = None
     acceleration_mps2: float = 2.5
     top_speed_mps: float | None = None
+    airspeed_mps: float | None = None
+    wind_rating_mps: float | None = None
+    height_cap_m: float | None = None
+    corners: str = "through"
     camera: str | Camera = "M3T-thermal"
     carries: tuple[str, ...] = ()
     source: str = ""
@@ -65,8 +80,20 @@ class Aircraft:
             raise InputError(f"The name {IDEAL} is that of the paper's drone. Give the aircraft another.", "aircraft")
         if as_camera(self.camera).is_on_foot:
             raise InputError(f"{self.camera} is a team on foot, and no aircraft's camera. Name a camera.", "aircraft")
+        self._check_figures()
+        if self.airspeed_mps is None and self.top_speed_mps is not None:
+            object.__setattr__(self, "airspeed_mps", round(_USABLE_TOP_SPEED * self.top_speed_mps, 2))
+
+    def _check_figures(self) -> None:
+        """Refuse a figure that no multicopter has."""
         if self.top_speed_mps is not None:
             check_number(self.top_speed_mps, "The top speed", "aircraft", above=0, at_most=100, unit=" m/s")
+        for speed_mps, noun in ((self.airspeed_mps, "The airspeed"), (self.wind_rating_mps, "The wind rating")):
+            if speed_mps is not None:
+                check_number(speed_mps, noun, "aircraft", at_least=SLOWEST_MPS, at_most=100, unit=" m/s")
+        if self.height_cap_m is not None:
+            check_number(self.height_cap_m, "The height cap", "aircraft", above=0, at_most=10_000, unit=" m")
+        check_choice(self.corners, CORNERS, "way to take corners", "aircraft")
         for rate_mps, noun in ((self.climb_mps, "The climb rate"), (self.descent_mps, "The descent rate")):
             check_number(rate_mps, noun, "aircraft", at_least=SLOWEST_MPS, at_most=FASTEST_MPS, unit=" m/s")
         check_number(self.acceleration_mps2, "The acceleration", "aircraft", at_least=0.1, at_most=20, unit=" m/s²")
@@ -92,12 +119,11 @@ def presets() -> dict[str, Aircraft]:
         return {
             row["name"]: Aircraft(
                 name=row["name"],
-                battery_min=float(row["battery_min"]) if row["battery_min"] else None,
-                top_speed_mps=float(row["top_speed_mps"]),
+                corners=row["corners"],
                 camera=row["camera"],
                 carries=tuple(row["carries"].split()),
                 source=row["source"],
-                **{figure: float(row[figure]) for figure in FIGURES},
+                **{name: float(row[name]) for name in (*FIGURES, *OPTIONAL_FIGURES) if row[name]},
             )
             for row in csv.DictReader(file)
         }

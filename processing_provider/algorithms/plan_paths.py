@@ -26,7 +26,7 @@ class PlanPaths(Algorithm):
             title=tr("Plan paths"),
             advises=True,
             group="search",
-            shown="MAP PLANNER TEAM DRONES AIRCRAFT ALTITUDE_M LAUNCH_TEXT NO_FLY",
+            shown="MAP PLANNER TEAM DRONES AIRCRAFT WIND LAUNCH_TEXT NO_FLY",
             tags=tr(
                 "route,flight,coverage,pattern,optimised,lawnmower,square,contour,trails,spiral,pizza,greedy,no-fly"
             ),
@@ -39,7 +39,7 @@ class PlanPaths(Algorithm):
                 "follows trails, roads and streams.\n\n"
                 "The rest are the paper's baselines. spiral and concentric cut one pattern into a piece per drone. "
                 "pizza gives each drone a wedge. greedy steps to the best neighbouring cell, and random to any.\n\n"
-                "Each sortie comes home on its battery, in still air, and each drone gets an area of "
+                "Each sortie comes home on its battery, in the wind that you give, and each drone gets an area of "
                 "its own, in which the planner plans for it alone. The log gives the heights to set and, on a map with "
                 "elevation, how much of each route the terrain hides from the pilot.\n\n"
                 "For drones that differ, or teams on foot, choose a team table with a row for each. The camera is the "

@@ -46,6 +46,7 @@ def _figures() -> dict[str, str]:
         "DURATION_MIN": tr("Duration (minutes)"),
         "ROUTE_MIN": tr("Longest sortie, from its first waypoint to its last (minutes)"),
         "FLIGHT_MIN": tr("Longest sortie, from take-off to landing (minutes)"),
+        "BATTERY_LEFT": tr("Least share of the battery that is left at landing"),
         "RADIO_HIDDEN_SHARE": tr("Share of the length that the terrain hides from the launch point"),
         "PROBABILITY_WITH_LINK": tr("Probability of detection before the radio link is first lost"),
         "TURNS_PER_KM": tr("Turns per km"),
@@ -59,7 +60,7 @@ class ScorePaths(Algorithm):
             id="scorepaths",
             title=tr("Score paths"),
             group="search",
-            shown="MAP PATHS PERSONS AIRCRAFT CAMERA ALTITUDE_M",
+            shown="MAP PATHS PERSONS AIRCRAFT CAMERA ALTITUDE_M WIND",
             tags=tr("evaluate,judge,metrics,detection,pod,swath,coverage,drawn"),
             help=tr(
                 "Scores any lines as drone paths, above all those that you drew.\n\n"
@@ -71,7 +72,7 @@ class ScorePaths(Algorithm):
                 "gimbal angles.\n\n"
                 "What the paths record counts, unless you give another value. A line that records nothing is flown "
                 "by an M3T with its thermal camera. Time counts take-off, climbs, corners, the way home and landing, "
-                "in still air. Warnings name the rules that a sortie breaks, such as its battery. A map with elevation "
+                "in the wind. Warnings name the rules that a sortie breaks, such as its battery. A map with elevation "
                 "also shows where the terrain hides a drone from its launch point."
             ),
         )

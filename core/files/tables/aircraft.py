@@ -6,18 +6,18 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from ...values.aircraft import Aircraft
+from ...values.aircraft import OPTIONAL_FIGURES, Aircraft
 from ...values.cameras import as_camera
 from ...values.errors import InputError, blaming
 from ...values.feedback import DEFAULT_FEEDBACK, Feedback
 from .named_rows import NamedRows, name_of
 from .tables import Row
 
-_OPTIONAL_NUMBERS = ("battery_min", "acceleration_mps2", "top_speed_mps")
+_OPTIONAL_NUMBERS = ("acceleration_mps2", *OPTIONAL_FIGURES)
 _TABLE = NamedRows(
     noun="aircraft",
     needed=("name", "climb_mps", "descent_mps"),
-    optional=(*_OPTIONAL_NUMBERS, "camera", "carries", "source"),
+    optional=(*_OPTIONAL_NUMBERS, "corners", "camera", "carries", "source"),
 )
 
 
@@ -28,7 +28,8 @@ def read_aircraft(
 
     Args:
         path: The table. It has the columns `name`, `climb_mps` and `descent_mps`, and may have `battery_min`,
-            `acceleration_mps2`, `top_speed_mps`, `camera`, `carries` and `source`.
+            `acceleration_mps2`, `top_speed_mps`, `airspeed_mps`, `wind_rating_mps`, `height_cap_m`, `corners`,
+            `camera`, `carries` and `source`.
         name: The aircraft to take. A table of one needs none.
         feedback: Where warnings about the table go.
 
@@ -53,6 +54,8 @@ def aircraft_names(path: Path) -> list[str]:
 def _aircraft(row: Row) -> Aircraft:
     values: dict[str, Any] = {key: row.number(key) for key in ("climb_mps", "descent_mps")}
     values |= {key: row.number(key) for key in _OPTIONAL_NUMBERS if row[key]}
+    if row["corners"]:
+        values["corners"] = row["corners"].casefold()
     try:
         carries = tuple(as_camera(name).name for name in row["carries"].split())
         if camera := row["camera"] or next(iter(carries), None):

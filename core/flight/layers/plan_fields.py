@@ -13,17 +13,17 @@ from ...geo.arrays import Floats
 from ...geo.projection import WGS84, reproject_geometry
 from ...values.errors import InputError
 from ...values.file_references import reference_to
-from ...values.parameters.drone import DroneSettings
 from ...values.parameters.fields import parameters_of
 from ...values.parameters.kinds import Number
+from ...values.parameters.team import RecordedSettings
 from ...values.typed_text import with_plain_spaces
 from ..plan import UNSAVED_ELEVATION
 from ..recorded import START_TIME, TIME_ZONE
 from ..zones import ALL_HEIGHTS, GROUND, SEA, Heights, NoFlyZones, Zone
 
-SETTINGS = tuple(each.name for each in fields(DroneSettings))
-"""Each of a drone's settings has a field of its own name."""
-NUMBER_SETTINGS = tuple(name for name, each in parameters_of(DroneSettings).items() if isinstance(each, Number))
+SETTINGS = tuple(each.name for each in fields(RecordedSettings))
+"""Each of a drone's settings, and of the day's, has a field of its own name."""
+NUMBER_SETTINGS = tuple(name for name, each in parameters_of(RecordedSettings).items() if isinstance(each, Number))
 BUDGET = "budget_min"
 RESERVE = "reserve_percent"
 TURNAROUND = "turnaround_min"

@@ -37,7 +37,7 @@ from .plan_fields import (
 
 _LEAST_REACH_M = 20_000
 _DEFAULTS_FOR_AIRCRAFT_ONLY = {
-    name: DEFAULTS[name] for name in ("corners", "link", "separation_m", "vertical_separation_m")
+    name: DEFAULTS[name] for name in ("corners", "link", "separation_m", "vertical_separation_m", "wind_mps")
 }
 
 
@@ -53,6 +53,7 @@ def sortie_layer(plan: Plan) -> gpd.GeoDataFrame:
             "length_km": flight.length_m / 1000,
             "start_min": flight.start_s / 60,
             "flight_min": flight.duration_s / 60,
+            **({} if flight.battery_left is None else {"battery_left": flight.battery_left}),
             "waypoints": len(flight.xy),
             "turns": flight.turns,
             **_drone_cells(flight.resource, zones, plan.lacks_zones),

@@ -14,7 +14,7 @@ from typing import Any
 import geopandas as gpd
 import pandas as pd
 
-from ...values.aircraft import FIGURES, IDEAL, Aircraft, find_preset, is_ideal
+from ...values.aircraft import FIGURES, IDEAL, RATINGS, Aircraft, find_preset, is_ideal
 from ...values.cameras import Camera, find_camera
 from ...values.checks import check_number
 from ...values.errors import InputError
@@ -25,6 +25,7 @@ from ..plan import Plan
 from ..resolving import (
     DEFAULTS,
     NEED_AN_AIRCRAFT,
+    WIND,
     Settings,
     aircraft_name,
     is_on_foot,
@@ -43,7 +44,10 @@ _MOST_NAMES = 20
 _SUSPECT_ALTITUDE_M = 400
 _MOST_VALUES = 5
 _SENSOR_SETTINGS = ("camera", "fov_deg", "pod", "sweep_width_m")
-_NAMED_IN_RESULTS = ("aircraft", "camera", *FIGURES, BUDGET)
+_NAMED_IN_RESULTS = ("aircraft", "camera", *FIGURES, *RATINGS, *WIND, BUDGET)
+_SHEETS_MIN = {"M3E": 38, "M3T": 38, "M3D": 38, "M3TD": 38, "M30": 36, "M30T": 36, "M4E": 42, "M4T": 42}
+_SHEETS_MIN |= {"M300": 55, "M350": 55, "Mini4Pro": 34, "X10": 35}
+"""Plans of format version 2 were made with these minutes of the makers' sheets, unless the user gave others."""
 
 
 def drones_of(
@@ -258,7 +262,29 @@ def _recorded_settings(layer: gpd.GeoDataFrame) -> list[dict[str, Any]]:
             rows.append(_with_aircraft(cells, name))
         except InputError as error:
             raise InputError(f"Feature {row + 1}: {error}") from None
-    return rows
+    return _in_one_wind([_without_outdated_defaults(cells) for cells in rows])
+
+
+def _without_outdated_defaults(cells: dict[str, Any]) -> dict[str, Any]:
+    """Return the settings of a line of format version 2 without the defaults that its aircraft no longer has.
+
+    Such a line records no airspeed. No real battery lasts the minutes that it was given by default.
+    """
+    aircraft = cells.get("aircraft")
+    if "airspeed_mps" in cells or not isinstance(aircraft, Aircraft) or aircraft.name not in _SHEETS_MIN:
+        return cells
+    by_default = {
+        BUDGET: _SHEETS_MIN[aircraft.name] * (1 - cells.get(RESERVE, DEFAULTS[RESERVE]) / 100),
+        "corners": "through" if "climb_mps" in cells else None,
+    }
+    return {key: cell for key, cell in cells.items() if not _is_same(cell, by_default.get(key))}
+
+
+def _in_one_wind(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Return the features' settings, in which a line that was added to a plan has the wind of that plan."""
+    latest = next((cells for cells in reversed(rows) if "wind_mps" in cells), {})
+    wind = {key: latest[key] for key in WIND if key in latest}
+    return [cells if "wind_mps" in cells or is_ideal(cells.get("aircraft")) else wind | cells for cells in rows]
 
 
 def _with_aircraft(cells: dict[str, Any], name: str) -> dict[str, Any]:
@@ -346,6 +372,8 @@ def _report_settings(
                 kept.setdefault(key, []).append(value)
 
     for key, pairs in overruled.items():
+        if key in WIND:
+            continue  # to be judged in the day's wind is no mistake, and the results name it
         listed = _listed([value for value, _ in pairs])
         why = "is given and used" if any(key in own for own in given) else "follows from what is given"
         feedback.warn(f"The paths were planned with {key} = {listed}, but {_shown(pairs[0][1])} {why}.")
@@ -367,7 +395,7 @@ def _pairs(cells: Settings, drone: Resource, given: Settings) -> Iterator[tuple[
     if BUDGET in cells and keeps_aircraft and ("battery_min" in given or RESERVE in given):
         yield BUDGET, cells[BUDGET], drone.budget_s / 60
     for key in (*SETTINGS, "no_fly_margin_m", RESERVE):
-        is_told_apart = key in ("aircraft", *_SENSOR_SETTINGS) or (key in FIGURES and not keeps_aircraft)
+        is_told_apart = key in ("aircraft", *_SENSOR_SETTINGS) or (key in (*FIGURES, *RATINGS) and not keeps_aircraft)
         if key in cells and not is_told_apart and (used := getattr(drone, key)) is not None:
             yield key, cells[key], used
 

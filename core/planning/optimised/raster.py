@@ -190,7 +190,11 @@ class GainRaster:
 
     @cached_property
     def _lengths_m(self) -> Floats:
-        return np.asarray(strokes().length * self.grid.cell_m, np.float32)
+        """Return the length of each stroke, times what the wind makes it cost."""
+        rows, columns = strokes().vector.T
+        return np.asarray(
+            strokes().length * self.grid.cell_m * self.estimator.clock.wind_factor(columns, -rows), np.float32
+        )
 
     def stroke_s(self, start: Ints, stroke: Ints) -> tuple[Floats, Floats]:
         """Return the time that strokes take from some cells, and their mean vertical speed."""
@@ -233,6 +237,7 @@ class GainRaster:
         """Return the time from each cell to the target, if nothing lay between."""
         rows, columns = self.offsets_to(cells, target)
         length_m = np.sqrt(rows * rows + columns * columns, dtype=np.float32) * self.grid.cell_m
+        length_m *= self.estimator.clock.wind_factor(columns, -rows)
         return self.estimator.clock.straight_s(length_m, self.heights_m[target] - self.heights_m.take(cells))
 
     @cached_property

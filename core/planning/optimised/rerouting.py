@@ -417,4 +417,5 @@ class RasterDrafter:
     def _time_s(self, xy: Floats) -> float:
         estimator = self._problem.estimator
         rises_m = np.diff(np.nan_to_num(estimator.heights_at(xy)))
-        return float(estimator.clock.straight_s(np.diff(distances_along(xy)), rises_m).sum())
+        lengths_m = np.diff(distances_along(xy)) * estimator.clock.wind_factor(*np.diff(xy, axis=0).T)
+        return float(estimator.clock.straight_s(lengths_m, rises_m).sum())

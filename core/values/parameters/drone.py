@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from .. import cameras
-from ..aircraft import FASTEST_MPS, SLOWEST_MPS, USUAL_AIRCRAFT, Aircraft, aircraft_choices
+from ..aircraft import CORNERS, FASTEST_MPS, SLOWEST_MPS, USUAL_AIRCRAFT, Aircraft, aircraft_choices
 from ..cameras import Camera, as_camera
 from .fields import check_declared, declared, parameters_of
 from .kinds import Choice, Number
@@ -63,7 +63,7 @@ class DroneSettings:
     speed_mps: float | None = declared(
         Number(
             title="Speed",
-            help="The speed over the ground.",
+            help="The speed over the ground, as far as the wind allows.",
             default=10,
             if_empty=f"10 m/s, or {WALKING_MPS:g} on foot",
             unit="m/s",
@@ -117,12 +117,50 @@ class DroneSettings:
             dock=None,
         )
     )
+    airspeed_mps: float | Sequence[float] | None = declared(
+        Number(
+            title="Top airspeed",
+            help="The fastest that the aircraft makes way through the air on a mission. Against the wind, it limits "
+            "the speed over the ground.",
+            if_empty="the aircraft's own",
+            unit="m/s",
+            at_least=SLOWEST_MPS,
+            at_most=100,
+            per_drone=True,
+            advanced=True,
+            steps=("plan", "score", "export", "benchmark"),
+            dock=None,
+        )
+    )
+    wind_rating_mps: float | None = declared(
+        Number(
+            title="Wind rating",
+            help="The strongest wind in which the aircraft may fly.",
+            unit="m/s",
+            at_least=SLOWEST_MPS,
+            at_most=100,
+            steps=(),
+            dock=None,
+        )
+    )
+    height_cap_m: float | None = declared(
+        Number(
+            title="Height cap",
+            help="The most that the aircraft can climb above its take-off.",
+            unit="m",
+            above=0,
+            at_most=10_000,
+            steps=(),
+            dock=None,
+        )
+    )
     corners: str | None = declared(
         Choice(
             title="Corners",
             help="Whether the aircraft flies through its waypoints, or stops at each.",
-            choices=("through", "stop"),
+            choices=CORNERS,
             default="through",
+            if_empty="the aircraft's own way",
             advanced=True,
             steps=("plan", "score", "export", "benchmark"),
             dock=None,
@@ -143,7 +181,7 @@ class DroneSettings:
         Number(
             title="Height limit",
             help="The most above the launch point that an aircraft may fly. Plans go around ground that needs more.",
-            if_empty="no limit",
+            if_empty="the aircraft's own cap",
             unit="m",
             decimals=0,
             above=0,

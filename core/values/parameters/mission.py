@@ -8,6 +8,7 @@ from typing import Any
 from ..aircraft import IDEAL
 from ..checks import check_keys
 from ..vocabulary import AUTO_ALTITUDE
+from .day import DaySettings
 from .fields import parameters_of
 from .kinds import Layer, Number, Parameter, Point
 from .team import TeamSettings
@@ -18,7 +19,8 @@ _ALL = sorted(_BY_FIELD.values(), key=lambda each: each.key not in _FIRST)
 _RECORDED = {parameter.key for name, parameter in _BY_FIELD.items() if getattr(TeamSettings, name) is None}
 _RECORDED -= {"drones", "launch", "budget_km"}
 
-_OF_THE_WHOLE_TEAM = ("drones", "auto_altitude", "return_to_launch", "overlap", "horizon_s")
+_OF_THE_WHOLE_TEAM: tuple[str, ...] = ("drones", "auto_altitude", "return_to_launch", "overlap", "horizon_s", "wind")
+_OF_THE_WHOLE_TEAM += tuple(parameters_of(DaySettings))
 
 COLUMNS = {name: parameter for name, parameter in _BY_FIELD.items() if name not in _OF_THE_WHOLE_TEAM}
 """A team table has a column for each parameter that does not concern the whole team. The keys are their fields."""

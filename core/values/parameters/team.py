@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from .. import limits
 from ..aircraft import LONGEST_BATTERY_MIN
 from ..position import Position
+from .day import WITH_WIND, DaySettings
 from .drone import DroneSettings
 from .fields import declared, setting
-from .kinds import Count, Number, Point, Switch
+from .kinds import Count, Number, Point, Switch, Text
 
 Place = str | Position | tuple[float, float]
 
@@ -20,7 +21,12 @@ _MINUTES_A_DAY = 1440
 
 
 @dataclass(frozen=True, kw_only=True)
-class TeamSettings(DroneSettings):
+class RecordedSettings(DaySettings, DroneSettings):
+    """These are the settings of a `Resource` that each line of a path layer records under their own names."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class TeamSettings(RecordedSettings):
     """These are the fields of `Mission`. One declared here reaches the front ends as one of `DroneSettings` does."""
 
     drones: int = declared(
@@ -57,7 +63,7 @@ class TeamSettings(DroneSettings):
         Number(
             title="Time per battery",
             noun="The battery's time",
-            help="Until it is empty. Less the reserve, this is how long a sortie may last.",
+            help="Until it is empty, in a hover at sea level. Thin air, climbs and a headwind spend it sooner.",
             if_empty="the aircraft's own",
             unit="min",
             above=0,
@@ -71,7 +77,7 @@ class TeamSettings(DroneSettings):
     reserve_percent: float | None = declared(
         Number(
             title="Reserve",
-            help="The share of the time per battery that is not flown. It is all that stands for wind and cold.",
+            help="The share of the time per battery that is not flown. It is all that stands for gusts and cold.",
             default=20,
             unit="%",
             at_least=0,
@@ -79,6 +85,18 @@ class TeamSettings(DroneSettings):
             advanced=True,
             steps=("plan", "score", "export", "benchmark"),
             dock={"decimals": 0},
+        )
+    )
+    wind: str | None = declared(
+        Text(
+            title="Wind",
+            help="As a forecast gives it for the height of the flight, such as “25 km/h from SW”. The units are m/s, "
+            "km/h, kt, mph and Bft.",
+            default=None,
+            if_empty="still air",
+            steps=WITH_WIND,
+            metavar="TEXT",
+            dock=None,
         )
     )
     launch: Place | Sequence[Place] | None = declared(  # noqa: RUF009 - it makes a field
