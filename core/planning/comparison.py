@@ -297,6 +297,9 @@ def _setting_notes(
     """Yield each way in which the plan's drones are set otherwise than the mission's."""
     if others := [drone.camera for drone in plan.drones if drone.camera not in cameras]:
         yield "has no camera" if others[0] is None else f"has the camera {others[0]}"
+    wind = allowed[0].conditions.describe_wind()
+    if (own_wind := plan.describe_wind()) not in ("", wind) and allowed[0].is_aircraft:
+        yield f"is timed in {own_wind}, not in {wind}"
     for key, words in (("altitude_m", "flies at {:g} m"), ("fov_deg", "sees {:g}°"), ("speed_mps", "flies {:g} m/s")):
         pairs = [
             (getattr(drone, key), getattr(allowed[owner], key))
