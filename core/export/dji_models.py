@@ -11,25 +11,36 @@ from ..values.errors import InputError
 
 @dataclass(frozen=True, kw_only=True)
 class DjiModel:
-    """A model is what a KMZ says of its aircraft. The `lenses` are those that record; an unknown camera has none."""
+    """A model is what a KMZ says of its aircraft.
+
+    The `lenses` are those that record, by the model's own names; an unknown camera has none. The template chooses them
+    for the whole mission. A model that `takes_lens_index` is told them in each action too.
+    """
 
     drone: int
     variant: int = 0
     camera: int | None = None
-    lenses: str | None = None
+    lenses: tuple[str, ...] = ()
+    takes_lens_index: bool = False
+
+    @property
+    def records_thermal(self) -> bool:
+        """Return whether one of the lenses is thermal."""
+        return _THERMAL in self.lenses
 
 
-_VISIBLE = "wide"
-_THERMAL_TOO = "wide,ir"
+_WIDE = "wide"
+_VISIBLE = "visable"  # so spelt in files for the M3T and the M4T, and assumed for the M3E and the M4E
+_THERMAL = "ir"
 PILOT_MODELS = {
-    "M3E": DjiModel(drone=77, camera=66, lenses=_VISIBLE),
-    "M3T": DjiModel(drone=77, variant=1, camera=67, lenses=_THERMAL_TOO),
-    "M30": DjiModel(drone=67, camera=52, lenses=_VISIBLE),
-    "M30T": DjiModel(drone=67, variant=1, camera=53, lenses=_THERMAL_TOO),
-    "M3D": DjiModel(drone=91, camera=80, lenses=_VISIBLE),
-    "M3TD": DjiModel(drone=91, variant=1, camera=81, lenses=_THERMAL_TOO),
-    "M4E": DjiModel(drone=99, camera=88, lenses=_VISIBLE),
-    "M4T": DjiModel(drone=99, variant=1, camera=89, lenses=_THERMAL_TOO),
+    "M3E": DjiModel(drone=77, camera=66, lenses=(_VISIBLE,)),
+    "M3T": DjiModel(drone=77, variant=1, camera=67, lenses=(_VISIBLE, _THERMAL)),
+    "M30": DjiModel(drone=67, camera=52, lenses=(_WIDE,), takes_lens_index=True),
+    "M30T": DjiModel(drone=67, variant=1, camera=53, lenses=(_WIDE, _THERMAL), takes_lens_index=True),
+    "M3D": DjiModel(drone=91, camera=80, lenses=(_WIDE,), takes_lens_index=True),
+    "M3TD": DjiModel(drone=91, variant=1, camera=81, lenses=(_WIDE, _THERMAL), takes_lens_index=True),
+    "M4E": DjiModel(drone=99, camera=88, lenses=(_VISIBLE,)),
+    "M4T": DjiModel(drone=99, variant=1, camera=89, lenses=(_VISIBLE, _THERMAL)),
     "M300": DjiModel(drone=60),
     "M350": DjiModel(drone=89),
 }
@@ -75,6 +86,17 @@ def pilot_model(aircraft: object, own_model: str | None, payload: str | None, ca
         raise _not_flown(name, "DJI Pilot 2")
     model = PILOT_MODELS[name]
     if model.camera is not None:
+        if (
+            camera is not None
+            and camera.kind == "thermal"
+            and not model.records_thermal
+            and name != preset_name(aircraft)
+        ):
+            raise InputError(
+                f"It is planned for the thermal camera {camera.name}, and the {name} has no thermal lens. Give a DJI "
+                "model that has one, or plan for its own camera.",
+                "dji_model",
+            )
         return model
     payload = payload or _payload_of(camera)
     if payload is None:
@@ -83,7 +105,7 @@ def pilot_model(aircraft: object, own_model: str | None, payload: str | None, ca
             f"{' or '.join(PAYLOADS)}.",
             "payload",
         )
-    return replace(model, camera=PAYLOADS[payload], lenses=_THERMAL_TOO)
+    return replace(model, camera=PAYLOADS[payload], lenses=(_WIDE, _THERMAL))
 
 
 def lacks_payload(aircraft: object, own_model: str | None, camera: Camera | None) -> bool:

@@ -80,7 +80,18 @@ class FittedPlan:
         for index, (sortie, home) in enumerate(zip(self.sorties, returns, strict=True)):
             if not sortie.flight.resource.is_on_foot:
                 violations += _format_violations(self, index, home)
-        return violations
+        return [self._with_fix_for_corners(violation) for violation in violations]
+
+    def _with_fix_for_corners(self, violation: Violation) -> Violation:
+        """Return the violation with one more fix, if the format's own way at corners may have used up the battery."""
+        changed = {each.flight.resource.name for each in self.sorties if each.has_other_corners}
+        if violation.rule != "battery" or violation.drone not in changed:
+            return violation
+        fix = (
+            f" The format {self.settings.format} does not fly the corners as they were planned, so plan with the "
+            f"corners set to {self.settings.limits.corners}."
+        )
+        return replace(violation, fix=violation.fix + fix, message=violation.message + fix)
 
 
 def fit_plan(

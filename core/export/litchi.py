@@ -9,6 +9,7 @@ import numpy as np
 from ..geo.arrays import Floats
 from ..geo.projection import GEOD
 from .mission_files import MissionFile
+from .turns import SHORTEST_DAMPING_M
 
 _ACTIONS = 15
 _NONE = -1
@@ -56,7 +57,10 @@ def _actions(mission: MissionFile, index: int) -> dict[str, int]:
 
 
 def _row(mission: MissionFile, index: int, heading_deg: int) -> dict[str, object]:
-    """Return a waypoint's cells by their headings, in Litchi's order. An interval holds for the leg after it."""
+    """Return a waypoint's cells by their headings, in Litchi's order. An interval holds for the leg after it.
+
+    DJI's aircraft take no curve size of 0, so a stop gets the least that they do take.
+    """
     lon, lat, height_m = mission.waypoints[index].tolist()
     takes_photos = mission.recording == "photos" and index < len(mission.waypoints) - 1
     looks_ahead = mission.looks_ahead_from is not None and index > mission.looks_ahead_from
@@ -65,7 +69,7 @@ def _row(mission: MissionFile, index: int, heading_deg: int) -> dict[str, object
         "longitude": f"{lon:.8f}",
         "altitude(m)": height_m,
         "heading(deg)": heading_deg,
-        "curvesize(m)": f"{mission.dampings_m[index]:g}",
+        "curvesize(m)": f"{max(mission.dampings_m[index], SHORTEST_DAMPING_M):g}",
         "rotationdir": 0,
         "gimbalmode": _INTERPOLATE,
         "gimbalpitchangle": 0 if looks_ahead else _STRAIGHT_DOWN_DEG,

@@ -11,7 +11,6 @@ from ..logs.mavlink import Item
 from ..values.product import NAME
 from .mission_files import MissionFile
 
-_GROUND_SPEED = 1
 _SAME_THROTTLE = -1
 _STRAIGHT_DOWN_DEG = -90
 _BY_THESE_ANGLES = 2  # the gimbal's mode MAVLINK_TARGETING
@@ -19,7 +18,10 @@ _FIRST_PHOTO_AT_ONCE = 1
 
 
 def write_plan(mission: MissionFile, path: Path) -> None:
-    """Write a mission for QGroundControl, as the plan of a multirotor with any firmware."""
+    """Write a mission for QGroundControl, as the plan of a multirotor with any firmware.
+
+    It holds no climb or descent rate, because it is not known what PX4 makes of those commands.
+    """
     items = _items(mission, any_yaw=None)
     document = {
         "fileType": "Plan",
@@ -63,7 +65,12 @@ def _items(mission: MissionFile, any_yaw: float | None) -> list[Item]:
     items = []
     if mission.take_off:
         items.append(Item(mav.TAKE_OFF, mav.ABOVE_HOME, points[0]))
-    items.append(_command(mav.CHANGE_SPEED, _GROUND_SPEED, mission.speed_mps, _SAME_THROTTLE))
+    speeds_mps = {
+        mav.GROUND_SPEED: mission.speed_mps,
+        mav.CLIMB_RATE: mission.climb_mps,
+        mav.DESCENT_RATE: mission.descent_mps,
+    }
+    items += [_command(mav.CHANGE_SPEED, kind, mps, _SAME_THROTTLE) for kind, mps in speeds_mps.items() if mps]
     first, *others = [Item(mav.WAYPOINT, mav.ABOVE_HOME, point) for point in points]
     ahead_from = mission.looks_ahead_from
     start, stop = _recording(mission)

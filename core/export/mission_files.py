@@ -34,7 +34,7 @@ class MissionFile:
     waypoint clears the ground. A file that does not `take_off` goes on from the one before, and one that does not
     `return_home` ends in a hover until the next. `record` has the sortie's fields of a path layer, for the formats
     that can hold them. An aircraft that `stops` comes to rest at each waypoint. A route that `is_on_foot` lies on
-    the ground.
+    the ground. `climb_mps` and `descent_mps` are None unless the format holds them.
 
     In a format that can say so, each turn begins `dampings_m` before its waypoint, and 0 is a stop. `route_s` is the
     time from the first waypoint to the last. Each file starts and ends its own `recording`, so that it can be flown by
@@ -48,6 +48,8 @@ class MissionFile:
     home_m: float | None
     return_m: float
     speed_mps: float
+    climb_mps: float | None
+    descent_mps: float | None
     take_off: bool
     return_home: bool
     dji_model: DjiModel | None
@@ -130,6 +132,8 @@ def _files_of_sortie(
             home_m=home.ground_m,
             return_m=home.return_m,
             speed_mps=float(drone.speed_mps),
+            climb_mps=drone.climb_mps if settings.limits.holds_rates else None,
+            descent_mps=drone.descent_mps if settings.limits.holds_rates else None,
             take_off=number == 1,
             return_home=number == parts,
             dji_model=sortie.dji_model,

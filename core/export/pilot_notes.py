@@ -13,18 +13,17 @@ from pathlib import Path
 
 from ..flight.notes import report_clock, report_returns
 from ..flight.plan import Plan
-from ..flight.resource import Flight, Resource
+from ..flight.resource import Flight
 from ..flight.returning import Briefing, ReturnHeights
 from ..flight.violations import Violation, messages_of
 from ..geo.positions import notations
 from ..logs.recorded_plans import named_sortie
 from ..logs.recordings import FlightFile
-from ..values.errors import InputError
 from ..values.feedback import Feedback
 from ..values.typed_text import name_key
-from .dji_models import FLY_MODEL, PAYLOADS, preset_name
-from .fitted_plan import LOADING_S, FittedPlan
-from .mission_files import MissionFile, photo_spacing_m
+from .app_advice import report_format
+from .fitted_plan import FittedPlan
+from .mission_files import MissionFile
 from .settings import ExportSettings
 
 _NOTES_STEM = "pilot-notes"
@@ -33,7 +32,6 @@ _NOT_FLOWN = (
     "app."
 )
 _BLOCK = re.compile(r"^Drone (.+), sortie \d+.*\n(?:  .*\n)*?  Files?(?:, in order)?: +(.+)$", re.MULTILINE)
-_USUAL_PHOTO_INTERVAL_S = 2.0
 
 
 def is_pilot_notes(file: Path) -> bool:
@@ -61,7 +59,8 @@ def report_export(
         feedback.info(text)
 
     report_clock(fitted.plan, fitted.landscape, feedback)
-    _report_format(files, fitted.in_the_air.drones, fitted.settings, replace(noting, info=advise))
+    in_the_air = [each for each, drone in zip(briefings, fitted.plan.drones, strict=True) if not drone.is_on_foot]
+    report_format(files, fitted.in_the_air.drones, in_the_air, fitted.settings, replace(noting, info=advise))
     for briefing, flight in zip(briefings, fitted.plan.flights, strict=True):
         if briefing.files:
             feedback.info(_describe_sortie(briefing, flight))
@@ -167,131 +166,3 @@ def _block(briefing: Briefing) -> str:
     if briefing.aircraft is not None:
         title += f" ({briefing.aircraft})"
     return "\n".join([title, *(f"  {heading + ':':<17}{text}" for heading, text in rows.items())])
-
-
-def _report_format(
-    files: Sequence[MissionFile], drones: Sequence[Resource], settings: ExportSettings, feedback: Feedback
-) -> None:
-    """Log what a format makes the aircraft and its camera do. `drones` has the drone of each flown sortie."""
-    if settings.format == "wpml":
-        _check_pilot_2(files, drones, settings)
-    elif settings.format == "djifly":
-        _report_dji_fly(drones, feedback)
-    elif settings.format == "litchi":
-        _report_litchi(files, feedback)
-    elif settings.limits.is_mavlink:
-        _report_autopilot(drones, settings, feedback)
-    _report_camera(drones, settings, feedback)
-    if settings.limits.is_for_aircraft and not all(file.return_home for file in files):
-        feedback.warn(
-            f"A sortie in several files hovers while each next one is loaded. Load it within {LOADING_S:g} s: that "
-            "time comes out of the reserve."
-        )
-    _report_lost_link(drones, settings, feedback)
-
-
-def _report_lost_link(drones: Sequence[Resource], settings: ExportSettings, feedback: Feedback) -> None:
-    """Say what the files do on a lost link. If they cannot hold that, warn unless it is the usual return."""
-    if settings.limits.holds_lost_link:
-        actions = {drone.name: settings.lost_link or drone.lost_link for drone in drones}
-        for action in dict.fromkeys(actions.values()):
-            listed = ", ".join(name for name, own in actions.items() if own == action)
-            feedback.info(f"On a lost link, the files of drone {listed} make it {action}.")
-        return
-    text = f"The format {settings.format} cannot hold the action on a lost link."
-    if settings.lost_link is not None:
-        feedback.warn(f"{text} Set “{settings.lost_link}” in the flight app or the autopilot.")
-    elif settings.limits.is_for_aircraft and (names := [each.name for each in drones if each.link == "ignore"]):
-        feedback.warn(
-            f"{text} Set drone {', '.join(dict.fromkeys(names))} to continue its mission, in the flight app or the "
-            "autopilot: its route was not kept in sight."
-        )
-
-
-def _report_camera(drones: Sequence[Resource], settings: ExportSettings, feedback: Feedback) -> None:
-    """Log where the camera points and what it records."""
-    if settings.limits.holds_plan:
-        feedback.info(
-            f"The format {settings.format} cannot point the camera or start it. Do both in the flight app, or by hand."
-        )
-    elif settings.recording == "none":
-        feedback.info("Each file points the camera straight down at its first waypoint, and records nothing.")
-    else:
-        feedback.info(
-            f"Each file points the camera straight down, and records {settings.recording} from its first waypoint to "
-            "its last."
-        )
-        if settings.recording == "photos":
-            unlike = {(drone.footprint_length_m, drone.speed_mps): drone for drone in drones}
-            for drone in unlike.values():
-                _report_photos(drone, settings, feedback)
-
-
-def _report_photos(drone: Resource, settings: ExportSettings, feedback: Feedback) -> None:
-    """Log the spacing of a drone's photos, and warn if a camera may not keep up with it."""
-    spacing_m = photo_spacing_m(drone, settings)
-    interval_s = drone.clock.seconds_for(spacing_m)
-    camera = drone.frame.name if drone.frame else f"a field of view of {drone.fov_deg:g}°"
-    feedback.info(
-        f"A photo every {spacing_m:g} m overlaps the last by {settings.photo_overlap:.0%}, if it shows "
-        f"{drone.footprint_length_m:,.0f} m along the track, as {camera} does on level ground."
-    )
-    if interval_s < _USUAL_PHOTO_INTERVAL_S:
-        feedback.warn(
-            f"At {drone.speed_mps:g} m/s that is a photo every {interval_s:.2f} s, and many cameras need "
-            f"{_USUAL_PHOTO_INTERVAL_S:g} s. Lower the overlap or the speed, or record video."
-        )
-
-
-def _check_pilot_2(files: Sequence[MissionFile], drones: Sequence[Resource], settings: ExportSettings) -> None:
-    """Refuse a payload that none of the aircraft can carry, and a DJI model that stands for none of them."""
-    cameras = {file.dji_model.camera for file in files if file.dji_model is not None}
-    if settings.payload is not None and PAYLOADS[settings.payload] not in cameras:
-        raise InputError(
-            f"Only the M300 and the M350 carry the {settings.payload}. Name one of them, or give no payload.", "payload"
-        )
-    presets = {preset_name(drone.aircraft) for drone in drones}
-    if settings.dji_model is not None and not presets & {None, settings.dji_model}:
-        raise InputError(
-            f"The DJI model {settings.dji_model} counts only for an aircraft of your own, and these are presets. Give "
-            "it as the aircraft instead.",
-            "dji_model",
-        )
-
-
-def _report_dji_fly(drones: Sequence[Resource], feedback: Feedback) -> None:
-    """Warn that the format djifly is unofficial, and that it knows only one aircraft."""
-    feedback.warn(
-        "The format djifly is unofficial: DJI Fly has no import, so put each file in place of a saved mission's KMZ. "
-        "The app may ignore the camera actions, and may bend the legs into curves that leave the route. Check both "
-        "in the app."
-    )
-    for name in (drone.aircraft_name for drone in drones if not preset_name(drone.aircraft)):
-        feedback.warn(f"The files of “{name}” are written for the {FLY_MODEL}, the only model known for this format.")
-
-
-def _report_litchi(files: Sequence[MissionFile], feedback: Feedback) -> None:
-    """Log the settings that have to be made in Litchi's app."""
-    feedback.info("Litchi's files do not hold the finish action: choose Return to Home for a sortie's last file.")
-    if any(file.dampings_m.any() for file in files):
-        feedback.info(
-            "Litchi's files do not hold the path mode: choose Curved Turns, and keep the curve sizes. Litchi may skip "
-            "waypoint actions in that mode, so check that the camera starts."
-        )
-    else:
-        feedback.info("Litchi's files do not hold the path mode: choose Straight Lines.")
-
-
-def _report_autopilot(drones: Sequence[Resource], settings: ExportSettings, feedback: Feedback) -> None:
-    """Log the rates that have to be set on each drone's autopilot."""
-    feedback.info(
-        "The climb and descent rates are the autopilot's own parameters, and not in the files: WPNAV_SPEED_UP and "
-        "WPNAV_SPEED_DN in ArduPilot (in cm/s), MPC_Z_V_AUTO_UP and MPC_Z_V_AUTO_DN in PX4."
-    )
-    for drone in {drone.name: drone for drone in drones}.values():
-        feedback.info(
-            f"Set them to {drone.climb_mps:g} m/s up and {drone.descent_mps:g} m/s down on drone {drone.name}, as "
-            "planned. With lower rates, a sortie may outlast its battery."
-        )
-    if settings.recording == "video":
-        feedback.info("Older firmware may refuse the commands for video. Then record photos, or none.")

@@ -15,7 +15,9 @@ class Format:
     """A format has limits for each file, with heights above take-off.
 
     One that `holds_plan` keeps a path layer's fields too. One that `can_stop` says at each waypoint whether the
-    aircraft stops, or how early it turns. One that `is_mavlink` leaves the turns to the autopilot.
+    aircraft stops, or how early it turns. One that `is_mavlink` leaves the turns to the autopilot. A format with
+    `corners` is always flown that way, whatever was planned. One that `holds_rates` sets the climb and the descent.
+    Legs are measured along their slope.
     """
 
     extension: str
@@ -26,6 +28,8 @@ class Format:
     speed_mps: float = math.inf
     holds_plan: bool = False
     can_stop: bool = False
+    corners: str | None = None
+    holds_rates: bool = False
     holds_lost_link: bool = False
     is_mavlink: bool = False
 
@@ -37,11 +41,21 @@ class Format:
 
 # PX4 holds 500 items by default, and small ArduPilot boards about 300, of which home is one.
 _OTHER_ITEMS = 6  # take-off, speed, gimbal, the start and the end of the recording, and return
+_RATE_ITEMS = 2
+_PX4_LEG_M = 890  # older PX4 rejects 900 m, which it measures on a sphere
 FORMATS = {
     "gpx": Format(extension=".gpx", holds_plan=True),
     "kml": Format(extension=".kml", holds_plan=True),
-    "plan": Format(extension=".plan", waypoints=500 - _OTHER_ITEMS, is_mavlink=True),
-    "waypoints": Format(extension=".waypoints", waypoints=299 - _OTHER_ITEMS, is_mavlink=True),
+    "plan": Format(
+        extension=".plan", waypoints=500 - _OTHER_ITEMS, leg_m=(0, _PX4_LEG_M), corners="through", is_mavlink=True
+    ),
+    "waypoints": Format(
+        extension=".waypoints",
+        waypoints=299 - _OTHER_ITEMS - _RATE_ITEMS,
+        corners="through",
+        holds_rates=True,
+        is_mavlink=True,
+    ),
     "litchi": Format(
         extension=".csv",
         waypoints=99,
@@ -54,8 +68,15 @@ FORMATS = {
     "wpml": Format(
         extension=".kmz", waypoints=65_535, height_m=(-1_500, 1_500), speed_mps=15, can_stop=True, holds_lost_link=True
     ),
+    # DJI Fly bends the legs into splines unless the aircraft stops at each waypoint.
     "djifly": Format(
-        extension=".kmz", waypoints=200, height_m=(-1_500, 1_500), speed_mps=15, can_stop=True, holds_lost_link=True
+        extension=".kmz",
+        waypoints=200,
+        height_m=(-1_500, 1_500),
+        speed_mps=15,
+        can_stop=True,
+        corners="stop",
+        holds_lost_link=True,
     ),
 }
 
@@ -81,6 +102,12 @@ class ExportSettings:
         for name, noun in (("payload", "A payload"), ("dji_model", "A DJI model")):
             if getattr(self, name) is not None and self.format != "wpml":
                 raise InputError(f"{noun} counts only for the format wpml. Choose that, or leave it out.", name)
+        if self.format == "djifly" and self.recording == "photos":
+            raise InputError(
+                "DJI Fly cannot take photos by interval in a mission. Record video, or record nothing and work the "
+                "camera by hand.",
+                "recording",
+            )
 
     @property
     def limits(self) -> Format:

@@ -15,7 +15,8 @@ from ..flight.waypoints import ZoneMargin
 from ..geo.arrays import Bools, Floats, Geometries, Ints
 from ..landscape.terrain import Terrain
 
-_SHORTEST_M = 0.2  # the least that DJI's own files hold
+SHORTEST_DAMPING_M = 0.2
+"""This is the least that DJI's own files hold, and that its SDK takes."""
 _LONGEST_M = 15.0  # a bend that allows more can be flown at full speed with this
 _SHARE_OF_LEG = 0.49
 _SHRINKING = 0.8
@@ -68,7 +69,7 @@ def _widest_m(xyz: Floats) -> Floats:
 def _as_written(lengths_m: Floats) -> Floats:
     """Return dampings as a file holds them: in whole centimetres, and 0 where they are too short."""
     centimetres = np.floor(lengths_m * 100)
-    return np.where(lengths_m >= _SHORTEST_M, centimetres / 100, 0.0)
+    return np.where(lengths_m >= SHORTEST_DAMPING_M, centimetres / 100, 0.0)
 
 
 def _per_level_metre(steps: Floats) -> Floats:

@@ -15,6 +15,7 @@ from ..flight.resource import Flight, Resource
 from ..flight.waypoints import ZoneMargin, needed_vertices, over_obstacles, over_terrain
 from ..flight.ways_home import needed_height_m
 from ..geo.arrays import Floats, distances_along
+from ..geo.lines import points_at
 from ..landscape.landscape import Landscape
 from ..values.errors import InputError
 from ..values.feedback import Feedback
@@ -25,13 +26,15 @@ from .own_heights import usual_height_m
 from .settings import ExportSettings
 from .turns import dampings_m
 
+_CORNERS = {"through": "flies through its corners", "stop": "stops at each waypoint"}
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class FittedSortie:
     """A fitted sortie is a flight through the waypoints that its files hold.
 
     Each of its `parts` is a file, with its `dampings_m`. The last `homeward` of its legs are a way home that export
-    added. It has a `dji_model` in DJI's formats.
+    added. It has a `dji_model` in DJI's formats. It `has_other_corners` if the format does not fly them as planned.
     """
 
     flight: Flight
@@ -39,6 +42,7 @@ class FittedSortie:
     dampings_m: list[Floats]
     homeward: int = 0
     dji_model: DjiModel | None = None
+    has_other_corners: bool = False
 
 
 def fitted_to_format(
@@ -59,9 +63,10 @@ def fitted_to_format(
     drone = line.flight.resource
     _check_fits(line, settings)
     dji_model = _dji_model(drone, settings)
-    if drone.corners == "stop" and settings.limits.is_mavlink:
-        feedback.warn(f"The format {settings.format} flies through its corners, and is timed that way.")
-        drone = replace(drone, corners="through")
+    has_other_corners = settings.limits.corners not in (None, drone.corners)
+    if has_other_corners:
+        drone = replace(drone, corners=str(settings.limits.corners))
+        feedback.warn(f"The format {settings.format} {_CORNERS[drone.corners]}, and is timed that way.")
 
     above_ground = _own_heights(line, landscape, settings, feedback)
     if above_ground is not None:
@@ -74,13 +79,15 @@ def fitted_to_format(
         xyz = _at_own_heights(line, above_ground, landscape, settings)
     else:
         xy = _thinned(line.xy, settings, ZoneMargin(team_zones, drone.no_fly_margin_m))
-        xyz = drone.clock.follow_ground(xy, landscape, settings.height_tolerance_m, settings.limits.leg_m[1])
+        xyz = drone.clock.follow_ground(xy, landscape, settings.height_tolerance_m, math.inf)
         if drone.is_on_foot:
             xyz[:, 2] = landscape.rise_along(xyz[:, :2])
+    xyz = _without_long_legs(xyz, settings)
     searching = len(xyz)
     if settings.limits.is_for_aircraft:
-        xyz = _with_way_home(xyz, keeps_heights, drone, avoided, landscape, settings)
-    if len(xyz) > searching and settings.limits.is_mavlink and settings.max_waypoints is None:
+        xyz = _without_long_legs(_with_way_home(xyz, keeps_heights, drone, avoided, landscape, settings), settings)
+    is_full = settings.max_waypoints in (None, settings.limits.waypoints)
+    if len(xyz) > searching and settings.limits.is_mavlink and is_full:
         settings = replace(settings, max_waypoints=settings.limits.waypoints - 1)  # turning the camera takes an item
 
     parts = _parts(xyz, settings)
@@ -89,7 +96,12 @@ def fitted_to_format(
     if settings.limits.can_stop and drone.corners != "stop" and not drone.clock.is_even:
         flight = _with_stops(flight, turns)
     return FittedSortie(
-        flight=flight, parts=parts, dampings_m=turns, homeward=len(xyz) - searching, dji_model=dji_model
+        flight=flight,
+        parts=parts,
+        dampings_m=turns,
+        homeward=len(xyz) - searching,
+        dji_model=dji_model,
+        has_other_corners=has_other_corners,
     )
 
 
@@ -138,7 +150,7 @@ def _waypoints_through(
 ) -> Floats:
     """Return waypoints that keep these heights above the ground, with heights above the ground at the first.
 
-    Legs are straight, unless the route `follows_ground`. Their lengths suit the format.
+    Legs are straight, unless the route `follows_ground`. None is too short for the format.
     """
     points = [above_ground[0]]
     for point in above_ground[1:]:
@@ -149,10 +161,7 @@ def _waypoints_through(
     for first, last in pairwise(points):
         ends = np.array([first, last])
         xy = over_terrain(
-            ends[:, :2],
-            landscape.terrain if follows_ground else None,
-            settings.height_tolerance_m,
-            settings.limits.leg_m[1],
+            ends[:, :2], landscape.terrain if follows_ground else None, settings.height_tolerance_m, math.inf
         )
         along_m = distances_along(xy)
         shares = along_m / along_m[-1] if along_m[-1] else np.array([0.0, 1.0])
@@ -190,6 +199,16 @@ def _parts(xyz: Floats, settings: ExportSettings) -> list[Floats]:
     return result
 
 
+def _without_long_legs(xyz: Floats, settings: ExportSettings) -> Floats:
+    """Return the same route, with each leg that is too long for the format along its slope cut into equal pieces."""
+    legs_m = np.linalg.norm(np.diff(xyz, axis=0), axis=1)
+    pieces = np.maximum(np.ceil(legs_m / settings.limits.leg_m[1]), 1)
+    if (pieces == 1).all():
+        return xyz
+    vertices = np.concatenate([[0], pieces.cumsum()])
+    return points_at(xyz, vertices, np.arange(vertices[-1] + 1))
+
+
 def _without_short_legs(xy: Floats, shortest_m: float, zones: ZoneMargin) -> Floats:
     """Return the route with one point for each short leg, moved aside a little if its legs would touch a zone."""
     aside = [
@@ -225,9 +244,7 @@ def _with_way_home(
     clearance = replace(drone.clearance, keeps_link=False)  # its start is not the launch point
     if keeps_heights:
         clearance = replace(clearance, altitude_m=xyz[-1, 2] + launch_m - landscape.ground_at(way)[0])
-    way_home = over_obstacles(
-        way, landscape, clearance, settings.height_tolerance_m, settings.limits.leg_m[1], launch_m
-    )
+    way_home = over_obstacles(way, landscape, clearance, settings.height_tolerance_m, take_off_m=launch_m)
     is_level_with_end = way_home[0, 2] - xyz[-1, 2] < settings.limits.leg_m[0] + SPARE_ABOVE_M
     return np.vstack([xyz, way_home[1:] if is_level_with_end else way_home])
 

@@ -30,7 +30,7 @@ _HEADING = {
     "waypointPoiPoint": "0.000000,0.000000,0.000000",
     "waypointHeadingPathMode": "followBadArc",
 }
-_FIRST_CLIMB_M = 20
+_FIRST_CLIMB_M = (1.2, 20)
 _LOWEST_RETURN_M = 20
 _ON_ARRIVAL: Elements = {"actionTriggerType": "reachPoint"}
 _FILE_SUFFIX = "search"
@@ -72,7 +72,7 @@ def _configuration(mission: MissionFile) -> str:
         "flyToWaylineMode": "safely",
         "finishAction": "goHome" if mission.return_home else "noAction",
         **_ON_LOST_LINK[mission.lost_link],
-        "takeOffSecurityHeight": _FIRST_CLIMB_M,
+        "takeOffSecurityHeight": _first_climb_m(mission),
         "globalTransitionalSpeed": _speed_mps(mission),
         "globalRTHHeight": max(_LOWEST_RETURN_M, math.ceil(mission.return_m)),
     }
@@ -85,6 +85,12 @@ def _configuration(mission: MissionFile) -> str:
                 "payloadPositionIndex": 0,
             }
     return _tags(missionConfig=settings)
+
+
+def _first_climb_m(mission: MissionFile) -> float:
+    """Return the height that the aircraft climbs to before all else, which is not above a take-off's first waypoint."""
+    lowest_m, usual_m = _FIRST_CLIMB_M
+    return max(lowest_m, min(usual_m, float(mission.waypoints[0, 2]))) if mission.take_off else usual_m
 
 
 def _template(mission: MissionFile) -> str:
@@ -118,7 +124,13 @@ def _template(mission: MissionFile) -> str:
             actionGroup=groups.get(index, []),
         )
         placemarks.append(_placemark(lon, lat, tags))
-    return settings + "".join(placemarks)
+    payload = _tags(payloadParam={"payloadPositionIndex": 0, "imageFormat": _lenses(mission)})
+    return settings + "".join(placemarks) + payload
+
+
+def _lenses(mission: MissionFile) -> str:
+    """Return the lenses that record as DJI lists them, which is empty text for an unknown camera."""
+    return "" if mission.dji_model is None else ",".join(mission.dji_model.lenses)
 
 
 def _waylines(mission: MissionFile) -> str:
@@ -192,11 +204,15 @@ def _add(archive: ZipFile, name: str, text: str) -> None:
 
 
 def _action_groups(mission: MissionFile) -> dict[int, list[Elements]]:
-    """Return the camera's actions by the index of their waypoint. An unknown camera gets no choice of lenses."""
-    lenses = None if mission.dji_model is None else mission.dji_model.lenses
+    """Return the camera's actions by the index of their waypoint.
+
+    They name the lenses only to a model that takes that. Any other follows the template's choice, if there is one.
+    """
+    names_lenses = mission.dji_model is not None and mission.dji_model.takes_lens_index
+    follows_template = bool(_lenses(mission)) and not names_lenses
     last = len(mission.waypoints) - 1
-    of_lenses: Elements = {} if lenses is None else {"payloadLensIndex": lenses}
-    capture = {"fileSuffix": _FILE_SUFFIX, "useGlobalPayloadLensIndex": 0, **of_lenses}
+    of_lenses: Elements = {"payloadLensIndex": _lenses(mission)} if names_lenses else {}
+    capture = {"fileSuffix": _FILE_SUFFIX, "useGlobalPayloadLensIndex": int(follows_template), **of_lenses}
     point_down = _action("gimbalRotate", _POINT_DOWN)
     look_ahead = _action("gimbalRotate", _POINT_DOWN | {"gimbalPitchRotateAngle": 0})
     ahead_from = mission.looks_ahead_from

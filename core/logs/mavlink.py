@@ -14,9 +14,10 @@ import numpy as np
 
 from ..geo.arrays import Floats
 from ..geo.projection import GEOD
+from ..values.aircraft import FASTEST_MPS, SLOWEST_MPS
 from ..values.errors import InputError
 from ..values.feedback import Feedback
-from .missions import LEVEL_DEG, at_any_heading_deg, mission_recording, with_pitch
+from .missions import LEVEL_DEG, all_equal, at_any_heading_deg, mission_recording, with_pitch
 from .recordings import HEIGHT, Recording, is_on_earth, number, number_or_nan, to_fixes
 
 WAYPOINT = 16
@@ -36,6 +37,12 @@ ABOVE_SEA = 0
 NO_POSITION = 2
 ABOVE_HOME = 3
 
+# The first parameter of CHANGE_SPEED tells which speed it sets.
+AIRSPEED = 0
+GROUND_SPEED = 1
+CLIMB_RATE = 2
+DESCENT_RATE = 3
+
 _AT_THE_GROUND = {TAKE_OFF, LAND, VTOL_TAKE_OFF, VTOL_LAND}
 _LOITER_FOR_EVER = 17
 _LOITER_TURNS = 18
@@ -49,7 +56,6 @@ _SPLINE_WAYPOINT = 82
 _GOES_SOMEWHERE = {WAYPOINT, _SPLINE_WAYPOINT, *_LOITERS, *_AT_THE_GROUND}
 _REFERENCES = {0: "sea level", 5: "sea level", 3: "take-off", 6: "take-off", 10: "ground", 11: "ground"}
 """The number of a frame tells what its heights stand above."""
-_AIR_OR_GROUND_SPEED = (0, 1)
 _FIELDS_PER_ROW = 12
 
 
@@ -144,8 +150,15 @@ def _recording(items: Sequence[Item | None], home: tuple[float, float, float] | 
         pitches_deg = [pitch_deg for _, pitch_deg in run]
         segments.append(with_pitch(positions, pitches_deg, [*pitches_deg[1:], pitches_deg[-1]]))
     heights_m = [_height_m(item, reference, home_m) for item in flown]
-    recording = mission_recording(segments, reference, heights_m, _speeds_mps(list(filter(None, items))))
-    return replace(recording, home=None if home is None else home[:2])
+    known = list(filter(None, items))
+    recording = mission_recording(segments, reference, heights_m, _speeds_mps(known, AIRSPEED, GROUND_SPEED))
+    return replace(recording, record={**recording.record, **_rates(known)}, home=None if home is None else home[:2])
+
+
+def _rates(items: Sequence[Item]) -> dict[str, float]:
+    """Return the fields `climb_mps` and `descent_mps`, where the mission sets one plausible rate for all its legs."""
+    rates = {"climb_mps": _speeds_mps(items, CLIMB_RATE), "descent_mps": _speeds_mps(items, DESCENT_RATE)}
+    return {field: mps[0] for field, mps in rates.items() if all_equal(mps) and SLOWEST_MPS <= mps[0] <= FASTEST_MPS}
 
 
 def _height_m(item: Item, reference: str, home_m: float) -> float:
@@ -238,13 +251,13 @@ def _positions(items: Sequence[Item]) -> Floats:
     return to_fixes((item.parameters[5], item.parameters[4], item.parameters[6]) for item in items)
 
 
-def _speeds_mps(items: Sequence[Item]) -> list[float]:
-    """Return the speed on each leg between waypoints. It is NaN until the mission sets one."""
+def _speeds_mps(items: Sequence[Item], *kinds: int) -> list[float]:
+    """Return the speed of these kinds on each leg between waypoints. It is NaN until the mission sets one."""
     speed_mps = math.nan
     arrivals_mps = []
     for item in items:
         if item.command == CHANGE_SPEED:
-            if number(item.parameters[0]) in _AIR_OR_GROUND_SPEED and number(item.parameters[1]) > 0:
+            if number(item.parameters[0]) in kinds and number(item.parameters[1]) > 0:
                 speed_mps = number(item.parameters[1])
         elif _goes_somewhere(item) and item.command not in _AT_THE_GROUND:
             arrivals_mps.append(speed_mps)

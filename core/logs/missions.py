@@ -32,9 +32,9 @@ def mission_recording(
     `corners`.
     """
     record: dict[str, object] = {"corners": "stop"} if stops else {}
-    if height_reference in ("take-off", "ground") and _all_equal(heights_m) and heights_m[0] > _LOWEST_FLOWN_M:
+    if height_reference in ("take-off", "ground") and all_equal(heights_m) and heights_m[0] > _LOWEST_FLOWN_M:
         record["altitude_m"] = float(heights_m[0])
-    if _all_equal(speeds_mps) and speeds_mps[0] >= _SLOWEST_MPS:
+    if all_equal(speeds_mps) and speeds_mps[0] >= _SLOWEST_MPS:
         record["speed_mps"] = float(speeds_mps[0])
     return Recording(
         name="", segments=segments, kind="plan", height_reference=height_reference, record=record, is_mission=True
@@ -81,6 +81,6 @@ def report_missing_fields(name: str, recordings: Sequence[Recording], feedback: 
     feedback.info(text)
 
 
-def _all_equal(values: Sequence[float]) -> bool:
+def all_equal(values: Sequence[float]) -> bool:
     """Return whether there are values, all known and the same but for rounding."""
     return len(values) > 0 and bool(np.isfinite(values).all() and np.ptp(values) < _ROUNDING)

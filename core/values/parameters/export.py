@@ -35,7 +35,8 @@ FORMAT = Choice(
 RECORDING = Choice(
     key="recording",
     title="Recording",
-    help="What the camera records, pointing straight down. GPX and KML cannot hold it.",
+    help="What the camera records, pointing straight down. GPX and KML cannot hold it, and DJI Fly cannot take "
+    "photos by interval.",
     choices=("video", "photos", "none"),
     default="video",
 )
