@@ -9,9 +9,9 @@ from ..flight.returning import Briefing
 from ..values.errors import InputError
 from ..values.feedback import Feedback
 from .dji_models import FLY_MODEL, PAYLOADS, preset_name
-from .fitted_plan import LOADING_S
-from .mission_files import MissionFile, photo_spacing_m
+from .mission_files import MissionFile, photo_spacing_m, rates_mps
 from .settings import ExportSettings
+from .waypoints import LOADING_S
 
 _USUAL_PHOTO_INTERVAL_S = 2.0
 _C0_HEIGHT_M = 120
@@ -34,12 +34,12 @@ def report_format(
         _report_litchi(files, feedback)
     elif settings.limits.is_mavlink:
         _report_autopilot(drones, briefings, settings, feedback)
-    _report_c0_label(files, drones, settings, feedback)
+    _report_c0_label(briefings, settings, feedback)
     _report_camera(drones, settings, feedback)
     if settings.limits.is_for_aircraft and not all(file.return_home for file in files):
         feedback.warn(
             f"A sortie in several files hovers while each next one is loaded. Load it within {LOADING_S:g} s: that "
-            "time comes out of the reserve."
+            "time comes out of the reserve, and is counted in the battery left at landing."
         )
     _report_lost_link(drones, settings, feedback)
 
@@ -121,7 +121,10 @@ def _report_dji_fly(drones: Sequence[Resource], feedback: Feedback) -> None:
         "straight. Check that they are, and that the camera points down and starts."
     )
     for name in (drone.aircraft_name for drone in drones if not preset_name(drone.aircraft)):
-        feedback.warn(f"The files of “{name}” are written for the {FLY_MODEL}, the only model known for this format.")
+        feedback.warn(
+            f"The files of “{name}” are written for the {FLY_MODEL}, the only model known for this format, "
+            "and keep its height cap."
+        )
 
 
 def _report_litchi(files: Sequence[MissionFile], feedback: Feedback) -> None:
@@ -145,22 +148,17 @@ def _report_lenses(files: Sequence[MissionFile], settings: ExportSettings, feedb
         )
 
 
-def _report_c0_label(
-    files: Sequence[MissionFile], drones: Sequence[Resource], settings: ExportSettings, feedback: Feedback
-) -> None:
-    """Log the lower height cap that some of the Mini 4 Pro have, as a warning if any of its files goes above that."""
-    names = {drone.name for drone in drones if settings.format == "djifly" or preset_name(drone.aircraft) == FLY_MODEL}
-    heights_m = [max(file.waypoints[:, 2].max(), file.return_m) for file in files if file.record["drone"] in names]
-    if not heights_m:
+def _report_c0_label(briefings: Sequence[Briefing], settings: ExportSettings, feedback: Feedback) -> None:
+    """Log the lower height cap that a Mini 4 Pro may have, as a warning if its files need more."""
+    minis = [each for each in briefings if settings.format == "djifly" or preset_name(each.aircraft) == FLY_MODEL]
+    if not minis:
         return
-    text = f"A Mini 4 Pro with the EU's C0 label climbs at most {_C0_HEIGHT_M} m above take-off"
-    setting = f"plan with a height limit (max_height_m) of {_C0_HEIGHT_M} m"
-    if max(heights_m) > _C0_HEIGHT_M:
-        feedback.warn(
-            f"{text}, and these files need {max(heights_m):,.0f} m. If yours has that label, do not fly them: {setting}."
-        )
+    text = f"A Mini 4 Pro with the EU's C0 label climbs at most {_C0_HEIGHT_M} m above take-off."
+    setting = f"plan with the height limit (--max-height-m) at {_C0_HEIGHT_M} m"
+    if (needed_m := max(each.height_limit_m for each in minis)) > _C0_HEIGHT_M:
+        feedback.warn(f"{text} These files need {needed_m:,.0f} m, so if yours has that label, {setting}.")
     else:
-        feedback.info(f"{text}. These files keep to that. To make sure of it in others, {setting}.")
+        feedback.info(f"{text} These files keep to that. So that others do too, {setting}.")
 
 
 def _report_autopilot(
@@ -179,7 +177,8 @@ def _report_autopilot(
             "sortie may outlast its battery. For ArduCopter, the format waypoints holds them."
         )
     for drone, briefing in {drone.name: (drone, each) for drone, each in zip(drones, briefings, strict=True)}.values():
-        up_mps, down_mps, return_m = drone.climb_mps or 0, drone.descent_mps or 0, briefing.return_height_m
+        up_mps, down_mps = rates_mps(drone)
+        return_m = briefing.return_height_m
         text = (
             f"Drone {drone.name}, on ArduCopter before 4.7: WPNAV_SPEED_UP = {100 * up_mps:g} and WPNAV_SPEED_DN = "
             f"{100 * down_mps:g} (cm/s), RTL_ALT = {100 * return_m} (cm). From 4.7: WP_SPD_UP = {up_mps:g} and "

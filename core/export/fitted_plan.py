@@ -16,7 +16,7 @@ from ..flight.checking import violation_of
 from ..flight.multicopter import WAYPOINT_RADIUS_M
 from ..flight.plan import Plan
 from ..flight.resource import Flight, Resource
-from ..flight.returning import ReturnHeights, returns_of
+from ..flight.returning import Briefing, ReturnHeights, briefings_of, returns_of
 from ..flight.rules import check
 from ..flight.schedule import staggered
 from ..flight.violations import Violation
@@ -30,10 +30,8 @@ from .ground import GroundSource, with_launch_height, with_terrain
 from .lines import Line
 from .settings import ExportSettings
 from .turns import corners_cutting
-from .waypoints import FittedSortie, fitted_to_format
+from .waypoints import LOADING_S, FittedSortie, fitted_to_format
 
-LOADING_S = 30.0
-"""An aircraft is assumed to hover for this long while the next file of its sortie is loaded."""
 _LOADING_SHARE = 0.5  # of the reserve
 
 
@@ -63,6 +61,13 @@ class FittedPlan:
         return [
             _return_on_foot(flight, self.landscape) if flight.resource.is_on_foot else next(flown)
             for flight in self.plan.flights
+        ]
+
+    def briefings(self, returns: Sequence[ReturnHeights]) -> list[Briefing]:
+        """Return each flight's briefing, whose battery at landing counts the hovers while its files are loaded."""
+        return [
+            replace(briefing, battery_left=None if sortie.battery_left is None else round(sortie.battery_left, 3))
+            for briefing, sortie in zip(briefings_of(self.plan, returns), self.sorties, strict=True)
         ]
 
     def violations(self, returns: Sequence[ReturnHeights], conflicts: gpd.GeoDataFrame) -> list[Violation]:
@@ -112,7 +117,7 @@ def fit_plan(
     try:
         with blaming("elevation"):
             landscape = with_terrain(level, source, plan, exported, feedback)
-            landscape = with_launch_height(landscape, settings.launch_height_m, exported, feedback)
+            landscape = with_launch_height(landscape, settings, exported, feedback)
             sorties = _fitted_sorties(plan, lines, names, landscape, settings, feedback)
     except InputError as error:
         if settings.limits.is_for_aircraft or error.parameter != "elevation":
@@ -206,7 +211,7 @@ def _format_violations(fitted: FittedPlan, index: int, home: ReturnHeights) -> I
         )
 
     loading_s = LOADING_S * (len(sortie.parts) - 1)
-    if loading_s > max(drone.battery_s - flight.duration_s, 0) + _LOADING_SHARE * drone.reserve_s:
+    if sortie.loading_spent_s > max(drone.battery_s - flight.spent_s, 0) + _LOADING_SHARE * drone.reserve_s:
         yield breaks(
             "battery",
             f"needs {len(sortie.parts):,} files, and hovers for {loading_s / 60:,.1f} minutes while they are loaded, "

@@ -15,14 +15,17 @@ from ..flight.plan import Plan
 from ..geo.arrays import Floats
 from ..geo.grid import Grid
 from ..geo.projection import require_crs, to_position, to_xy, utm_crs
+from ..geo.raster import Raster
 from ..landscape.landscape import SAME_TAKE_OFF_M, Landscape
 from ..landscape.terrain import Terrain
 from ..probability.scenario import Scenario
 from ..values.errors import InputError
 from ..values.feedback import Feedback
 from ..values.file_references import name_in, place_of
+from ..values.limits import MAX_BUDGET_M
 from ..values.vocabulary import DEFAULT_CELL_M
 from .lines import Line
+from .settings import ExportSettings
 
 NEAR_ROUTES_M = 200.0
 """A hazard within this distance may bear on a route, or on its way around another."""
@@ -104,14 +107,22 @@ def with_terrain(
 
 
 def with_launch_height(
-    landscape: Landscape, height_m: float | None, lines: Sequence[Line], feedback: Feedback
+    landscape: Landscape, settings: ExportSettings, lines: Sequence[Line], feedback: Feedback
 ) -> Landscape:
-    """Return the landscape with any height that is given for the one point at which all the lines start."""
-    if height_m is None:
+    """Return the landscape with any height that is given for the one point at which all the lines start.
+
+    Ground that is stated to be level has that height everywhere.
+    """
+    if (height_m := settings.launch_height_m) is None:
         return landscape
+    if landscape.terrain is None and settings.level_ground:
+        feedback.info(f"The ground is taken to be level, at {height_m:,.0f} m above sea level.")
+        return replace(landscape, terrain=_level_terrain(lines[0].xy[0], height_m, landscape.grid.crs))
     if landscape.terrain is None:
         raise InputError(
-            "The launch point's height counts only with elevation. Give one, or leave it out.", "launch_height_m"
+            "The launch point's height counts only with elevation, or on ground that is stated to be level. Give the "
+            "one or the other, or leave it out.",
+            "launch_height_m",
         )
     starts = np.array([line.xy[0] for line in lines])
     if np.hypot(*(starts - starts[0]).T).max() > SAME_TAKE_OFF_M:
@@ -132,6 +143,14 @@ def with_launch_height(
         )
     feedback.info(f"{heights} there. All heights count from the one that is given.")
     return replace(landscape, launch=(starts[0, 0], starts[0, 1], height_m))
+
+
+def _level_terrain(centre: Floats, height_m: float, crs: str) -> Terrain:
+    """Return dry land at one height, as far around a point as any route goes. A few wide cells give that exactly."""
+    heights_m = np.full((3, 3), float(height_m))
+    west, north = centre[0] - 1.5 * MAX_BUDGET_M, centre[1] + 1.5 * MAX_BUDGET_M
+    raster = Raster(heights_m, (west, MAX_BUDGET_M, 0, north, 0, -MAX_BUDGET_M), crs, tags={}, unit="m")
+    return Terrain(raster, heights_m, DEFAULT_CELL_M, crs, low_land=np.ones(heights_m.shape, bool))
 
 
 def _recorded_elevation(plan: Plan) -> tuple[str, ...]:

@@ -25,7 +25,7 @@ from ..geo.arrays import Floats
 from ..geo.projection import to_xy
 from ..geo.shapes import Polygons
 from ..landscape.landscape import Landscape
-from ..values.aircraft import FIGURES, IDEAL, USUAL_AIRCRAFT, Aircraft, find_preset, is_ideal
+from ..values.aircraft import FIGURES, IDEAL, RATINGS, USUAL_AIRCRAFT, Aircraft, find_preset, is_ideal
 from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
 from ..values.position import is_auto
@@ -223,7 +223,7 @@ def _settings_of(drone: Resource) -> dict[str, Any]:
     values = {name: value for name, value in values.items() if value is not None}
     values["aircraft"] = IDEAL
     if drone.aircraft is not None:
-        figures = {name: getattr(drone, name) for name in FIGURES}
+        figures = {name: getattr(drone, name) for name in (*FIGURES, *RATINGS)}
         values["aircraft"] = find_preset(drone.aircraft) or Aircraft(name=drone.aircraft, **figures)
     if math.isfinite(drone.battery_s):
         values[BUDGET] = drone.battery_s / 60

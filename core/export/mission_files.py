@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, count
+from typing import cast
 
 import numpy as np
 
@@ -132,8 +133,8 @@ def _files_of_sortie(
             home_m=home.ground_m,
             return_m=home.return_m,
             speed_mps=float(drone.speed_mps),
-            climb_mps=drone.climb_mps if settings.limits.holds_rates else None,
-            descent_mps=drone.descent_mps if settings.limits.holds_rates else None,
+            climb_mps=rates_mps(drone)[0] if settings.limits.holds_rates else None,
+            descent_mps=rates_mps(drone)[1] if settings.limits.holds_rates else None,
             take_off=number == 1,
             return_home=number == parts,
             dji_model=sortie.dji_model,
@@ -155,3 +156,8 @@ def photo_spacing_m(drone: Resource, settings: ExportSettings) -> float:
     """Return the distance between photos that overlap as the settings ask. It is never 0, which would turn them off."""
     spacing_m = drone.footprint_length_m * (1 - settings.photo_overlap)
     return max(round(spacing_m, 1), 0.1)
+
+
+def rates_mps(aircraft: Resource) -> tuple[float, float]:
+    """Return the climb rate and the descent rate by which an aircraft is timed."""
+    return cast(float, aircraft.climb_mps), cast(float, aircraft.descent_mps)

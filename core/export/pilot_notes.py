@@ -97,7 +97,8 @@ def pilot_notes(
     blocks = [
         "NOTES FOR THE PILOTS\n"
         "Take off exactly where these notes say: all heights count from the ground there.\n"
-        "Keep to the take-off times, which count from the start of the search and keep the drones apart.",
+        "Keep to the take-off times, which count from the start of the search and keep the drones apart.\n"
+        f"The times and the batteries are for {plan.describe_wind()}. In another wind, export again with that.",
         "\n".join(f"! {text}" for text in (*unsafe, *cautions)),
         *map(_block, flown),
         "\n".join(f"- {text}" for text in (*advice, _NOT_FLOWN)),
@@ -141,10 +142,11 @@ def _describe_sortie(briefing: Briefing, flight: Flight) -> str:
             f"Route {briefing.sortie} of team {briefing.drone}, on foot: {len(flight.xy):,} waypoints in {files}, for "
             f"{briefing.flight_min:,.1f} min at {drone.speed_mps:g} m/s. It starts at {briefing.launch}{ground}."
         )
+    left = "" if briefing.battery_left is None else f" It lands with {briefing.battery_left:.0%} of its battery."
     return (
         f"Sortie {briefing.sortie} of drone {briefing.drone}: {len(flight.xy):,} waypoints at {drone.altitude_m:g} m "
         f"and {drone.speed_mps:g} m/s in {files}, for {briefing.flight_min:,.1f} min. Take off in minute "
-        f"{briefing.start_min:,.1f} at {briefing.launch}{ground}."
+        f"{briefing.start_min:,.1f} at {briefing.launch}{ground}.{left}"
     )
 
 
@@ -158,6 +160,7 @@ def _block(briefing: Briefing) -> str:
         "Take-off point": "; ".join(written[name] for name in ("Degrees", "MGRS") if name in written),
         "Ground": ground,
         "Take-off time": f"minute {briefing.start_min:,.1f}, for {briefing.flight_min:,.1f} min",
+        "Battery": "not known" if briefing.battery_left is None else f"{briefing.battery_left:.0%} left at landing",
         "Return height": f"{briefing.return_height_m:,} m above take-off",
         "Height limit": f"{briefing.height_limit_m:,.0f} m above take-off",
         "File" if len(briefing.files) == 1 else "Files, in order": ", ".join(briefing.files),

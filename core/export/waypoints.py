@@ -9,23 +9,27 @@ from itertools import pairwise
 import numpy as np
 import shapely
 
+from ..flight import battery
 from ..flight.clearance import SPARE_ABOVE_M
-from ..flight.clocks import HOME_M
+from ..flight.clocks import HOME_M, Drain
 from ..flight.resource import Flight, Resource
 from ..flight.waypoints import ZoneMargin, needed_vertices, over_obstacles, over_terrain
 from ..flight.ways_home import needed_height_m
 from ..geo.arrays import Floats, distances_along
 from ..geo.lines import points_at
 from ..landscape.landscape import Landscape
+from ..values.aircraft import as_aircraft
 from ..values.errors import InputError
 from ..values.feedback import Feedback
 from ..values.limits import MAX_BUDGET_M
-from .dji_models import DjiModel, fly_model, pilot_model
+from .dji_models import FLY_MODEL, DjiModel, fly_model, pilot_model
 from .lines import SHORTEST_M, Line
 from .own_heights import usual_height_m
 from .settings import ExportSettings
 from .turns import dampings_m
 
+LOADING_S = 30.0
+"""An aircraft is assumed to hover for this long while the next file of its sortie is loaded."""
 _CORNERS = {"through": "flies through its corners", "stop": "stops at each waypoint"}
 
 
@@ -35,6 +39,7 @@ class FittedSortie:
 
     Each of its `parts` is a file, with its `dampings_m`. The last `homeward` of its legs are a way home that export
     added. It has a `dji_model` in DJI's formats. It `has_other_corners` if the format does not fly them as planned.
+    Beyond what the flight spends, the hovers between its parts take `loading_spent_s` from the battery.
     """
 
     flight: Flight
@@ -43,6 +48,15 @@ class FittedSortie:
     homeward: int = 0
     dji_model: DjiModel | None = None
     has_other_corners: bool = False
+    loading_spent_s: float = 0.0
+
+    @property
+    def battery_left(self) -> float | None:
+        """Return the share of the battery at landing, after the hovers too, or None if that is not worked out."""
+        if (left := self.flight.battery_left) is None:
+            return None
+        drone = self.flight.resource
+        return max(left - self.loading_spent_s / (drone.battery_s + drone.reserve_s), 0.0)
 
 
 def fitted_to_format(
@@ -63,6 +77,8 @@ def fitted_to_format(
     drone = line.flight.resource
     _check_fits(line, settings)
     dji_model = _dji_model(drone, settings)
+    if settings.format == "djifly":
+        drone = _with_cap_of_fly_model(drone)
     has_other_corners = settings.limits.corners not in (None, drone.corners)
     if has_other_corners:
         drone = replace(drone, corners=str(settings.limits.corners))
@@ -94,7 +110,7 @@ def fitted_to_format(
     turns = [_dampings_m(part, drone, avoided, landscape, settings) for part in parts]
     flight = replace(drone.fly_waypoints(xyz, landscape, line.flight.start_s), has_own_heights=keeps_heights)
     if settings.limits.can_stop and drone.corners != "stop" and not drone.clock.is_even:
-        flight = _with_stops(flight, turns)
+        flight = _with_stops(flight, turns, landscape)
     return FittedSortie(
         flight=flight,
         parts=parts,
@@ -102,6 +118,9 @@ def fitted_to_format(
         homeward=len(xyz) - searching,
         dji_model=dji_model,
         has_other_corners=has_other_corners,
+        loading_spent_s=float(
+            _hovering_s(LOADING_S, np.array([part[0, 2] for part in parts[1:]]), flight, landscape).sum()
+        ),
     )
 
 
@@ -259,16 +278,33 @@ def _dampings_m(
     return dampings_m(part, zones, landscape.terrain, min(settings.height_tolerance_m, max(room_m, 0)))
 
 
-def _with_stops(flight: Flight, turns: list[Floats]) -> Flight:
-    """Return the flight with the time that it loses at the corners that leave no room for a turn."""
+def _with_stops(flight: Flight, turns: list[Floats], landscape: Landscape) -> Flight:
+    """Return the flight with the time and the battery that it loses at the corners that leave no room for a turn."""
     is_stop = np.concatenate([[True], *(np.append(each[1:-1] == 0, False) for each in turns)])
     is_stop[-1] = True
-    if is_stop.sum() == 2:
+    if is_stop.sum() == 2 or flight.drain is None:
         return flight
     xyz = np.column_stack([flight.xy, flight.z])
     stretches = [xyz[first : last + 1] for first, last in pairwise(np.flatnonzero(is_stop))]
-    legs_s = np.concatenate([flight.resource.clock.legs_s(each) for each in stretches])
-    return replace(flight, time_s=flight.time_s[0] + np.concatenate([[0], legs_s.cumsum()]))
+    clock = flight.resource.clock.at(flight.xy[0], landscape)
+    lost_s = np.concatenate([clock.legs_s(each) for each in stretches]) - np.diff(flight.time_s)
+    spent_s = np.append(0, _hovering_s(lost_s, flight.z[1:], flight, landscape).cumsum())
+    return replace(
+        flight,
+        time_s=flight.time_s + np.append(0, lost_s.cumsum()),
+        drain=Drain(flight.drain.at_waypoints_s + spent_s, flight.drain.total_s + float(spent_s[-1])),
+    )
+
+
+def _hovering_s(duration_s: Floats | float, z: Floats, flight: Flight, landscape: Landscape) -> Floats:
+    """Return what hovers in the wind take from a flight's battery, at these heights above its take-off."""
+    return battery.spent_s(duration_s, landscape.take_off_m(flight.xy[0]) + z, flight.resource.wind_mps, 0)
+
+
+def _with_cap_of_fly_model(drone: Resource) -> Resource:
+    """Return the drone under the height cap of the model that DJI Fly's files name, whatever its own aircraft is."""
+    caps_m = (drone.height_cap_m, as_aircraft(FLY_MODEL).height_cap_m)
+    return replace(drone, height_cap_m=min(filter(None, caps_m)))
 
 
 def _dji_model(drone: Resource, settings: ExportSettings) -> DjiModel | None:

@@ -22,7 +22,7 @@ from ..export.writers import stage_files
 from ..flight.conflicts import conflicts_of
 from ..flight.mission import Mission
 from ..flight.plan import Plan, lines_of
-from ..flight.returning import Briefing, ReturnHeights, briefings_of
+from ..flight.returning import Briefing, ReturnHeights
 from ..flight.violations import Violation, refuse, warn_of
 from ..geo.projection import to_position
 from ..geo.shapes import Polygons
@@ -131,7 +131,7 @@ def export_mission(
         folder: It is made if need be.
         format: "wpml" for DJI Pilot 2, "djifly", "litchi", "plan" for QGroundControl, "waypoints" for Mission
             Planner, "gpx" or "kml".
-        mission: The values given in it, such as a launch point or a ceiling, overrule those that the paths record.
+        mission: The values given in it, such as a launch point or the wind, overrule those that the paths record.
             The rows of its team go to the drones of their names.
         scenario: For its elevation and its hazards.
         no_fly: Polygons that the files must keep out of, besides those that the paths were planned around.
@@ -143,7 +143,8 @@ def export_mission(
         elevation_crs: The coordinate system of a raster that names none, such as "EPSG:2056".
         level_ground: Your word that the ground is level. Without it, files for an aircraft need elevation.
         launch_height_m: The launch point's height above sea level, where the elevation has trees or a roof there.
-        recording: "video", "photos" or "none".
+            With `level_ground`, it is the ground's, whose thin air then counts for the battery.
+        recording: "video", "photos" or "none". DJI Fly cannot take photos by interval.
         photo_overlap: The share of the footprint's length that each photo has in common with the last.
         lost_link: For DJI's formats: "return", "hover", "land" or "continue".
         payload: The camera of an M300 or M350, for the format wpml, in place of that of the plan's camera.
@@ -157,9 +158,9 @@ def export_mission(
 
     Returns:
         The mission files, as a list of paths. Its `sorties` each have a `drone`, `sortie`, `launch` point,
-        `launch_height_m` above the sea, `start_min`, `flight_min`, `return_height_m`, `height_limit_m` and `files`.
-        Its `notes` is the path of the text file that tells the pilots the same, and its `violations` are those of a
-        GPX or KML file.
+        `launch_height_m` above the sea, `start_min`, `flight_min`, `battery_left` as a share at landing,
+        `return_height_m`, `height_limit_m` and `files`. Its `notes` is the path of the text file that tells the pilots
+        the same, and its `violations` are those of a GPX or KML file.
 
     Example:
         >>> paths = plan_paths(load_scenario("steg"), "square", Mission(drones=1, aircraft="M3T", battery_min=10))
@@ -238,7 +239,7 @@ def export_missions(export: Export, folder: Path, staging: Staging, feedback: Fe
     files = [file for own in by_sortie for file in own]
     briefings = [
         replace(briefing, files=tuple(file.name + settings.limits.extension for file in own))
-        for briefing, own in zip(briefings_of(plan, returns), by_sortie, strict=True)
+        for briefing, own in zip(fitted.briefings(returns), by_sortie, strict=True)
     ]
     advice = report_export(fitted, files, briefings, returns, cautions, feedback)
     if fitted.in_the_air.has_aircraft:

@@ -38,7 +38,9 @@ class ExportMission(Algorithm):
                 "for looking at, and are always written.\n\n"
                 "A plan brings the hazards of its map. Other lines need the map, hazards under Advanced Parameters, or "
                 "your word that there are none.\n\n"
-                "A text file in the folder tells the pilots where and when to take off, and what heights to set.\n\n"
+                "The battery is judged in the plan's wind, unless you give another. A text file in the folder tells "
+                "the pilots that wind, where and when to take off, what heights to set, and the battery left at "
+                "landing.\n\n"
                 "The files were checked against specifications and sample files, and have not been flown. Review each "
                 "in the flight app, with its return height and what it does when the link is lost."
             ),

@@ -1,4 +1,5 @@
 import zipfile
+from pathlib import Path
 
 import pytest
 from osgeo import gdal
@@ -15,9 +16,16 @@ def waylines(folder):
 
 
 def test_the_default_aircraft_does_not_stand_in_the_way_of_djifly(working, tmp_path):
-    settings = {"FORMAT": "djifly", "RECORDING": "photos", "LOST_LINK": "hover", "OUTPUT": str(tmp_path)}
+    settings = {"FORMAT": "djifly", "LOST_LINK": "hover", "OUTPUT": str(tmp_path)}
     run("exportmission", working["exportmission"] | settings)
-    assert all(f">{word}<" in waylines(tmp_path) for word in ("68", "takePhoto", "hover"))
+    assert all(f">{word}<" in waylines(tmp_path) for word in ("68", "startRecord", "hover"))
+    with pytest.raises(QgsProcessingException, match="cannot take photos by interval"):
+        run("exportmission", working["exportmission"] | settings | {"RECORDING": "photos"})
+
+
+def test_the_wind_reaches_the_notes(working, tmp_path):
+    results = run("exportmission", working["exportmission"] | {"WIND": "2 m/s from N", "OUTPUT": str(tmp_path)})
+    assert "a wind of 2 m/s (7 km/h) from N" in Path(results["NOTES"]).read_text(encoding="utf-8")
 
 
 def test_a_payload_needs_an_aircraft_that_carries_it(working, tmp_path):

@@ -81,7 +81,7 @@ def sorties_in(folder, raster):
     return sorties
 
 
-def faults_in(folder, raster, *, usable_min=38 * 0.8, rates_mps=(6, 6), speed_mps=10, ceiling_m=120, lowest_m=40):
+def faults_in(folder, raster, *, usable_min=30.4 * 0.8, rates_mps=(6, 6), speed_mps=10, ceiling_m=120, lowest_m=40):
     """What is unsafe about the files, for an M3T unless other figures are given. There must be some files."""
     sorties = sorties_in(folder, raster)
     assert sorties

@@ -50,8 +50,9 @@ LAUNCH_HEIGHT_M = Number(
     key="launch_height_m",
     title="Height of the launch point",
     help="Above sea level, from a map. Give it where the elevation is a surface model that has trees or a roof "
-    "there. A GPS receiver may show the height above the ellipsoid, which is another.",
-    if_empty="the elevation's",
+    "there, or where the ground is level, so that thin air counts for the battery. A GPS receiver may show the height "
+    "above the ellipsoid, which is another.",
+    if_empty="the elevation's, or sea level",
     unit="m",
     at_least=-500,
     at_most=9_000,

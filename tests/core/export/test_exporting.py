@@ -113,10 +113,10 @@ def test_pymavlink_loads_the_waypoints(tmp_path):
     loader = mavwp.MAVWPLoader()
     loader.load(str(tmp_path / "out" / "drone-1-sortie-1.waypoints"))
     items = [loader.wp(index) for index in range(loader.count())]
-    assert [item.command for item in items] == [16, 22, 178, 16, 205, 2500, 16, 16, 16, 2501, 20]
+    assert [item.command for item in items] == [16, 22, 178, 178, 178, 16, 205, 2500, 16, 16, 16, 2501, 20]
     assert (items[0].frame, items[2].param2) == (0, 7)
     lon, lat = pyproj.Transformer.from_crs(32631, 4326, always_xy=True).transform(*OVER_ANDORRA.coords[1])
-    assert (items[6].frame, items[6].x, items[6].y, items[6].z) == pytest.approx((3, lat, lon, 80), abs=1e-6)
+    assert (items[8].frame, items[8].x, items[8].y, items[8].z) == pytest.approx((3, lat, lon, 80), abs=1e-6)
 
 
 def places_in_xml(data, parent=""):
@@ -159,8 +159,9 @@ def test_exports_have_the_structure_of_the_real_samples(shared_data, tmp_path):
     assert archives[0].namelist() == archives[1].namelist()
     for member in archives[0].namelist():
         mine, first, second = (places_in_xml(archive.read(member)) for archive in archives)
-        # Neither sample records video. The specification gives these to startRecord.
-        assert {place.rpartition("Param/")[2] for place in mine - first - second} == {"fileSuffix", "payloadLensIndex"}
+        # Neither sample records video or chooses lenses. The specification has these for that.
+        named = {"fileSuffix", "imageFormat"} if "template" in member else {"fileSuffix"}
+        assert {place.rpartition("Param/")[2] for place in mine - first - second} == named
         # Both samples have these, and the specification does not ask for them.
         optional = ("Index", "isRisky", "WorkType", "AngleEnable", "payloadParam", "Gimbal", "Time")
         assert not [place for place in (first & second) - mine if not any(word in place for word in optional)]
@@ -177,7 +178,9 @@ def andorra(shared_data):
 @pytest.mark.parametrize("format", FORMATS)
 def test_heights_follow_the_terrain_at_every_ten_metres(andorra, tmp_path, format):
     archive, ground = andorra
-    route = OVER_ANDORRA if format != "litchi" else shapely.LineString(shapely.segmentize(OVER_ANDORRA, 500).coords[:2])
+    route = OVER_ANDORRA
+    if format in ("litchi", "djifly"):  # which climb at most 500 m
+        route = shapely.LineString(shapely.segmentize(OVER_ANDORRA, 500).coords[:2])
     options = ["--elevation", archive, "--height-tolerance-m", 3, "--link", "ignore"]
     assert export(route, format, tmp_path / "out", *options) == 0
     xyz = read_back(missions_in(tmp_path / "out"), 32631)
@@ -251,7 +254,8 @@ def test_a_drone_whose_way_home_meets_a_mountain_follows_the_ground_over_it(ando
     archive, ground = andorra
     valley = shapely.LineString([(1.52, 42.505), (1.4923, 42.4892), (1.4913, 42.4602)])
     gpd.GeoSeries([valley], crs=4326).to_file(tmp_path / "valley.gpkg")
-    assert export(tmp_path / "valley.gpkg", "wpml", tmp_path / "out", "--elevation", archive, "--link", "ignore") == 0
+    options = ["--elevation", archive, "--link", "ignore", "--battery-min", 60]  # so that only the ground decides
+    assert export(tmp_path / "valley.gpkg", "wpml", tmp_path / "out", *options) == 0
     (file,) = missions_in(tmp_path / "out")
     mission = ElementTree.fromstring(zipfile.ZipFile(file).read("wpmz/waylines.wpml"))
     ground_m = ground(np.linspace((42.505, 1.52), (42.4602, 1.4913), 500))

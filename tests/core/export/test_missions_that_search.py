@@ -1,96 +1,23 @@
 """The camera, the turns, the aircraft and the lost link in exported files, which are read without our readers."""
 
-import csv
-import json
-import zipfile
 from functools import partial
-from xml.etree import ElementTree
 
-import geopandas as gpd
 import numpy as np
-import pyproj
 import pytest
 import rasterio
 import shapely
-from pymavlink import mavwp
 from pymavlink.dialects.v20 import common as mavlink
 from scipy.interpolate import RegularGridInterpolator
 from shapely.affinity import translate
 
 from qsarenv.core import read_flights
-from qsarenv.core.cli import main
 from qsarenv.core.values.feedback import SILENT
-
-UTM = 32631
-ORIGIN = np.array([385_000, 4_710_000])
-SQUARE = ORIGIN + np.array([(0, 0), (300, 0), (300, 300), (0, 300), (0, 0)])
-THROUGH = "toPointAndPassWithContinuityCurvature"
-STOP = "toPointAndStopWithDiscontinuityCurvature"
-TO_UTM = pyproj.Transformer.from_crs(4326, UTM, always_xy=True).transform
-
-
-class Exporter:
-    """Gives the files of an export, or none if it was refused. `log` is that of the last."""
-
-    def __init__(self, folder, capsys):
-        self.folder = folder
-        self.capsys = capsys
-        self.count = 0
-
-    def __call__(self, format, *options, route=SQUARE, zones=None, **fields):
-        self.count += 1
-        out = self.folder / f"out{self.count}"
-        paths = out.with_suffix(".geojson")
-        gpd.GeoDataFrame([fields], geometry=[shapely.LineString(route)], crs=UTM).to_file(paths)
-        if zones is not None:
-            gpd.GeoSeries([zones], crs=UTM).to_file(out.with_suffix(".gpkg"))
-            options = (*options, "--no-fly", out.with_suffix(".gpkg"))
-        status = main(
-            [
-                "export",
-                str(paths),
-                "--format",
-                format,
-                "--out",
-                str(out),
-                "--level-ground",
-                "--hazards",
-                "none",
-                *map(str, options),
-            ]
-        )
-        self.log = self.capsys.readouterr().err
-        files = sorted(out.glob("drone-*"))
-        assert bool(files) == (status == 0)
-        return files
+from support.exported import ORIGIN, SQUARE, UTM, Exporter, litchi_rows, mavlink_items, member, texts, turns
 
 
 @pytest.fixture
 def export(tmp_path, capsys):
     return Exporter(tmp_path, capsys)
-
-
-def member(file, name="waylines.wpml"):
-    with zipfile.ZipFile(file) as archive:
-        return ElementTree.fromstring(archive.read(f"wpmz/{name}"))
-
-
-def texts(node, *names):
-    return tuple(node.findtext(f".//{{*}}{name}") for name in names)
-
-
-def litchi_rows(file):
-    return [{key: float(cell) for key, cell in row.items()} for row in csv.DictReader(file.read_text().splitlines())]
-
-
-def mavlink_items(file):
-    """The command and the seven parameters of each."""
-    if file.suffix == ".plan":
-        return [(item["command"], item["params"]) for item in json.loads(file.read_text())["mission"]["items"]]
-    loader = mavwp.MAVWPLoader()
-    loader.load(str(file))
-    items = [loader.wp(index) for index in range(1, loader.count())]
-    return [(it.command, [it.param1, it.param2, it.param3, it.param4, it.x, it.y, it.z]) for it in items]
 
 
 def mavlink_camera(file):
@@ -157,23 +84,6 @@ CAMERA_OF = {
 """Each gives a file's camera actions as the waypoint's index, the subject and its value."""
 
 
-def turns(file, name="waylines.wpml"):
-    """The waypoints in UTM with their heights, and their dampings."""
-    if file.suffix == ".csv":
-        keys = ("longitude", "latitude", "altitude(m)", "curvesize(m)")
-        rows = [[row[key] for key in keys] for row in litchi_rows(file)]
-    else:
-        rows = []
-        for placemark in member(file, name).iterfind(".//{*}Placemark"):
-            place, mode, damping = texts(placemark, "coordinates", "waypointTurnMode", "waypointTurnDampingDist")
-            assert mode == (THROUGH if float(damping) else STOP)
-            assert texts(placemark, "useStraightLine") == ("1",)
-            assert texts(placemark, "useGlobalTurnParam") != ("1",)
-            rows.append([*place.split(","), *filter(None, texts(placemark, "executeHeight", "height")), damping])
-    lon, lat, z, dampings_m = np.array(rows, float).T
-    return np.column_stack([*TO_UTM(lon, lat), z]), dampings_m
-
-
 @pytest.mark.parametrize("format", CAMERA_OF)
 @pytest.mark.parametrize(
     ("options", "recording"),
@@ -185,6 +95,10 @@ def turns(file, name="waylines.wpml"):
     ],
 )
 def test_each_part_points_the_camera_down_records_and_reads_back(export, format, options, recording):
+    if format == "djifly" and "photos" in options:
+        assert not export(format, *options)
+        assert "cannot take photos by interval in a mission. Record video" in export.log
+        return
     files = export(format, "--max-waypoints", 3, "--altitude-m", 50, "--fov-deg", 90, "--speed-mps", 7, *options)
     assert [list(CAMERA_OF[format](file)) for file in files] == [[(0, "pitch", -90), *recording]] * 2
     if format == "wpml":
@@ -218,23 +132,25 @@ def test_a_full_file_keeps_to_the_limit_with_all_its_commands(export):
     home = 1
     assert [len(mavlink_items(file)) for file in export("plan", route=zigzag(494))] == [500]
     assert len(export("plan", route=zigzag(495))) == 2
-    assert [home + len(mavlink_items(file)) for file in export("waypoints", route=zigzag(293))] == [300]
-    assert len(export("waypoints", route=zigzag(294))) == 2
+    assert [home + len(mavlink_items(file)) for file in export("waypoints", route=zigzag(291))] == [300]
+    assert len(export("waypoints", route=zigzag(292))) == 2
     assert [len(turns(file)[0]) for file in export("djifly", route=zigzag(201))] == [200, 2]
 
 
-@pytest.mark.parametrize("format", ["wpml", "djifly", "litchi"])
+@pytest.mark.parametrize("format", ["wpml", "litchi"])
 def test_corners_are_flown_through_unless_stops_are_chosen(export, format):
     (file,) = export(format)
     # The chord of a right angle passes 2 m from it if it starts 2.83 m before.
-    assert turns(file)[1] == pytest.approx([0, 2.78, 2.78, 2.78, 0], abs=0.05)
+    stop_m = 0.2 if format == "litchi" else 0
+    assert turns(file)[1] == pytest.approx([stop_m, 2.78, 2.78, 2.78, stop_m], abs=0.05)
     assert ("Curved Turns" in export.log) == (format == "litchi")
     assert "stop" not in set(read_flights(file, feedback=SILENT).get("corners", []))
 
     (file,) = export(format, "--corners", "stop")
-    assert not turns(file)[1].any()
+    assert set(turns(file)[1]) == {stop_m}
     assert ("Straight Lines" in export.log) == (format == "litchi")
-    assert list(read_flights(file, feedback=SILENT)["corners"]) == ["stop"]
+    if format == "wpml":
+        assert list(read_flights(file, feedback=SILENT)["corners"]) == ["stop"]
 
 
 def test_the_duration_is_the_aircrafts(export):
@@ -287,7 +203,7 @@ def rough_ground(rng, file):
 @pytest.mark.parametrize("seed", range(9))
 def test_turns_keep_near_their_waypoints_out_of_the_zones_and_above_the_ground(export, tmp_path, seed):
     rng = np.random.default_rng(seed)
-    format = ("wpml", "djifly", "litchi")[seed % 3]
+    format = ("wpml", "litchi")[seed % 2]
     ground = rough_ground(rng, tmp_path / "ground.tif")
     headings = rng.uniform(-2.8, 2.8, 25).cumsum()
     steps = rng.uniform(2, 50, (25, 1)) * np.column_stack([np.cos(headings), np.sin(headings)])
@@ -306,8 +222,11 @@ def test_turns_keep_near_their_waypoints_out_of_the_zones_and_above_the_ground(e
         if format == "wpml":
             assert all(map(np.array_equal, turns(file, "template.kml"), (xyz, dampings_m)))
         legs_m = np.linalg.norm(np.diff(xyz, axis=0), axis=1)
-        assert dampings_m[0] == dampings_m[-1] == 0
         assert (dampings_m[:-1] + dampings_m[1:] < legs_m).all()
+        if format == "litchi":
+            assert dampings_m.min() >= 0.2 and dampings_m.max() <= 1000
+            dampings_m[dampings_m == 0.2] = 0  # which is how it writes a stop
+        assert dampings_m[0] == dampings_m[-1] == 0
         flown_through += list(dampings_m[1:-1] > 0)
         for at in np.flatnonzero(dampings_m):
             start = xyz[at] + (xyz[at - 1] - xyz[at]) * dampings_m[at] / legs_m[at - 1]
@@ -318,27 +237,6 @@ def test_turns_keep_near_their_waypoints_out_of_the_zones_and_above_the_ground(e
             x, y, z = (rng.dirichlet([0.5] * 3, 200) @ triangle).T
             assert np.abs(ground(route[0, ::-1]) + z - ground((y, x)) - 30).max() <= 1
     assert np.mean(flown_through) > 0.8
-
-
-@pytest.mark.parametrize(
-    ("options", "numbers", "lenses"),
-    [
-        ([], ("77", "1", "67"), "wide,ir"),
-        (["--aircraft", "M3E"], ("77", "0", "66"), "wide"),
-        (["--aircraft", "M3T"], ("77", "1", "67"), "wide,ir"),
-        (["--aircraft", "M4E"], ("99", "0", "88"), "wide"),
-        (["--aircraft", "m4t"], ("99", "1", "89"), "wide,ir"),
-        (["--aircraft", "M300", "--payload", "H20T"], ("60", "0", "43"), "wide,ir"),
-        (["--aircraft", "M350", "--payload", "H30T"], ("89", "0", "83"), "wide,ir"),
-        (["--aircraft", "M350"], ("89", "0", "43"), "wide,ir"),
-        (["--aircraft", "M350", "--camera", "H30T-thermal"], ("89", "0", "83"), "wide,ir"),
-    ],
-)
-def test_wpml_names_the_aircraft_its_camera_and_its_lenses(export, options, numbers, lenses):
-    (file,) = export("wpml", *options)
-    for root in (member(file), member(file, "template.kml")):
-        assert texts(root, "droneEnumValue", "droneSubEnumValue", "payloadEnumValue") == numbers
-        assert texts(root, "payloadLensIndex") == (lenses,)
 
 
 @pytest.mark.parametrize(
@@ -395,9 +293,3 @@ def test_the_action_on_a_lost_link_is_written_or_left_to_the_pilot(export, optio
         assert "cannot hold the action" not in export.log
     assert export("litchi", *options)
     assert ("cannot hold the action on a lost link" in export.log) == bool(options)
-
-
-def test_the_log_gives_the_rates_to_set_on_an_autopilot(export):
-    assert export("waypoints", "--aircraft", "ardupilot", "--climb-mps", 4, "--battery-min", 20)
-    assert "WPNAV_SPEED_UP" in export.log
-    assert "4 m/s up and 1.5 m/s down on drone 1" in export.log

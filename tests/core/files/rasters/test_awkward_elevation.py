@@ -224,6 +224,6 @@ def test_the_launch_points_height_reaches_files_notes_height_limit_and_check():
         export("m", launch_height_m=4265)
 
 
-def test_a_launch_height_needs_elevation(qsarenv):
-    said = qsarenv(*EXPORT, "--level-ground", "--launch-height-m", 1300, "--out", "m", status=1)
+def test_a_launch_height_needs_elevation_or_level_ground(qsarenv):
+    said = qsarenv(*EXPORT, "--launch-height-m", 1300, "--out", "m", status=1)
     assert "only with elevation" in said
