@@ -9,6 +9,7 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from functools import cached_property
 from os import PathLike
 from typing import Any, TypeVar
@@ -16,6 +17,7 @@ from typing import Any, TypeVar
 from ..values.aircraft import IDEAL
 from ..values.cameras import FOOT, as_camera
 from ..values.checks import check_choice, check_keys
+from ..values.clock_times import parse_moment
 from ..values.errors import InputError, blaming
 from ..values.limits import MAX_DRONES
 from ..values.parameters import planning
@@ -84,6 +86,11 @@ class Mission(TeamSettings):
             an aircraft's rating is refused.
         wind_from_deg: Where the wind comes from, in degrees clockwise from true north.
         wind: In place of those two, the wind as a forecast gives it, such as "25 km/h from SW". It sets them.
+        start: When the search begins: a datetime, or text such as "now", "20:30" or "2027-06-21T20:30+02:00". It
+            becomes a datetime with a zone. After dusk a colour camera finds nobody and is not planned for, and teams on
+            foot have the night's sweep width. Without it, it is taken to be day.
+        time_zone: The zone in which times are typed and shown, such as "Europe/Andorra" or "UTC+2". Without it, a time
+            that has no offset is taken in the computer's zone, and refused if that cannot be the place's.
         link: "keep", by default: an aircraft stays in sight of its launch point, and turns home if the link is lost.
             "ignore" is for a relay or a mobile network, and its missions carry on without a link.
         max_height_m: The most that an aircraft may fly above its launch point, in metres.
@@ -131,6 +138,8 @@ class Mission(TeamSettings):
             object.__setattr__(self, "altitude_m", None)
         if self.wind is not None:
             self._take_typed_wind(self.wind)
+        object.__setattr__(self, "start", parse_moment(self.start, self.time_zone, "start"))
+        object.__setattr__(self, "time_zone", self.time_zone or None)
         super().__post_init__()
         if len(self.launches) not in (0, 1, self.drones):
             raise InputError(
@@ -307,6 +316,11 @@ class Mission(TeamSettings):
         listed: Any = [self.launch] if is_one else self.launch
         with blaming("launch"):
             return tuple(map(text_or_position, listed))
+
+    @property
+    def start_moment(self) -> datetime | None:
+        """Return the `start`, which is a datetime with a zone once the mission is made, or None."""
+        return self.start if isinstance(self.start, datetime) else None
 
     def or_ideal(self) -> Mission:
         """Return the mission with the paper's drone for all that name no aircraft."""

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..landscape.landscape import Landscape
 from ..values.aircraft import IDEAL, find_preset
+from ..values.clock_times import clock_text, describe_moment
 from ..values.feedback import Feedback
 from ..values.parameters.drone import LIMITS
 from .mission import Mission
@@ -107,13 +108,24 @@ def report_aircraft(plan: Plan, landscape: Landscape, feedback: Feedback) -> Non
         return
     report_clock(aircraft, landscape, feedback)
     for name, flights in aircraft.by_drone.items():
-        times = "; ".join(
-            f"from minute {each.start_s / 60:,.1f} for {each.duration_s / 60:,.1f} min" for each in flights
-        )
-        feedback.info(f"Drone {name} flies {times}.")
+        if times := [_describe_times(each) for each in flights if each.length_m]:
+            feedback.info(f"Drone {name} flies {'; '.join(times)}.")
     report_returns(aircraft, returns_of(aircraft, landscape, feedback), feedback)
     report_radio(aircraft, landscape, feedback)
     warn_of(check(plan, landscape), feedback)
+
+
+def _describe_times(flight: Flight) -> str:
+    if flight.take_off is None or flight.landing is None:
+        return f"from minute {flight.start_s / 60:,.1f} for {flight.duration_s / 60:,.1f} min"
+    return f"from {clock_text(flight.take_off)} to {clock_text(flight.landing)}"
+
+
+def describe_day(plan: Plan) -> list[str]:
+    """Return a line for a log with a plan's start, its end and the sunset, or no line if it has no start."""
+    if plan.start is None or plan.end is None:
+        return []
+    return [f"From {describe_moment(plan.start)} to {clock_text(plan.end)}. {plan.describe_sun()}."]
 
 
 def report_clock(plan: Plan, landscape: Landscape, feedback: Feedback) -> None:

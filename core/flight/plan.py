@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from functools import cached_property
 
 import numpy as np
@@ -15,6 +16,7 @@ from ..landscape.terrain import Terrain
 from ..values.errors import InputError
 from .resource import Flight, Resource, has_aircraft
 from .schedule import staggered
+from .sun import SunTimes, describe_sun, sun_times
 from .zones import NoFlyZones
 
 UNSAVED_ELEVATION = "not saved"
@@ -121,6 +123,25 @@ class Plan:
         """Return the wind in which the aircraft are timed, or each of several."""
         timed = [each.resource for each in self.flights if each.drain is not None]
         return " or ".join(dict.fromkeys(drone.conditions.describe_wind() for drone in timed))
+
+    @property
+    def start(self) -> datetime | None:
+        """Return the moment from which the flights' times count, or None. Of several, it is the first."""
+        return min((drone.start for drone in self.drones if drone.start is not None), default=None)
+
+    @property
+    def end(self) -> datetime | None:
+        """Return the moment of the last landing, or None without a start."""
+        return max((landing for each in self.flights if (landing := each.landing) is not None), default=None)
+
+    @property
+    def sun(self) -> SunTimes | None:
+        """Return dawn, sunrise, sunset and dusk on the day of the start, or None without one."""
+        return None if self.start is None else sun_times(self.start, self.flights[0].place)
+
+    def describe_sun(self) -> str:
+        """Return words such as “Sunset 18:52, dusk 19:21 (Europe/Andorra)”, which are empty without a start."""
+        return "" if self.start is None else describe_sun(self.start, self.flights[0].place)
 
     def of_aircraft(self) -> Plan:
         """Return the plan with only the flights of real aircraft."""

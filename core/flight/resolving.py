@@ -12,6 +12,7 @@ from typing import Any
 from ..values import limits
 from ..values.aircraft import FIGURES, IDEAL, RATINGS, Aircraft, aircraft_for, as_aircraft, find_preset, is_ideal
 from ..values.cameras import Camera, as_camera
+from ..values.clock_times import parse_zone
 from ..values.errors import InputError
 from ..values.parameters.drone import LIMITS, WALKING_MPS
 from ..values.parameters.fields import defaults_of
@@ -64,6 +65,8 @@ def resolved(*sources: Settings) -> dict[str, Any]:
         settings |= source
     if settings["camera"] is not None:
         settings["fov_deg"] = DEFAULTS["fov_deg"]
+    if settings["start"] is not None and (zone := parse_zone(settings["time_zone"])) is not None:
+        settings["start"] = settings["start"].astimezone(zone)
     if is_on_foot(settings):
         settings |= _walking(sources) | {name: DEFAULTS[name] for name in WIND}
     for name in _MAKERS_LIMITS:
@@ -91,8 +94,10 @@ def overlaid(own: Settings, shared: Settings, has_drones: bool) -> dict[str, Any
 
 
 def shared_with_walkers(shared: Settings) -> dict[str, Any]:
-    """Return the launch point and the return to it, which is all that a team on foot shares with drones."""
-    return {name: value for name, value in shared.items() if name in ("launch", "return_to_launch")}
+    """Return the launch point, the return to it and the time, which is all that a team on foot shares with drones."""
+    return {
+        name: value for name, value in shared.items() if name in ("launch", "return_to_launch", "start", "time_zone")
+    }
 
 
 def is_on_foot(settings: Settings) -> bool:

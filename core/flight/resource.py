@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields, replace
+from datetime import datetime
 from functools import cached_property
 from typing import Any
 
@@ -13,15 +14,17 @@ import shapely
 
 from ..geo.arrays import Floats, distances_along
 from ..geo.lines import points_at
+from ..geo.projection import to_position
 from ..landscape.landscape import Landscape
 from ..values.aircraft import FIGURES, IDEAL, RATINGS, USUAL_AIRSPEED_MPS, Aircraft, as_aircraft, find_preset
 from ..values.cameras import Camera
+from ..values.clock_times import later
 from ..values.errors import InputError
 from ..values.parameters.team import RecordedSettings
 from ..values.position import Position
 from . import resolving
 from .clearance import Clearance
-from .clocks import Clock, Drain, EvenClock, MulticopterClock
+from .clocks import Clock, Drain, EvenClock, MulticopterClock, Timing
 from .conditions import Conditions
 from .mission import Mission
 from .multicopter import Performance
@@ -54,6 +57,7 @@ class Resource(RecordedSettings):
     vertical_separation_m: float = DEFAULTS["vertical_separation_m"]
     airspeed_mps: float | None = None
     wind_mps: float = DEFAULTS["wind_mps"]
+    start: datetime | None = None
     name: str = "1"
     launch: str | Position | None = None
     sorties: int = 1
@@ -160,6 +164,16 @@ class Resource(RecordedSettings):
     @property
     def is_on_foot(self) -> bool:
         return self.camera is not None and self.camera.is_on_foot
+
+    @property
+    def needs_light(self) -> bool:
+        """Return whether it is a real aircraft with a colour camera, which finds nobody in the dark."""
+        return self.is_aircraft and self.camera is not None and self.camera.kind == "colour"
+
+    @property
+    def minds_light(self) -> bool:
+        """Return whether it sees less in the dark, or nothing."""
+        return self.needs_light or self.is_on_foot
 
     @property
     def aircraft_name(self) -> str:
@@ -269,16 +283,21 @@ class Resource(RecordedSettings):
     ) -> Flight:
         """Return the flight along a route, from its first vertex at `start_s` and at the altitude above the ground."""
         self.check_wind()
-        return Flight(resource=self, xy=route, **self.clock.fly(route, landscape, start_s, zones)._asdict())
+        return self._flight(route, landscape, self.clock.fly(route, landscape, start_s, zones))
 
     def fly_evenly(self, route: Floats, landscape: Landscape, start_s: float = 0.0) -> Flight:
         """Return the flight along a route at an even speed, for a caller to whom only the ground seen matters."""
-        return Flight(resource=self, xy=route, **self.clock.evenly(route, landscape, start_s)._asdict())
+        return self._flight(route, landscape, self.clock.evenly(route, landscape, start_s))
 
     def fly_waypoints(self, xyz: Floats, landscape: Landscape, start_s: float = 0.0) -> Flight:
         """Return the flight through these rows of x, y and the height above the take-off."""
         self.check_wind()
-        return Flight(resource=self, xy=xyz[:, :2], **self.clock.fly_waypoints(xyz, landscape, start_s)._asdict())
+        return self._flight(xyz[:, :2], landscape, self.clock.fly_waypoints(xyz, landscape, start_s))
+
+    def _flight(self, xy: Floats, landscape: Landscape, timing: Timing) -> Flight:
+        return Flight(
+            resource=self, xy=xy, origin=(xy.item(0, 0), xy.item(0, 1), landscape.grid.crs), **timing._asdict()
+        )
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -292,13 +311,15 @@ class Flight:
     The times are those of a log if it `is_recorded`. One that `has_own_heights` is a mission file's, and does not
     follow the terrain. One that `goes_on` continues another without a break. `sight` is what a file says of its camera.
     `dating` says when a recorded one took place. `row` is its feature in the layer that it was read from. It would
-    start at `earliest_s` if it had not to wait for other aircraft.
+    start at `earliest_s` if it had not to wait for other aircraft. `origin` has the x, the y and the CRS of the point
+    at which it began, which a part of it keeps.
     """
 
     resource: Resource
     xy: Floats = field(repr=False)
     z: Floats = field(repr=False)
     time_s: Floats = field(repr=False)
+    origin: tuple[float, float, str] = field(repr=False)
     take_off_s: float = 0.0
     homeward_s: float = 0.0
     waypoints: Floats | None = field(default=None, repr=False)
@@ -327,6 +348,21 @@ class Flight:
     @property
     def end_s(self) -> float:
         return float(self.time_s[-1]) + self.homeward_s
+
+    @cached_property
+    def place(self) -> Position:
+        """Return the position at which it began, whose light counts for all of it."""
+        return to_position(*self.origin)
+
+    @property
+    def take_off(self) -> datetime | None:
+        """Return the moment of its take-off, or None if the search has no start."""
+        return None if self.resource.start is None else later(self.resource.start, self.start_s)
+
+    @property
+    def landing(self) -> datetime | None:
+        """Return the moment of its landing, or None if the search has no start."""
+        return None if self.resource.start is None else later(self.resource.start, self.end_s)
 
     @property
     def duration_s(self) -> float:

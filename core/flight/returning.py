@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 from itertools import pairwise
 
 import numpy as np
@@ -235,6 +236,7 @@ class Briefing:
 
     A drone has one return height and one height limit for all its sorties. `files` are the names of its mission files,
     in the order in which they are flown. `battery_left` is the share at landing, in the day's `conditions`.
+    `take_off` and `landing` are datetimes in the search's zone, or None if it has no start.
     """
 
     drone: str
@@ -244,6 +246,8 @@ class Briefing:
     launch_height_m: float | None
     start_min: float
     flight_min: float
+    take_off: datetime | None
+    landing: datetime | None
     battery_left: float | None
     conditions: Conditions
     return_height_m: int
@@ -269,6 +273,8 @@ def briefings_of(plan: Plan, returns: Sequence[ReturnHeights]) -> list[Briefing]
                 launch_height_m=home.ground_m,
                 start_min=round(flight.start_s / 60, 2),
                 flight_min=round(flight.duration_s / 60, 2),
+                take_off=flight.take_off,
+                landing=flight.landing,
                 battery_left=None if flight.battery_left is None else round(flight.battery_left, 3),
                 conditions=flight.resource.conditions,
                 return_height_m=return_m,

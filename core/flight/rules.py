@@ -17,10 +17,12 @@ from shapely.ops import nearest_points
 from ..geo.arrays import Floats
 from ..geo.projection import to_position
 from ..landscape.landscape import Landscape
+from ..values.clock_times import clock_text, later
 from ..values.parameters.drone import LIMITS
 from . import clear_air
 from .checking import UNNOTICED_HEIGHT_M, UNNOTICED_S, CheckedPlan, CheckedSortie
 from .clocks import HOME_M
+from .daylight import advice_in_dark, dark_spans_of, seconds_in_dark
 from .layers.recorded_sights import LOWEST_FLOWN_M
 from .plan import Plan
 from .resource import Flight
@@ -189,6 +191,26 @@ def _keeps_battery(sortie: CheckedSortie) -> Iterator[Violation]:
             xy=np.array([np.interp(flight.start_s + lasts_s, flight.time_s, values) for values in flight.xy.T]),
             figure=minutes,
         )
+
+
+def _has_light(sortie: CheckedSortie) -> Iterator[Violation]:
+    """A colour camera is on its route only between dawn and dusk."""
+    flight, drone = sortie.flight, sortie.resource
+    if drone.start is None or (dark_s := seconds_in_dark(flight)) <= UNNOTICED_S:
+        return
+    from_s = max(dark_spans_of(flight)[0, 0], flight.start_s)
+    since = later(drone.start, from_s)
+    advice = advice_in_dark(drone, flight.place, since)
+    yield sortie.violation(
+        "light",
+        f"flies a colour camera in the dark for {dark_s / 60:,.1f} min",
+        f"Plan it again with this start, so that it lands by dusk. {advice}" if from_s > 0 else advice,
+        cause=f"flies a colour camera in the dark for {dark_s / 60:,.1f} minutes from {clock_text(since)}, and finds "
+        "nobody then",
+        xy=np.array([np.interp(from_s, flight.time_s, values) for values in flight.xy.T]),
+        figure=dark_s / 60,
+        parameter="start",
+    )
 
 
 def _clears_ground(sortie: CheckedSortie) -> Iterator[Violation]:
@@ -365,6 +387,7 @@ _RULES_FOR_AIRCRAFT = (
     _is_one_aircraft,
     _starts_at_launch,
     _keeps_battery,
+    _has_light,
     _clears_ground,
     clear_air.clears_cells,
     clear_air.takes_off_in_the_clear,

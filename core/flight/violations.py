@@ -31,12 +31,13 @@ class Violation:
     """A violation is a rule that a sortie breaks. While a plan has one, no file is written for an aircraft to fly.
 
     Attributes:
-        rule: "aircraft", "battery", "ceiling", "elevation", "ground", "hazard", "height limit", "launch", "link",
-            "range", "return height", "separation", "way home" or "zone".
+        rule: "aircraft", "battery", "ceiling", "elevation", "ground", "hazard", "height limit", "launch", "light",
+            "link", "range", "return height", "separation", "way home" or "zone".
         drone: The drone's name.
         sortie: The number of the sortie among its drone's, from 1.
         place: Where it is worst, with `lat` and `lon`. For a rule without a place, it is the launch point.
-        figure: What the sortie comes to, in minutes for the battery and else in metres. None if there is no figure.
+        figure: What the sortie comes to, in minutes for the battery and the light, and else in metres. None if
+            there is no figure.
         summary: What the sortie does, in a few words.
         fix: What to do about it.
         message: All of this as sentences.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 
 from ..files.rasters.elevation_sources import ElevationSource, terrain_around
 from ..files.tables.profiles import own_weights, read_profile
@@ -11,8 +12,10 @@ from ..geo.projection import to_xy, utm_crs
 from ..geo.shapes import Polygons
 from ..landscape.terrain import AROUND_M, Terrain, height_span_m, terrain_class
 from ..probability.case import Case
+from ..probability.last_seen import time_missing
 from ..probability.profile import Profile, subject_profile
 from ..probability.settings import MapSettings, search_boundary
+from ..values.clock_times import parse_moment
 from ..values.errors import InputError
 from ..values.feedback import Feedback
 from ..values.parameters import case as case_parameters
@@ -56,6 +59,9 @@ class MapRequest:
     clues: Hypotheses | None = None
     hypotheses: Hypotheses | None = None
     hours_missing: float | None = setting(case_parameters.HOURS_MISSING)
+    last_seen: datetime | str | None = None
+    start: datetime | str | None = None
+    time_zone: str | None = None
     cut_at_reach: bool = False
 
     def __post_init__(self) -> None:
@@ -70,7 +76,7 @@ class MapRequest:
         radii_km = parse_radii_km(self.radii_km) if isinstance(self.radii_km, str) else self.radii_km
         weights = weights_of(self.weights, self.weights_file, feedback)
         area = polygons_of(self.area, "area", feedback)
-        case = self._case(feedback)
+        case = self._case(ipp, feedback)
         if self.background_weight is not None and self.model != "calibrated":
             feedback.warn(f"The weight of unmapped land is for the model calibrated, so {self.model} does not use it.")
         boundary = search_boundary(area, ipp, feedback)
@@ -100,7 +106,7 @@ class MapRequest:
         site = find_site(self.site) if isinstance(self.site, str) else self.site
         return site.ipp, site
 
-    def _case(self, feedback: Feedback) -> Case:
+    def _case(self, ipp: Position, feedback: Feedback) -> Case:
         """Return what the request says of the person, without the terrain and the climate."""
         hypotheses = hypotheses_of(
             hypotheses=self.hypotheses,
@@ -109,11 +115,16 @@ class MapRequest:
             clue_confidence=self.clue_confidence,
             feedback=feedback,
         )
+        start = parse_moment(self.start, self.time_zone, "start")
+        missing = time_missing(self.hours_missing, self.last_seen, start, self.time_zone, ipp)
+        if start is not None and missing.last_seen is None:
+            feedback.warn("A map uses the start only with the time last seen. For the light, give it to the plan.")
         return Case(
             direction_deg=self.direction_deg,
             direction_confidence=self.direction_confidence,
             hypotheses=tuple(hypotheses),
-            hours_missing=self.hours_missing,
+            hours_missing=missing.hours,
+            last_seen=missing.last_seen,
             cut_at_reach=self.cut_at_reach,
         )
 

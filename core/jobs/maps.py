@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
+from datetime import datetime
 from os import PathLike
 from typing import Any
 
@@ -56,6 +57,9 @@ def build_scenario(
     clues: Hypotheses | None = None,
     hypotheses: Hypotheses | None = None,
     hours_missing: float | None = None,
+    last_seen: datetime | str | None = None,
+    start: datetime | str | None = None,
+    time_zone: str | None = None,
     cut_at_reach: bool = False,
     raster: File | None = None,
     raster_role: str = "multiplier",
@@ -104,7 +108,11 @@ def build_scenario(
         clues: Clues as points in a frame or a file, which may have the fields `confidence` and `name`.
         hypotheses: `Hypothesis` values, or points and polygons in a frame or a file with a field `weight`.
         hours_missing: Gives the scenario its `reach`: how far the person can have walked.
-        cut_at_reach: Whether what lies beyond that counts as off the map.
+        last_seen: In its place, a datetime or text such as "15:40", "yesterday 15:40" or "2027-06-21 15:40". A time of
+            day alone is the last before the start. The map keeps it, and an update counts on from it.
+        start: When the search begins, to which the time missing is counted. Without it, now.
+        time_zone: The zone of those two, such as "Europe/Andorra" or "UTC+2".
+        cut_at_reach: Whether what lies beyond the reach counts as off the map.
         raster: A raster of your own.
         raster_role: Whether that is a "multiplier" on the map, or the "map" itself.
         elevation: A raster of the ground's heights, several tiles, "download" for Copernicus GLO-30, or "none".
@@ -151,6 +159,9 @@ def build_scenario(
         clues=clues,
         hypotheses=hypotheses,
         hours_missing=hours_missing,
+        last_seen=last_seen,
+        start=start,
+        time_zone=time_zone,
         cut_at_reach=cut_at_reach,
     )
     sources = Sources.given(

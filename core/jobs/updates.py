@@ -8,6 +8,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 
 import geopandas as gpd
@@ -15,19 +16,25 @@ import geopandas as gpd
 from ..files.rasters.canopy_sources import CanopySource
 from ..files.rasters.copernicus import is_download
 from ..files.rasters.elevation_sources import ElevationSource, with_elevation
+from ..flight.layers.plan_from_paths import plan_from_paths
 from ..flight.mission import Mission
+from ..flight.plan import Plan
+from ..landscape.features import with_source_shapes
 from ..landscape.hazards import all_hazards
-from ..operation.operation import Operation
+from ..operation.operation import Operation, Period
 from ..probability.case import Case
+from ..probability.last_seen import TimeMissing, time_missing
 from ..probability.origin import DataFiles
 from ..probability.parts import radius_holding
 from ..probability.scenario import Scenario
 from ..probability.settings import MapSettings
-from ..values.errors import DownloadError, InputError
-from ..values.feedback import DEFAULT_FEEDBACK, Feedback
+from ..probability.time_missing import with_reach
+from ..values.errors import DownloadError, InputError, blaming
+from ..values.feedback import DEFAULT_FEEDBACK, SILENT, Feedback
 from ..values.file_references import name_in, place_of
+from ..values.limits import MAX_HOURS_MISSING
 from ..values.vocabulary import DEFAULT_BACKGROUND_WEIGHT, MODELS, SIZES, TAG_TABLES
-from .arguments import File, Hypotheses, Lines, Place, hypotheses_of, mission_or_default, path_of, paths_of
+from .arguments import File, Hypotheses, Lines, Place, hypotheses_of, mission_or_default, path_of, paths_of, scenario_of
 from .building import Servers, Sources, make_map_of_features, make_scenario
 from .hazards import with_hazards_of_paths
 from .map_request import with_terrain_class
@@ -50,6 +57,7 @@ def update_scenario(
     clues: Hypotheses | None = None,
     hypotheses: Hypotheses | None = None,
     hours_missing: float | None = None,
+    last_seen: datetime | str | None = None,
     cut_at_reach: bool = False,
     osm: File | None = None,
     source: str = "paths",
@@ -74,7 +82,9 @@ def update_scenario(
         clues: Clues as points in a frame or a file, which may have the fields `confidence` and `name`.
         hypotheses: `Hypothesis` values, or points and polygons in a frame or a file with a field `weight`.
         hours_missing: Gives the scenario its `reach`: how far the person can have walked.
-        cut_at_reach: Whether what lies beyond that counts as off the map.
+        last_seen: In its place, a time as for `build_scenario`, which is counted to the mission's `start` or to now.
+            One that the map keeps is counted on: to that start, or else to the end of paths that record their times.
+        cut_at_reach: Whether what lies beyond the reach counts as off the map.
         osm: An OpenStreetMap file for the new map, in place of the file or download that the first was built from.
         source: What the map's record calls the paths, such as the names of their files.
         servers: A front end's own settings for downloads. Without them, the environment names the servers.
@@ -95,8 +105,16 @@ def update_scenario(
     )
     # A case refuses a direction or a confidence that is not valid.
     Case(direction_deg=direction_deg, direction_confidence=1 if direction_confidence is None else direction_confidence)
-    is_more_known = direction_deg is not None or hours_missing is not None or bool(added) or cut_at_reach
-    if not is_more_known and paths is None:
+    mission = mission_or_default(mission)
+    earlier = scenario_of(scenario).case.last_seen
+    missing = time_missing(hours_missing, last_seen, mission.start_moment, mission.time_zone, scenario.ipp, earlier)
+    is_more_known = direction_deg is not None or missing.hours is not None or bool(added) or cut_at_reach
+    flown = None if paths is None else paths_of(paths, scenario.crs, mission, feedback)
+    if missing.hours is None and earlier is not None:
+        missing = _counted_on(scenario, flown, mission)
+        cut_at_reach = cut_at_reach or scenario.case.cut_at_reach
+        is_more_known = is_more_known or (missing.hours is not None and cut_at_reach)
+    if not is_more_known and missing.hours is None and flown is None:
         raise InputError(
             "There is nothing new. Give flown paths, a clue, a direction, hypotheses or a time missing.", "paths"
         )
@@ -106,19 +124,48 @@ def update_scenario(
     case = operation.first.case.with_direction(direction_deg, direction_confidence, feedback)
     if is_more_known:
         check_flights_known(operation, "scenario")
-        case = case.with_additions(added, hours_missing, cut_at_reach, feedback)
+        case = case.with_additions(added, missing, cut_at_reach, feedback)
         rebuilt = _rebuilt(operation.first, case, path_of(osm), servers or Servers(), feedback.part(0, 0.8))
         operation = operation.on_map(rebuilt, feedback.part(0.8, 1))
     elif osm is not None:
         raise InputError(
             "The file is read only for a clue, a direction, a hypothesis or a time. Leave it out.", "osm_file"
         )
-    if paths is not None:
-        mission = mission_or_default(mission)
-        flown = paths_of(paths, scenario.crs, mission, feedback)
+    elif missing.hours is not None:
+        operation = _with_time_missing(operation, case.with_additions((), missing, False, feedback), feedback)
+    if flown is not None:
         operation = replace(operation, first=with_hazards_of_paths(operation.first, flown, feedback))
         operation = operation.after(flown, mission, source, feedback)
     return operation.now
+
+
+def _counted_on(scenario: Scenario, flown: gpd.GeoDataFrame | Plan | None, mission: Mission) -> TimeMissing:
+    """Return the time missing from the map's time last seen to the start, or else to the end of the flights.
+
+    It is not known if they have no times, and flights never make it shorter.
+    """
+    until = mission.start_moment
+    if until is None and flown is not None:
+        with blaming("paths"):
+            plan = plan_from_paths(flown, scenario.landscape, mission, SILENT)
+        ends = (plan.end, Period(number=0, source="", plan=plan).end)
+        until = next((end for end in ends if end is not None and end.tzinfo is not None), None)
+    seen = scenario.case.last_seen
+    if until is None or seen is None:
+        return TimeMissing()
+    hours = (until.timestamp() - seen.timestamp()) / 3600
+    if flown is not None and not (scenario.case.hours_missing or 0) < hours <= MAX_HOURS_MISSING:
+        return TimeMissing()
+    return time_missing(None, seen, until, mission.time_zone, scenario.ipp)
+
+
+def _with_time_missing(operation: Operation, case: Case, feedback: Feedback) -> Operation:
+    """Return the operation with another time missing and its reach. The map is not cut there, so it stays as it is."""
+    first = replace(operation.first, case=case, reach=None)
+    if (features := first.features) is not None:
+        first = with_reach(first, with_source_shapes(features, SILENT), feedback)
+    now = replace(operation.now, case=case, reach=first.reach)
+    return Operation.resumed(first, operation.plans, now) if operation.periods else Operation.starting_at(first)
 
 
 def check_flights_known(operation: Operation, parameter: str) -> None:

@@ -9,7 +9,7 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime, time, timezone
+from datetime import date, datetime, timezone
 from functools import cached_property
 from itertools import chain
 
@@ -20,6 +20,7 @@ import shapely
 from ..geo.arrays import Bools, Floats
 from ..geo.projection import WGS84, transformer
 from ..geo.shapes import Polygons, as_polygon
+from ..values.clock_times import typed_time
 from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
 from .cleaning import FARTHEST_FROM_USUAL_S
@@ -31,11 +32,6 @@ _ALWAYS = (-math.inf, math.inf)
 
 _MOST_MINUTES = 1_000  # so that 1520 is not taken for minutes where 15:20 was meant
 _MINUTES = re.compile(r"(\d{1,9}(?:[.,]\d{1,9})?) ?(?:min|mins|minutes?)?")
-_CLOCK = re.compile(
-    r"(?:(?P<year>\d{4})-(?P<month>\d\d?)-(?P<day>\d\d?)[ t])?"
-    r"(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d))? ?(?P<half>am|pm)? ?"
-    r"(?P<zone>z|utc|(?:utc)?(?P<sign>[-+])(?P<zone_h>0?\d|1[0-4])(?::?(?P<zone_min>[0-5]\d))?)?"
-)
 
 _LEAST_SHARE = 1e-6  # of a leg: a cut nearer to a fix is at that fix
 
@@ -271,37 +267,16 @@ def _parse_time_limit(text: str | None, key: str) -> _TimeLimit | None:
     minutes = _MINUTES.fullmatch(typed.lower())
     if minutes and (count := float(minutes[1].replace(",", "."))) < _MOST_MINUTES:
         return _TimeLimit(key=key, text=typed, kind="minutes", seconds=count * 60)
-    clock = _CLOCK.fullmatch(typed.lower())
-    if clock is None or (seconds := _clock_s(clock)) is None:
+    clock = typed_time(typed)
+    if clock is None or clock.days_ahead is not None:
         raise InputError(
             f"“{typed[:40]}” is not a time. Give minutes into the log (5, and fewer than {_MOST_MINUTES:,}), a time of "
             "day (15:20), or a date and time with the year first (2025-06-14 15:20).",
             key,
         )
-    kind = "date" if clock["year"] else "time of day"
-    return _TimeLimit(key=key, text=typed, kind=kind, seconds=seconds, zone_s=_zone_s(clock))
-
-
-def _clock_s(clock: re.Match[str]) -> float | None:
-    """Return a typed time in seconds since 1970 or since midnight, or None for a day or an hour that does not exist."""
-    hour = int(clock["hour"])
-    if clock["half"]:
-        if not 1 <= hour <= 12:
-            return None
-        hour = hour % 12 + (12 if clock["half"] == "pm" else 0)
-    try:
-        day = datetime(int(clock["year"] or 1970), int(clock["month"] or 1), int(clock["day"] or 1))
-        time_of_day = time(hour, int(clock["minute"]), int(clock["second"] or 0))
-    except ValueError:
-        return None
-    return datetime.combine(day, time_of_day, timezone.utc).timestamp()
-
-
-def _zone_s(clock: re.Match[str]) -> float | None:
-    if not clock["zone"]:
-        return None
-    ahead_s = int(clock["zone_h"] or 0) * 3600 + int(clock["zone_min"] or 0) * 60
-    return -ahead_s if clock["sign"] == "-" else ahead_s
+    kind = "date" if clock.day else "time of day"
+    seconds = datetime.combine(clock.day or date(1970, 1, 1), clock.time_of_day, timezone.utc).timestamp()
+    return _TimeLimit(key=key, text=typed, kind=kind, seconds=seconds, zone_s=clock.ahead_s)
 
 
 def _are_kept(fixes: Floats, window_s: tuple[float, float], area: _Area | None) -> Bools:

@@ -22,7 +22,7 @@ from ..probability.scenario import Scenario
 from ..sensing.detection import first_detections, passes_of, share_left, tiling_for
 from ..sensing.pinhole import Frame
 from ..sensing.sensor import Passes
-from ..sensing.sweeps import sweeps_of
+from ..sensing.sweeps import sensor_of, sweeps_of
 from ..sensing.tiles import WHOLE, Masks, Tiling, count_points, first_on_each_point, lattice
 from ..values.feedback import SILENT, Feedback
 from ..values.parameters.flights import ENOUGH_POD
@@ -61,12 +61,13 @@ class Coverage:
         """Return the coverage of a map by one or more plans."""
         sweeps = [sweep for plan in plans for sweep in sweeps_of(plan.flights)]
         sweeps = [replace(sweep, numbers=np.full_like(sweep.numbers, place)) for place, sweep in enumerate(sweeps)]
+        sensors = [sensor_of(sweep.flights[0].resource) for sweep in sweeps]
         tiling = tiling_for(first.landscape, sweeps)
         return cls(
             first=first,
             tiling=tiling,
             passes=passes_of(tiling, sweeps, (), feedback),
-            by_resolution=[isinstance(each.sensor, Frame) and each.sensor.given_pod is None for each in sweeps],
+            by_resolution=[isinstance(each, Frame) and each.given_pod is None for each in sensors],
         )
 
     @cached_property

@@ -17,7 +17,7 @@ from ..flight.layers.plan_from_layer import Paths, plan_from_layer
 from ..flight.layers.plan_from_paths import plan_from_paths
 from ..flight.layers.plan_to_layer import drone_layer
 from ..flight.mission import Mission
-from ..flight.notes import describe_basis
+from ..flight.notes import describe_basis, describe_day
 from ..flight.plan import Plan, lines_of
 from ..flight.resource import Flight, Resource
 from ..geo.arrays import Floats
@@ -236,6 +236,7 @@ class Operation:
         where = " in the open, by assumed constants" if has_camera else ""
         return [
             f"Search {period.number}: {search.length_km:,.2f} km at a POD of {search.pod:.3g} per pass{where}",
+            *describe_day(period.plan),
             describe_basis(period.plan.drones, self.now.origin.model),
             f"Its probability of success: {figures['pos']:.2%}",
             f"Cumulative probability of success: {figures['cumulative_pos']:.2%}",
@@ -306,7 +307,8 @@ def plans_in(layer: gpd.GeoDataFrame, landscape: Landscape) -> tuple[Plan, ...]:
     """
     if "altitude_m" not in layer:
         layer = layer.assign(altitude_m=layer["radius_m"], fov_deg=90.0)
-    return tuple(plan_from_layer(rows, landscape, Mission(), SILENT) for _, rows in layer.groupby("search"))
+    periods = layer.groupby("search")
+    return tuple(plan_from_layer(rows, landscape, Mission(), SILENT, is_stored=True) for _, rows in periods)
 
 
 def _sweeps(plans: Sequence[Plan]) -> tuple[Sweep, ...]:

@@ -19,6 +19,7 @@ from ..flight.notes import describe_basis
 from ..flight.plan import Plan
 from ..flight.resource import Resource, resource_for, team_of
 from ..flight.rules import check, outlasts_battery
+from ..flight.sun import describe_sun
 from ..flight.violations import summaries_of
 from ..flight.zone_layers import as_zones
 from ..flight.zones import NoFlyZones
@@ -29,6 +30,7 @@ from ..scoring.scoring import score_with_notes
 from ..sensing.sweeps import sensor_of
 from ..values.cameras import Camera
 from ..values.checks import check_choice
+from ..values.clock_times import describe_moment
 from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
 from ..values.planners import Planner
@@ -100,6 +102,9 @@ class Comparison:
             for row in ranking.itertuples()
         ]
         drones = (drone for score in self.scores.values() for drone in score.plan.drones)
+        start = self.mission.start_moment
+        if start is not None:
+            lines.append(f"From {describe_moment(start)}. {describe_sun(start, self.scenario.ipp)}.")
         return [*lines, describe_basis(drones, self.scenario.origin.model)]
 
     def _repr_html_(self) -> str:
@@ -300,6 +305,10 @@ def _setting_notes(
     wind = allowed[0].conditions.describe_wind()
     if (own_wind := plan.describe_wind()) not in ("", wind) and allowed[0].is_aircraft:
         yield f"is timed in {own_wind}, not in {wind}"
+    start = allowed[0].start
+    if plan.start is not None and plan.start != start and any(drone.minds_light for drone in plan.drones):
+        others_start = "by day" if start is None else f"at {describe_moment(start)}"
+        yield f"starts at {describe_moment(plan.start)}, not {others_start}"
     for key, words in (("altitude_m", "flies at {:g} m"), ("fov_deg", "sees {:g}°"), ("speed_mps", "flies {:g} m/s")):
         pairs = [
             (getattr(drone, key), getattr(allowed[owner], key))

@@ -26,6 +26,7 @@ from ..values.feedback import SILENT, Feedback
 from ..values.position import is_auto
 from .launch_estimates import LaunchEstimator, Start, kind_of
 from .launch_sites import APART_M, LaunchGround, different_places
+from .light import team_to_plan_for
 
 _PLACES_TO_TRY = 40
 _MOST_PADS = 6
@@ -117,10 +118,13 @@ def _with_best_sites(
     ground: LaunchGround, launches: Floats, to_choose: Sequence[int], within: shapely.Geometry | None
 ) -> Floats:
     """Return the launch points, with the best sites at some indices. Teams on foot start with the first such drone."""
-    team = ground.team
-    drones = [index for index in to_choose if not team[index].is_on_foot]
-    moving = drones or list(to_choose)
-    staying = [index for index, each in enumerate(team) if index not in to_choose and each.is_on_foot != bool(drones)]
+    team = team_to_plan_for(ground.team, launches, ground.scenario.landscape)
+    searching = [index for index in to_choose if index in team]
+    if not searching:
+        return launches
+    drones = [index for index in searching if not team[index].is_on_foot]
+    moving = drones or searching
+    staying = [index for index, each in team.items() if index not in to_choose and each.is_on_foot != bool(drones)]
 
     ipp = np.array([ground.scenario.ipp_xy])
     sites = np.concatenate([ipp[ground.faults(ipp) == ""], ground.along_roads()])
@@ -132,7 +136,7 @@ def _with_best_sites(
         )
     kinds = [kind_of(team[index]) for index in moving + staying]
     estimator = LaunchEstimator(ground.scenario, kinds, np.concatenate([sites, launches]), ground.zones, within)
-    apart_m = max(APART_M, _least_apart_m(team))
+    apart_m = max(APART_M, _least_apart_m(ground.team))
     fixed = launches[staying]
     is_apart = (np.linalg.norm(sites[:, np.newaxis] - fixed, axis=2) > apart_m).all(axis=1)
     is_apart &= (estimator.regions(sites)[:, np.newaxis] == estimator.regions(fixed)).all(axis=1)

@@ -22,6 +22,7 @@ from ..values.feedback import Feedback
 from .ground_in_reach import reach_m
 from .launch_estimates import LaunchEstimator, kind_of
 from .launch_sites import APART_M, NO_ELEVATION, LaunchGround, different_places
+from .light import team_to_plan_for
 
 MOST_CANDIDATES = 20_000
 _OUT_OF_REACH = "out of reach of the search area"
@@ -112,8 +113,11 @@ def _ground_of(
     corners = [_moved(shapely.get_coordinates(each.search_area.envelope), each.crs, scenario.crs) for each in district]
     xy = np.concatenate(corners)
     scene = shapely.multipoints(xy[np.isfinite(xy).all(axis=1)]).envelope
+    lit = team_to_plan_for(team, np.tile(scenario.ipp_xy, (len(team), 1)), scenario.landscape)
+    if grounded := [each.name for index, each in enumerate(team) if index not in lit]:
+        feedback.warn(f"Drone {', '.join(grounded)} has no light for its colour camera, and does not count.")
     with blaming("no_fly"):
-        return LaunchGround(scenario, team, as_zones(no_fly, scenario.crs, scene, feedback))
+        return LaunchGround(scenario, tuple(lit.values()), as_zones(no_fly, scenario.crs, scene, feedback))
 
 
 class _Judged:

@@ -12,7 +12,7 @@ from ..flight.airspace import Airspace, constrain, has_launch_points, launch_poi
 from ..flight.layers.plan_from_layer import Paths
 from ..flight.layers.plan_from_paths import plan_from_paths
 from ..flight.mission import Mission, PlannerSettings
-from ..flight.notes import describe_basis, describe_resource, report_aircraft, report_budget
+from ..flight.notes import describe_basis, describe_day, describe_resource, report_aircraft, report_budget
 from ..flight.plan import Plan
 from ..flight.resource import Resource, check_plannable, has_aircraft, team_of
 from ..flight.rules import LAUNCH_RADIUS_M
@@ -31,6 +31,14 @@ from . import patterns, walks
 from .altitudes import with_best_altitudes
 from .coming_home import with_battery_for_ways_home
 from .launch_choice import with_chosen_launches
+from .light import (
+    home_by_dusk,
+    is_last_sortie_cut,
+    last_sortie_problem,
+    problem_in_the_light,
+    report_light_left,
+    with_grounded,
+)
 from .optimised.search import first_plan, optimise
 from .own_areas import split_by_resource
 from .own_planners import is_written_for_sarenv, run_own_planner
@@ -105,33 +113,39 @@ def plan_sorties(
         problem = _with_zones_at_its_heights(with_best_altitudes(problem), starts, once)
     for resource in problem.team:
         resource.check_ceiling(scenario.landscape)
-    for index, xy in drawn.items():
-        _check_drawn_line(xy, index, problem)
+    lit = problem_in_the_light(problem)
+    for index in (index for index, xy in enumerate(lit.prefixes) if len(xy) > 1):
+        _check_drawn_line(lit.prefixes[index], index, lit)
 
     def plan_of(routes: Routes) -> Plan:
-        return replace(problem.plan_of(routes).decided(), planner=name_of(planner), conventions=settings.conventions)
+        plan = problem.plan_of(with_grounded(routes, lit, problem))
+        return replace(plan.decided(), planner=name_of(planner), conventions=settings.conventions)
 
     def show(routes: Routes) -> None:
         if preview is not None:
             preview(plan_of(routes))
 
-    plan = plan_of(_team_routes(problem, planner, show if preview and planner == "optimised" else None))
-    _report(plan, problem)
+    plan = plan_of(_team_routes(lit, planner, show if preview and planner == "optimised" else None))
+    _report(plan, problem, lit)
     feedback.progress(1)
     return plan
 
 
-def _report(plan: Plan, problem: PlanningProblem) -> None:
-    """Tell what a new plan is for, what it assumes, and which drones have nothing to fly."""
+def _report(plan: Plan, problem: PlanningProblem, lit: PlanningProblem) -> None:
+    """Tell what a new plan is for, what it assumes, and which drones have no light or nothing to fly."""
     feedback, scenario = problem.feedback, problem.scored_on
     feedback.info(describe_basis(plan.drones, scenario.origin.model))
     if problem.mission.team is not None:
         for resource in problem.team:
             feedback.info(describe_resource(resource))
+    for line in describe_day(plan):
+        feedback.info(line)
+    report_light_left(plan, problem.team, lit.team, feedback)
     report_budget(problem.mission, plan.flights, feedback)
     report_aircraft(plan, scenario.landscape, feedback)
     report_sensors(plan, scenario.landscape, feedback)
-    if idle := sum(not any(flight.length_m for flight in flights) for flights in plan.by_drone.values()):
+    idle = sum(not any(flight.length_m for flight in flights) for flights in plan.by_drone.values())
+    if idle := idle - (len(problem.team) - len(lit.team)):
         feedback.warn(
             f"The planner {plan.planner} leaves {idle} of {len(problem.team)} drones nothing to fly in this area."
         )
@@ -206,13 +220,17 @@ def _group_routes(group: PlanningProblem, planner: Planner, show: Callable[[Rout
     if show:
         for index, problem in problems.items():
             [routes[index]] = first_plan(problem)
+
+    def shortened() -> Routes:
+        return home_by_dusk(group, problems, with_battery_for_ways_home(group, problems, routes))
+
     feedback = group.feedback.without_repeats()
     for index, problem in problems.items():
         if show:
-            show(with_battery_for_ways_home(group, problems, routes))
+            show(shortened())
         step = feedback.part(index / len(group.team), (index + 1) / len(group.team))
         [routes[index]] = _routes(replace(problem, feedback=step), planner)
-    return with_battery_for_ways_home(group, problems, routes)
+    return shortened()
 
 
 def _routes(problem: PlanningProblem, planner: Planner) -> Routes:
@@ -220,8 +238,21 @@ def _routes(problem: PlanningProblem, planner: Planner) -> Routes:
     if callable(planner) or is_own_planner(planner):
         return problem.as_sorties(run_own_planner(planner, problem))
     if planner == "optimised":
-        return optimise(problem, list(_ROUTE_PLANNERS.values()))
+        return _optimised_routes(problem)
     return problem.as_sorties(_ROUTE_PLANNERS[planner](problem))
+
+
+def _optimised_routes(problem: PlanningProblem) -> Routes:
+    """Return the routes of the planner optimised. A last sortie that dusk cuts is planned after the whole ones."""
+    baselines = list(_ROUTE_PLANNERS.values())
+    if not is_last_sortie_cut(problem):
+        return optimise(problem, baselines)
+    drone, feedback = problem.lead, problem.feedback
+    share = 1 - 1 / drone.sorties
+    whole = replace(problem, team=(replace(drone, sorties=drone.sorties - 1),), feedback=feedback.part(0, share))
+    [sorties] = optimise(whole, baselines)
+    last = last_sortie_problem(replace(problem, feedback=feedback.part(share, 1)), sorties)
+    return [sorties if last is None else sorties + optimise(last, baselines)[0]]
 
 
 def refuse_constraints(team: Sequence[Resource], has_others: bool) -> None:

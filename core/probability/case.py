@@ -4,15 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
+from datetime import datetime
 from typing import Any
 
 from ..values.checks import check_kind, check_number
+from ..values.clock_times import moment_text, stored_moment
 from ..values.errors import InputError
 from ..values.feedback import Feedback
 from ..values.limits import MAX_HYPOTHESES
 from ..values.parameters import case
 from ..values.parameters.fields import check_declared, setting
 from .hypothesis import Hypothesis, hypothesis_of_record, hypothesis_record
+from .last_seen import TimeMissing
 
 _SHARE_OF_UNRATED_CLUES = 0.5
 _SAME_PLACE_DEG = 1e-5
@@ -23,13 +26,15 @@ class Case:
     """A case holds the direction of travel, the clues and hypotheses, and the time missing.
 
     `hypotheses` include the clues. `terrain` and `climate` choose the profiles of their subjects. `height_span_m` is
-    that of the ground near the IPP, if the terrain class was told from it.
+    that of the ground near the IPP, if the terrain class was told from it. `last_seen` is the moment from which the
+    time missing was counted, if it was.
     """
 
     direction_deg: float | None = setting(case.DIRECTION_DEG)
     direction_confidence: float = setting(case.DIRECTION_CONFIDENCE)
     hypotheses: tuple[Hypothesis, ...] = ()
     hours_missing: float | None = setting(case.HOURS_MISSING)
+    last_seen: datetime | None = None
     cut_at_reach: bool = False
     terrain: str | None = None
     climate: str | None = None
@@ -74,7 +79,7 @@ class Case:
         return shares_of(self.hypotheses)
 
     def with_additions(
-        self, hypotheses: Sequence[Hypothesis], hours_missing: float | None, cut_at_reach: bool, feedback: Feedback
+        self, hypotheses: Sequence[Hypothesis], missing: TimeMissing, cut_at_reach: bool, feedback: Feedback
     ) -> Case:
         """Return the case with more hypotheses, and with any new time missing.
 
@@ -96,11 +101,11 @@ class Case:
             if not (same and new.weight == 0):
                 added.append(new)
         changed = replace(self, hypotheses=(*kept, *added))
-        if hours_missing is None:
+        if missing.hours is None:
             return replace(changed, cut_at_reach=self.cut_at_reach or cut_at_reach)
         if self.cut_at_reach and not cut_at_reach:
             feedback.warn("The map is no longer cut at the reach. To cut it at the new time, ask for that again.")
-        return replace(changed, hours_missing=hours_missing, cut_at_reach=cut_at_reach)
+        return replace(changed, hours_missing=missing.hours, last_seen=missing.last_seen, cut_at_reach=cut_at_reach)
 
     def with_direction(self, direction_deg: float | None, confidence: float | None, feedback: Feedback) -> Case:
         """Return the case with any new direction of travel, which replaces the earlier one.
@@ -127,9 +132,13 @@ class Case:
     def record(self) -> dict[str, Any]:
         """Return the case as plain values for JSON.
 
-        The span of the heights is stored beside the record, where earlier releases pass it over.
+        The span of the heights is stored beside the record, where earlier releases pass it over. The time last seen is
+        left out where there is none, for their sake.
         """
-        values = {each.name: getattr(self, each.name) for each in fields(self) if each.name != "height_span_m"}
+        names = [each.name for each in fields(self) if each.name not in ("height_span_m", "last_seen")]
+        values = {name: getattr(self, name) for name in names}
+        if self.last_seen is not None:
+            values["last_seen"] = moment_text(self.last_seen)
         return values | {"hypotheses": [hypothesis_record(each) for each in self.hypotheses]}
 
     @classmethod
@@ -137,6 +146,10 @@ class Case:
         """Return the case that `record` wrote."""
         hypotheses = tuple(map(hypothesis_of_record, record.get("hypotheses", ())))
         values: dict[str, Any] = record | {"hypotheses": hypotheses}
+        if "last_seen" in record:
+            values["last_seen"] = stored_moment(record["last_seen"])
+            if values["last_seen"] is None or record.get("hours_missing") is None:
+                raise ValueError(f"last_seen is {record['last_seen']}")
         return cls(**values)
 
 

@@ -23,6 +23,7 @@ from ..landscape.hazards import MAPPED, Hazards, all_hazards
 from ..landscape.landscape import Landscape
 from ..landscape.terrain import Terrain
 from ..values.checks import check_choice
+from ..values.clock_times import describe_moment, describe_zone
 from ..values.errors import InputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK, Feedback
 from ..values.limits import MAX_CELLS, MAX_RADIUS_KM
@@ -384,7 +385,9 @@ class Scenario:
         lines += describe_parts(self.parts, self.case)
         if (hours := self.case.hours_missing) is not None:
             cut = " The map is cut where they cannot have walked." if self.case.cut_at_reach else ""
-            lines.append(f"Time missing: {hours:g} h.{cut}")
+            seen = self.case.last_seen
+            since = "" if seen is None else f", since {describe_moment(seen)} ({describe_zone(seen)})"
+            lines.append(f"Time missing: {hours:g} h{since}.{cut}")
         return lines
 
     def hypotheses(self) -> gpd.GeoDataFrame:

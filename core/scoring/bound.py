@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import minimize_scalar
 
+from ..flight.daylight import dark_spans_s
 from ..flight.mission import Mission
 from ..flight.resource import Flight, Resource, team_of
 from ..geo.arrays import Floats
@@ -18,7 +19,6 @@ from ..sensing.disc import Disc
 from ..sensing.sensor import Sensor
 from ..sensing.sweeps import sensor_of, sweeps_of
 
-_SAME_START_M = 0.001
 _MOMENTS = 41
 _LEAST_PRICE = 1e-12  # of the best pass's gain
 
@@ -29,10 +29,7 @@ def bound_of(scenario: Scenario, flights: Sequence[Flight], outcome: Outcome) ->
     Hills, turns and a tilted camera can show more ground than the length gives. Then the passes as flown count.
     """
     sweeps = sweeps_of(flights)
-    areas_m2 = [
-        sweep.sensor.most_area_m2(sum(flight.length_m for flight in sweep.flights), _distinct_starts(sweep.flights))
-        for sweep in sweeps
-    ]
+    areas_m2 = [sweep.sensor.most_area_along_m2(sweep.flights) for sweep in sweeps]
     is_plain = all(isinstance(sweep.sensor, Disc) for sweep in sweeps)
     in_view = scenario.best_probability(
         sum(areas_m2) if is_plain else max(sum(areas_m2), float(outcome.seen.area_m2.sum()))
@@ -54,9 +51,18 @@ def bound_over_time(scenario: Scenario, mission: Mission) -> pd.DataFrame:
     team = team_of(mission)
     longest_s = max(each.clock.seconds_for(each.range_m) for each in team)
     times_s = np.linspace(0, longest_s, _MOMENTS)
-    flown_m = [[min(each.clock.metres_in(time_s), each.range_m) for each in team] for time_s in times_s.tolist()]
+    searched_m = [each.clock.metres_in(1) * _searching_s(each, scenario, times_s) for each in team]
+    flown_m = np.minimum(np.transpose(searched_m), [each.range_m for each in team]).tolist()
     bounds = [_bound_for_lengths(scenario, team, lengths_m) for lengths_m in flown_m]
     return pd.DataFrame({"time_min": times_s / 60, "probability": bounds})
+
+
+def _searching_s(resource: Resource, scenario: Scenario, times_s: Floats) -> Floats:
+    """Return how long a resource can have searched by each time, which for a colour camera is only in the light."""
+    if resource.start is None or not resource.needs_light:
+        return times_s
+    dark_s = dark_spans_s(resource.start, scenario.ipp, 0, times_s[-1])
+    return np.array([time_s - np.diff(dark_s.clip(0, time_s)).sum() for time_s in times_s])
 
 
 def upper_bound(scenario: Scenario, mission: Mission, length_m: float) -> float:
@@ -84,12 +90,6 @@ def _bound_for_lengths(scenario: Scenario, team: Sequence[Resource], lengths_m: 
     effort_m2 = sum(area_m2 * sensor.pod for sensor, area_m2 in areas_m2.items())
     minds_cover = all(sensor.minds_cover for sensor in areas_m2)
     return min(in_view, _bound_by_passes(scenario, effort_m2, max(sensor.pod for sensor in areas_m2), minds_cover))
-
-
-def _distinct_starts(flights: Sequence[Flight]) -> int:
-    """Return the number of different places at which the flights start."""
-    starts = np.array([flight.xy[0] for flight in flights])
-    return len({(x, y) for x, y in np.rint((starts - starts[0]) / _SAME_START_M).tolist()})
 
 
 def _bound_by_passes(scenario: Scenario, effort_m2: float, best_pod: float, minds_cover: bool) -> float:

@@ -15,7 +15,7 @@ from ..geo.arrays import Floats, distances_along
 from ..geo.lines import stretch
 from ..probability.scenario import Scenario
 from ..sensing.sensor import Sensor
-from ..sensing.sweeps import sensor_of
+from ..sensing.sweeps import sensor_of, sensor_on
 from ..values.feedback import SILENT, Feedback
 from .incremental import IncrementalScorer
 from .overlays import next_resource
@@ -85,7 +85,7 @@ class LiveScore:
             plan = replace(self.plan, flights=self._in_turn(whole, after))
             return LiveScore(self._scenario, plan, self._mission).figures
 
-        scorer = self._scorer_for(sensor_of(leg.resource)) if after is None else self._scorer
+        scorer = self._scorer_for(sensor_on(leg)) if after is None else self._scorer
         if after is None or scorer.is_sure:
             gain = scorer.gain(len(self.plan.flights), scorer.passes_of([leg]))
         else:
@@ -159,4 +159,4 @@ def _tail_of(flight: Flight, length_m: float) -> Flight:
     """Return the end of a flight, at its drone's altitude and looking straight down, as a leg that is drawn on is."""
     vertices = np.column_stack([flight.xy, flight.z, flight.time_s])
     tail = stretch(vertices, distances_along(flight.xy), max(flight.length_m - length_m, 0), flight.length_m)
-    return Flight(resource=flight.resource, xy=tail[:, :2], z=tail[:, 2], time_s=tail[:, 3])
+    return Flight(resource=flight.resource, xy=tail[:, :2], z=tail[:, 2], time_s=tail[:, 3], origin=flight.origin)

@@ -12,7 +12,7 @@ import pandas as pd
 from ..flight.conflicts import conflicts_of
 from ..flight.layers.plan_to_layer import drone_layer
 from ..flight.mission import Mission
-from ..flight.notes import describe_basis
+from ..flight.notes import describe_basis, describe_day
 from ..flight.plan import Plan
 from ..flight.radio import RADIO_ASSUMPTIONS, describe_shadow, hidden_share, lost_links, radio_shadow_of
 from ..flight.rules import check
@@ -21,6 +21,7 @@ from ..landscape.landscape import Landscape
 from ..probability.scenario import Scenario
 from ..sensing.detection import outcome_of, outline
 from ..sensing.searched import earlier_sweeps
+from ..values.clock_times import zone_name
 from ..values.feedback import SILENT
 from .gains import gains_of
 
@@ -136,9 +137,16 @@ class Score:
         return score_html(self)
 
     def summary(self) -> dict[str, Any]:
-        """Return the single figures, as plain Python values."""
+        """Return the single figures, as plain Python values.
+
+        `start`, `end`, `sunset` and `dusk` are ISO 8601 texts in the `time_zone`. All are None without a start.
+        """
         figures = {item.name: getattr(self, item.name) for item in fields(self) if item.repr}
-        return figures | {name: getattr(self, name) for name in ("radio_hidden_share", "probability_with_link")}
+        figures |= {name: getattr(self, name) for name in ("radio_hidden_share", "probability_with_link")}
+        start, sun = self.plan.start, self.plan.sun
+        moments = {"start": start, "end": self.plan.end, "sunset": sun and sun.sunset, "dusk": sun and sun.dusk}
+        figures |= {name: moment and moment.isoformat() for name, moment in moments.items()}
+        return figures | {"time_zone": start and zone_name(start)}
 
     def paths(self) -> gpd.GeoDataFrame:
         """Return the table of drones with their lines, settings and schedule. Scoring it gives this score again.
@@ -194,7 +202,7 @@ class Score:
             lines.append(f"Radio link hidden: {hidden} ({RADIO_ASSUMPTIONS})")
         if self.probability_with_link not in (None, self.probability):
             lines.append(f"Found before the link is first lost: {self.probability_with_link:.2%}")
-        lines.append(describe_basis(self.plan.drones, self.model))
+        lines += [*describe_day(self.plan), describe_basis(self.plan.drones, self.model)]
         if self.persons is not None:
             lines.insert(2, f"Persons found: {self.persons_found:,} of {len(self.persons):,}")
         return lines

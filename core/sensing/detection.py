@@ -14,7 +14,6 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
-from ..flight.plan import lines_of
 from ..flight.resource import Flight
 from ..geo.arrays import Floats, Ints, batches_of
 from ..geo.grid import Grid
@@ -106,11 +105,7 @@ def first_seen(tiling: Tiling, sweeps: Sequence[Sweep], feedback: Feedback) -> T
 
 def outline(flights: Sequence[Flight], rough: bool = False, landscape: Landscape | None = None) -> shapely.Geometry:
     """Return the ground that the flights see, as a polygon. With the landscape, it follows what their logs tell."""
-    sweeps = sweeps_of(flights)
-    if landscape is None:
-        parts = [sweep.sensor.outline(lines_of(sweep.flights), rough) for sweep in sweeps]
-    else:
-        parts = [sweep.sensor.ground_seen(landscape, sweep.flights, rough) for sweep in sweeps]
+    parts = [sweep.sensor.ground_seen(landscape, sweep.flights, rough) for sweep in sweeps_of(flights)]
     return parts[0] if len(parts) == 1 else shapely.union_all(parts)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ..flight.daylight import at_night, seconds_in_dark
 from ..flight.plan import Plan
 from ..flight.resource import Resource
 from ..geo.projection import to_position
@@ -22,6 +23,7 @@ NO_COVER = (
     "Nothing is known of trees on this map, so all ground counts as open, which overrates a search over forest. Use "
     "the scenario's folder, or add a canopy to it."
 )
+DAYLIGHT = "Daylight is assumed. In the dark a colour camera finds nobody, and teams on foot see less: give the start."
 _MOST_LINES = 10
 
 
@@ -58,6 +60,7 @@ def report_sensors(plan: Plan, landscape: Landscape, feedback: Feedback) -> None
     lines = dict.fromkeys(" ".join(sensor_lines(drone)) for drone in drones if drone.camera is not None)
     for line in list(lines)[:_MOST_LINES]:
         feedback.info(line)
+    _report_light(plan, feedback)
     _warn_of_unknown_ground(plan, landscape, feedback)
     if not any(drone.frame for drone in drones):
         return
@@ -66,6 +69,24 @@ def report_sensors(plan: Plan, landscape: Landscape, feedback: Feedback) -> None
         feedback.warn(NO_COVER)
     else:
         feedback.info(f"The cover comes from {landscape.cover_source}.")
+
+
+def _report_light(plan: Plan, feedback: Feedback) -> None:
+    """Tell where daylight is assumed, and for how long colour cameras and teams on foot are out in the dark."""
+    minding = [each for each in plan.flights if each.resource.needs_light or _sees_less_at_night(each.resource)]
+    if any(each.resource.start is None for each in minding):
+        feedback.info(DAYLIGHT)
+    dark_s = {each: seconds_in_dark(each) for each in minding}
+    if flown_s := sum(seconds for each, seconds in dark_s.items() if each.resource.needs_light):
+        feedback.info(f"A colour camera gets no credit for the {flown_s / 60:,.1f} min that it flies in the dark.")
+    if walked := {each: seconds for each, seconds in dark_s.items() if each.resource.is_on_foot and seconds}:
+        width_m = at_night(next(iter(walked)).resource).footprint_radius_m
+        minutes = sum(walked.values()) / 60
+        feedback.info(f"For {minutes:,.0f} min in the dark, teams on foot have a sweep width of {width_m:g} m.")
+
+
+def _sees_less_at_night(resource: Resource) -> bool:
+    return resource.is_on_foot and at_night(resource) is not resource
 
 
 def _warn_of_unknown_ground(plan: Plan, landscape: Landscape, feedback: Feedback) -> None:

@@ -124,17 +124,24 @@ class Pinhole(Sensor):
             several.append(PersonPasses(members[found.spot], *found[1:]))
         return PersonPasses.in_a_row(several)
 
-    def ground_seen(self, landscape: Landscape, flights: Sequence[Flight], rough: bool = False) -> shapely.Geometry:
-        if not self.is_logged:
+    def ground_seen(self, landscape: Landscape | None, flights: Sequence[Flight], rough: bool) -> shapely.Geometry:
+        if landscape is None or not self.is_logged:
             return self.outline(lines_of(flights), rough)
-        tiling = Tiling.fitting(landscape, self.tile_m)
-        hits = self.passes(tiling, flights, SILENT).in_sight().hits
-        hits = hits.take(np.unique(hits.tiles, return_index=True)[1])
-        tiles = outline_of_cells(hits.row, hits.column, landscape.grid.west, landscape.grid.north, tiling.tile_m)
-        # The spots' scatter leaves teeth and notches of one tile, and each of these steps takes off one kind.
-        smoothing_m = 0.6 * tiling.tile_m
-        smooth = tiles.buffer(-smoothing_m, 2).buffer(2 * smoothing_m, 2).buffer(-smoothing_m, 2)
-        return smooth.simplify(smoothing_m / 2)
+        return ground_passed(self, landscape, flights)
+
+
+def ground_passed(sensor: Sensor, landscape: Landscape, flights: Sequence[Flight]) -> shapely.Geometry:
+    """Return the outline of the tiles over which a sensor has a pass in sight."""
+    tiling = Tiling.fitting(landscape, sensor.tile_m)
+    hits = sensor.passes(tiling, flights, SILENT).in_sight().hits
+    hits = hits.take(np.unique(hits.tiles, return_index=True)[1])
+    if not len(hits.mask):
+        return shapely.Polygon()
+    tiles = outline_of_cells(hits.row, hits.column, landscape.grid.west, landscape.grid.north, tiling.tile_m)
+    # The spots' scatter leaves teeth and notches of one tile, and each of these steps takes off one kind.
+    smoothing_m = 0.6 * tiling.tile_m
+    smooth = tiles.buffer(-smoothing_m, 2).buffer(2 * smoothing_m, 2).buffer(-smoothing_m, 2)
+    return smooth.simplify(smoothing_m / 2)
 
 
 class _ViewTracker(Tracker):

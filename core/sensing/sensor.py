@@ -25,6 +25,7 @@ from .tiles import WHOLE, TileHits, Tiling
 FINEST_TILE_M = 2.0
 """A sensor that judges each tile by one spot has no narrower tiles than this."""
 _SPOTS_PER_SWATH = 10
+_SAME_START_M = 0.001
 
 Cell = tuple[int, int]
 """A cell is given by its row and its column."""
@@ -166,13 +167,19 @@ class Sensor(ABC):
             return lines.simplify(radius_m / 50, preserve_topology=False).buffer(radius_m, quad_segs=6)
         return lines.buffer(radius_m)
 
-    def ground_seen(self, landscape: Landscape, flights: Sequence[Flight], rough: bool = False) -> shapely.Geometry:
-        """Return the ground that the flights see as a polygon, which follows whatever their logs tell."""
+    def ground_seen(self, landscape: Landscape | None, flights: Sequence[Flight], rough: bool) -> shapely.Geometry:
+        """Return the ground that the flights see as a polygon. With the landscape, it follows what their logs tell."""
         return self.outline(lines_of(flights), rough)
 
     def most_area_m2(self, length_m: float, starts: int) -> float:
         """Return the level ground that flights of this total length, from this many places, can pass over."""
         return self.swath_m * length_m + starts * math.pi * (self.swath_m / 2) ** 2
+
+    def most_area_along_m2(self, flights: Sequence[Flight]) -> float:
+        """Return the level ground that any flights with the lengths, times and starts of these can pass over."""
+        starts = np.array([flight.xy[0] for flight in flights])
+        places = {(x, y) for x, y in np.rint((starts - starts[0]) / _SAME_START_M).tolist()}
+        return self.most_area_m2(sum(flight.length_m for flight in flights), len(places))
 
 
 class Revision(NamedTuple):

@@ -8,8 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..flight.daylight import at_night, dark_spans_of
 from ..flight.resource import Flight, Resource
 from ..geo.arrays import Ints
+from .darkness import DayAndNight
 from .disc import Disc
 from .pinhole import Cone, Frame
 from .sensor import Sensor
@@ -32,9 +34,23 @@ def sensor_of(drone: Resource, is_logged: bool = False) -> Sensor:
 
 
 def sensor_on(flight: Flight) -> Sensor:
-    """Return the sensor of a flight, which follows the heights and angles that its file records."""
-    has_own_heights = flight.has_own_heights and flight.resource.frame is not None
-    return sensor_of(flight.resource, is_logged=flight.sight is not None or has_own_heights)
+    """Return the sensor of a flight, which follows the heights and angles that its file records, and the light.
+
+    A flight that may still grow has one sensor for all of its budget.
+    """
+    resource = flight.resource
+    is_logged = flight.sight is not None or (flight.has_own_heights and resource.frame is not None)
+    by_day = sensor_of(resource, is_logged)
+    if resource.start is None:
+        return by_day
+    may_grow = not flight.is_log and math.isfinite(resource.budget_s)
+    changes_s = tuple(dark_spans_of(flight, flight.start_s + resource.budget_s if may_grow else 0).ravel().tolist())
+    by_night = sensor_of(at_night(resource), is_logged) if resource.is_on_foot else None
+    if not changes_s or by_night == by_day:
+        return by_day
+    if by_night is not None and changes_s == (-math.inf, math.inf):
+        return by_night
+    return DayAndNight(by_day=by_day, by_night=by_night, changes_s=changes_s)
 
 
 def _pod_of_sweep(sweep_width_m: float, radius_m: float) -> float:

@@ -12,6 +12,7 @@ import numpy as np
 
 from ..flight.airspace import constrain
 from ..flight.budget import Budget
+from ..flight.daylight import in_the_light
 from ..flight.layers.plan_to_layer import sortie_layer
 from ..flight.mission import Mission, naming_row
 from ..flight.notes import report_budget
@@ -28,7 +29,7 @@ from ..scoring.scoring import placed_persons
 from ..sensing.disc import Disc
 from ..sensing.notes import report_sensors
 from ..sensing.searched import FORGOTTEN_FLIGHTS, earlier_sweeps
-from ..sensing.sweeps import sensor_of
+from ..sensing.sweeps import sensor_of, sensor_on
 from ..sensing.tiles import Tiling
 from ..values.checks import check_count
 from ..values.errors import InputError, blaming
@@ -76,7 +77,8 @@ class Search:
     corner changes the time of the leg that leads to it. The step carries that revision, so its gains can be slightly
     below 0, and a find at the edge of the picture can be taken back.
 
-    Each drone flies one sortie. Nothing keeps the drones apart, or inside the search area.
+    Each drone flies one sortie. Nothing keeps the drones apart, or inside the search area. With a `start`, a colour
+    camera's budget ends by dusk, and one that has no light stays on the ground.
 
     Args:
         scenario: The map.
@@ -126,12 +128,18 @@ class Search:
         team = team_of(mission)
         _, self._airspace = constrain(scenario, team, zones, None, {}, feedback)
         self._team = team
-        self._scorer = IncrementalScorer(scenario, mission, map(sensor_of, team))
+        self._lit = in_the_light(team, self._airspace.launches, scenario.landscape)
+        if grounded := [each.name for each, lit in zip(team, self._lit, strict=True) if lit is None]:
+            feedback.warn(f"Drone {', '.join(grounded)} has no light for its colour camera, and stays on the ground.")
+        self._scorer = IncrementalScorer(scenario, mission, [sensor_on(each.flight) for each in self._new_routes()])
         _check_budgets(team, self._scorer.tiling)
         self._persons: Floats = np.zeros((0, 2))
         self._routes: list[GrowingRoute] = []
         self.reset(persons)
-        report_sensors(self._plan(), scenario.landscape, feedback)
+        plan = self._plan()
+        if plan.start is not None:
+            feedback.info(f"{plan.describe_sun()}.")
+        report_sensors(plan, scenario.landscape, feedback)
 
     def reset(self, persons: Points | None = None) -> None:
         """Start again, with the drones at their launch points and the whole map.
@@ -151,11 +159,7 @@ class Search:
         if (points := points_of(persons, self._scenario.crs, "persons")) is not None:
             with blaming("persons"):
                 _, xy = placed_persons(self._scenario, points, self._feedback)
-        airspace = self._airspace
-        routes = [
-            GrowingRoute(Budget(resource, self._scenario.landscape, airspace.zones), launch, airspace)
-            for resource, launch in zip(self._team, airspace.launches, strict=True)
-        ]
+        routes = self._new_routes()
         self._scorer.restart([route.flight for route in routes], xy)
         self._routes = routes
         self._persons = xy
@@ -276,6 +280,16 @@ class Search:
     def battery_left_s(self) -> dict[int, float]:
         """Return, by each drone's number, the seconds of flight that `budget_left_m` takes."""
         return {number: route.resource.clock.seconds_for(route.spare_m) for number, route in enumerate(self._routes, 1)}
+
+    def _new_routes(self) -> list[GrowingRoute]:
+        """Return each drone's route at its launch point, with the budget that the light leaves."""
+        airspace, routes = self._airspace, []
+        for resource, lit, launch in zip(self._team, self._lit, airspace.launches, strict=True):
+            route = GrowingRoute(Budget(lit or resource, self._scenario.landscape, airspace.zones), launch, airspace)
+            if lit is None:
+                route.is_over, route.spare_m = True, 0.0
+            routes.append(route)
+        return routes
 
     def _route_of(self, drone: int) -> GrowingRoute:
         check_count(drone, "The drone's number", "drone", at_least=1, at_most=len(self._routes))

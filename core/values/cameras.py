@@ -16,6 +16,7 @@ from .typed_text import name_key
 
 PRESETS_FILE = DATA_FOLDER / "cameras.csv"
 FOOT = "foot"
+NIGHT_ON_FOOT = "foot-night"
 CYCLES_FOR_HALF = {"thermal": 3.0, "colour": 6.4}
 """Half of all persons are noticed at these cycles across them, Johnson's N50. These and the next two are assumed."""
 PERSON_M = 0.75

@@ -45,6 +45,7 @@ class ProbabilityMap(Algorithm):
         yield from map_parameters.map_settings()
         yield from from_table(*case.DIRECTION)
         yield from map_parameters.clues_and_time()
+        yield from from_table(*case.COUNTED_TO)
         yield from from_table(maps.BACKGROUND_WEIGHT)
         yield from from_table(maps.LAYER_CLASSES, maps.CLASS_FIELD)
         yield from from_table(maps.RASTER, maps.RASTER_ROLE)
@@ -60,6 +61,7 @@ class ProbabilityMap(Algorithm):
         scenario = map_from_features(
             **inputs.map_settings(),
             **inputs.case(case.DIRECTION),
+            **inputs.values(case.COUNTED_TO),
             name=inputs.source_name("FEATURES"),
             features=inputs.frame("FEATURES"),
             **inputs.values([maps.LAYER_CLASSES, maps.CLASS_FIELD]),

@@ -60,7 +60,7 @@ class ScorePaths(Algorithm):
             id="scorepaths",
             title=tr("Score paths"),
             group="search",
-            shown="MAP PATHS PERSONS AIRCRAFT CAMERA ALTITUDE_M WIND",
+            shown="MAP PATHS PERSONS AIRCRAFT CAMERA ALTITUDE_M WIND START",
             tags=tr("evaluate,judge,metrics,detection,pod,swath,coverage,drawn"),
             help=tr(
                 "Scores any lines as drone paths, above all those that you drew.\n\n"

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from ..parameters.inputs import Inputs
     from ..runtime.outputs import Outputs
 
-_CASE_KEYS = ("DIRECTION_DEG", "CLUE", "CLUE_TEXT", "CLUES", "HYPOTHESES", "HOURS_MISSING")
+_CASE_KEYS = ("DIRECTION_DEG", "CLUE", "CLUE_TEXT", "CLUES", "HYPOTHESES", "HOURS_MISSING", "LAST_SEEN")
 
 
 class UpdateProbability(Algorithm):
@@ -84,7 +84,7 @@ class UpdateProbability(Algorithm):
         searches = len(updated.origin.searches)
         outputs.map("OUTPUT", updated, tr("Probability after search {}").format(searches) if searches else None)
         # After flights alone, the project already has the layers of the case.
-        if known["cut_at_reach"] or any(map(inputs.is_given, _CASE_KEYS)):
+        if known["cut_at_reach"] or updated.case.last_seen or any(map(inputs.is_given, _CASE_KEYS)):
             outputs.case(updated)
         if folder := outputs.scenario_folder():
             save_scenario(updated, folder, staging=outputs.staging, feedback=feedback)

@@ -61,7 +61,7 @@ class MapInputs(LayerInputs):
         if clicked := self.position("CLUE"):
             clues.append(clicked)
         return {
-            **self.values([*direction, case.CLUE_CONFIDENCE, case.HOURS_MISSING, case.CUT_AT_REACH]),
+            **self.values([*direction, case.CLUE_CONFIDENCE, case.HOURS_MISSING, case.LAST_SEEN, case.CUT_AT_REACH]),
             "clue": clues,
             "hypotheses": self._places("HYPOTHESES"),
             "clues": self._places("CLUES"),

@@ -81,8 +81,10 @@ def write_map(scenario: Scenario, path: Path) -> None:
 def record_of(scenario: Scenario) -> dict[str, Any]:
     """Return all of a scenario but its cells, its layers and the files of its data, ready for JSON."""
     hazards = scenario.landscape.hazards
+    plans = () if scenario.history is None else scenario.history.plans
+    has_times = scenario.case.last_seen is not None or any(plan.start for plan in plans)
     return {
-        "format_version": _VERSION_WITHOUT_ELEVATION if hazards is None else FORMAT_VERSION,
+        "format_version": _VERSION_WITHOUT_ELEVATION if hazards is None and not has_times else FORMAT_VERSION,
         "ipp": asdict(scenario.ipp),
         "ipp_is_assumed": scenario.ipp_is_assumed,
         "radius_m": scenario.radius_m,

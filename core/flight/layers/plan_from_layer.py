@@ -13,11 +13,13 @@ import shapely
 from ...geo.arrays import Floats, Geometries, Ints, simple_parts
 from ...geo.projection import GEOD, WGS84, reproject, reproject_geometry, to_xy, transformer
 from ...landscape.landscape import Landscape
+from ...values.clock_times import parse_zone
 from ...values.errors import InputError
 from ...values.feedback import SILENT, Feedback
 from ...values.limits import MAX_HEIGHT_M, MAX_VERTICES
 from ...values.position import is_auto
 from ..airspace import launch_position, positions_at_launch
+from ..daylight import check_zones, with_start_of_log
 from ..mission import Mission
 from ..plan import Plan, elevation_name, with_hazards_of
 from ..recorded import START_TIME, TIME_ZONE, Dating, Sight
@@ -70,6 +72,7 @@ def plan_from_layer(
     usual: Mission | None = None,
     searched: Sequence[Plan] | None = None,
     clears_ground: bool = False,
+    is_stored: bool = False,
 ) -> Plan:
     """Return a plan with a drone for each feature, or each value of `drone_field`. A feature's parts are flights.
 
@@ -80,6 +83,8 @@ def plan_from_layer(
     For a plan that is to be credited with what it saw, give the periods that were `searched` before, if any. A recorded
     flight then counts once, and a walk that would pass for a flight is refused. If the plan `clears_ground`, so is a
     file whose heights above the ground are not known. Otherwise, the plan keeps that refusal as `unfit_to_clear`.
+
+    A log's own times take the place of the start, unless it `is_stored` in a history, with the start that counted.
     """
     doubts: list[InputError] = []
 
@@ -111,6 +116,9 @@ def plan_from_layer(
     all_zones, lacks_zones = _zones(layer, crs, feedback)
     zones = all_zones.binding(drones, shapely.get_coordinates(shapely.get_point(lines, 0)), landscape.terrain)
     datings = _datings(layer)
+    if not is_stored:
+        zone = parse_zone(mission.time_zone or (usual or mission).time_zone)
+        drones = [with_start_of_log(drone, dating, zone) for drone, dating in zip(drones, datings, strict=True)]
     bridged = landscape.with_voids_bridged()
 
     by_drone: dict[str, list[Flight]] = {}
@@ -129,6 +137,7 @@ def plan_from_layer(
 
     warn_of_batteries(mission, by_drone, feedback)
     flights = [flight for each in by_drone.values() for flight in each]
+    check_zones(flights)
     return Plan(
         crs=crs,
         flights=tuple(flights) if _is_as_scheduled(layer) and take_off_in_turn(flights) else staggered(flights),

@@ -8,6 +8,7 @@ from dataclasses import replace
 from ...landscape.landscape import Landscape
 from ...values.errors import InputError
 from ...values.feedback import Feedback
+from ..daylight import check_zones
 from ..mission import Mission
 from ..plan import Plan, elevation_name, with_hazards_of
 from ..resolving import not_given
@@ -87,6 +88,7 @@ def _overruled(plan: Plan, landscape: Landscape, mission: Mission, feedback: Fee
     warn_of_batteries(mission, by_drone, feedback)
 
     flights = [flight for each in by_drone.values() for flight in each]
+    check_zones(flights)
     overruled = replace(
         plan,
         flights=tuple(flights) if take_off_in_turn(flights) else staggered(flights),

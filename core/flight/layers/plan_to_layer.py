@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from datetime import datetime
 from itertools import groupby
 from typing import Any
 
@@ -16,6 +17,7 @@ from ...geo.arrays import Floats
 from ...geo.projection import to_position
 from ...landscape.landscape import Landscape
 from ...values.cameras import Camera
+from ...values.clock_times import describe_moment, moment_text
 from ..plan import Plan, lines_of
 from ..recorded import Sight
 from ..resolving import DEFAULTS
@@ -53,6 +55,7 @@ def sortie_layer(plan: Plan) -> gpd.GeoDataFrame:
             "length_km": flight.length_m / 1000,
             "start_min": flight.start_s / 60,
             "flight_min": flight.duration_s / 60,
+            **_clock_cells([flight]),
             **({} if flight.battery_left is None else {"battery_left": flight.battery_left}),
             "waypoints": len(flight.xy),
             "turns": flight.turns,
@@ -78,6 +81,7 @@ def drone_layer(plan: Plan) -> gpd.GeoDataFrame:
                 "sortie": sortie,
                 "start_min": parts[0].start_s / 60,
                 SCHEDULE: " ".join(repr(flight.start_s / 60) for flight in parts),
+                **_clock_cells(parts),
             }
             cells = _drone_cells(drone, zones, plan.lacks_zones) | _ground_cells(plan) | _launch_cells(plan, parts[0])
             rows.append({"drone": name, **schedule, **cells, **_recorded_times(parts)} | _shape(parts))
@@ -165,7 +169,15 @@ def times_as_text(times_s: Floats) -> str:
     return " ".join(f"{time:.3f}".rstrip("0").rstrip(".") for time in times_s)
 
 
+def _clock_cells(flights: Sequence[Flight]) -> dict[str, str]:
+    """Return the first take-off and the last landing in words, which no program takes for a log's dates."""
+    moments = {"take_off": flights[0].take_off, "landing": flights[-1].landing}
+    return {name: f"at {describe_moment(moment)}" for name, moment in moments.items() if moment is not None}
+
+
 def _plain(value: object) -> object:
+    if isinstance(value, datetime):
+        return moment_text(value)
     return str(value) if isinstance(value, str | Camera) else float(value)  # type: ignore[arg-type]
 
 

@@ -9,6 +9,7 @@ import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from datetime import datetime
 from typing import Any
 
 import geopandas as gpd
@@ -17,11 +18,13 @@ import pandas as pd
 from ...values.aircraft import FIGURES, IDEAL, RATINGS, Aircraft, find_preset, is_ideal
 from ...values.cameras import Camera, find_camera
 from ...values.checks import check_number
+from ...values.clock_times import stored_moment
 from ...values.errors import InputError
 from ...values.feedback import Feedback
 from ...values.typed_text import name_key
 from ..mission import Mission
 from ..plan import Plan
+from ..recorded import START_TIME
 from ..resolving import (
     DEFAULTS,
     NEED_AN_AIRCRAFT,
@@ -44,7 +47,7 @@ _MOST_NAMES = 20
 _SUSPECT_ALTITUDE_M = 400
 _MOST_VALUES = 5
 _SENSOR_SETTINGS = ("camera", "fov_deg", "pod", "sweep_width_m")
-_NAMED_IN_RESULTS = ("aircraft", "camera", *FIGURES, *RATINGS, *WIND, BUDGET)
+_NAMED_IN_RESULTS = ("aircraft", "camera", *FIGURES, *RATINGS, *WIND, "start", BUDGET)
 _SHEETS_MIN = {"M3E": 38, "M3T": 38, "M3D": 38, "M3TD": 38, "M30": 36, "M30T": 36, "M4E": 42, "M4T": 42}
 _SHEETS_MIN |= {"M300": 55, "M350": 55, "Mini4Pro": 34, "X10": 35}
 """Plans of format version 2 were made with these minutes of the makers' sheets, unless the user gave others."""
@@ -254,6 +257,7 @@ def _recorded_settings(layer: gpd.GeoDataFrame) -> list[dict[str, Any]]:
             columns[key] = numbers_of(layer, key).tolist() if is_number else cells_of(layer, key)
     cameras = {text: find_camera(text) for text in set(map(label_of, columns["camera"]))}
     columns["camera"] = [cameras[label_of(cell)] for cell in columns["camera"]]
+    columns["start"] = _recorded_starts(layer, names)
 
     rows = []
     for row, name in enumerate(names):
@@ -263,6 +267,23 @@ def _recorded_settings(layer: gpd.GeoDataFrame) -> list[dict[str, Any]]:
         except InputError as error:
             raise InputError(f"Feature {row + 1}: {error}") from None
     return _in_one_wind([_without_outdated_defaults(cells) for cells in rows])
+
+
+def _recorded_starts(layer: gpd.GeoDataFrame, aircraft: Sequence[str]) -> list[datetime | None]:
+    """Return each feature's start. A line that was added to a plan has that plan's, and a log's is only its own.
+
+    Where a line names no aircraft, a field of that name may be any note of a user's.
+    """
+    cells = cells_of(layer, "start")
+    starts = [None if cell is None else stored_moment(cell) for cell in cells]
+    for row, (cell, start) in enumerate(zip(cells, starts, strict=True)):
+        if cell is not None and start is None and aircraft[row]:
+            raise InputError(
+                f"Feature {row + 1} has “{str(cell)[:40]}” in its field “start”. Write a date, a time and an offset, "
+                "as in 2027-06-21T20:30+02:00, or empty the field and give the start."
+            )
+    planned = [start for start, logged in zip(starts, cells_of(layer, START_TIME), strict=True) if start and not logged]
+    return [start or planned[-1] for start in starts] if planned else starts
 
 
 def _without_outdated_defaults(cells: dict[str, Any]) -> dict[str, Any]:
@@ -372,8 +393,8 @@ def _report_settings(
                 kept.setdefault(key, []).append(value)
 
     for key, pairs in overruled.items():
-        if key in WIND:
-            continue  # to be judged in the day's wind is no mistake, and the results name it
+        if key in (*WIND, "start"):
+            continue  # to be judged for another wind or time is no mistake, and the results name it
         listed = _listed([value for value, _ in pairs])
         why = "is given and used" if any(key in own for own in given) else "follows from what is given"
         feedback.warn(f"The paths were planned with {key} = {listed}, but {_shown(pairs[0][1])} {why}.")

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from ..limits import MAX_HOURS_MISSING
 from ..vocabulary import DEFAULT_BACKGROUND_WEIGHT, MODELS
-from . import flights, maps
-from .kinds import Choice, File, Layer, Number, Point, Switch
+from . import day, flights, maps
+from .kinds import Choice, File, Layer, Number, Point, Switch, Text
 
 _UNTESTED = "No real cases were at hand to test this on."
 
@@ -81,6 +81,20 @@ HOURS_MISSING = Number(
     above=0,
     at_most=MAX_HOURS_MISSING,
 )
+LAST_SEEN = Text(
+    key="last_seen",
+    title="Last seen at",
+    help="In place of the time missing: 15:40, yesterday 15:40 or 2027-06-21 15:40. It is counted to the start time, "
+    "or else to now. The map keeps it, so that an update counts on from it.",
+    default=None,
+    if_empty="not known",
+    metavar="TIME",
+)
+COUNTED_TO = (
+    day.START.replace(help="When the search begins. The time missing is counted to it.", if_empty="now", advanced=True),
+    day.TIME_ZONE,
+)
+"""A build takes these for the time last seen. An update has them in its mission."""
 CUT_AT_REACH = Switch(
     key="cut_at_reach",
     title="Cut the map where the person cannot have walked",
@@ -106,7 +120,7 @@ NEW_DIRECTION = (
     ),
 )
 """An update takes the direction with other defaults than a build."""
-CLUES_AND_TIME = (CLUE, CLUE_CONFIDENCE, CLUES, HYPOTHESES, HOURS_MISSING, CUT_AT_REACH)
+CLUES_AND_TIME = (CLUE, CLUE_CONFIDENCE, CLUES, HYPOTHESES, HOURS_MISSING, LAST_SEEN, CUT_AT_REACH)
 """These can be given at the start, or added in the course of a search."""
 FLOWN = flights.FLOWN_SINCE.replace(
     help="Those of this search only, such as from Import flights.",

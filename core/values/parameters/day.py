@@ -3,12 +3,38 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from datetime import datetime
 
 from .fields import declared
-from .kinds import Number
+from .kinds import Number, Text
 
 WITH_WIND = ("plan", "score", "export", "benchmark")
 """These steps take the wind. What a search saw does not depend on it."""
+WITH_TIME = ("plan", "score", "update", "export")
+"""These steps take the start and the time zone."""
+
+START = Text(
+    key="start",
+    title="Start time",
+    help="When the search begins: now, 20:30, 2027-06-21 20:30 or 2027-06-21T20:30+02:00. It gives clock times and "
+    "sunset. After dusk a colour camera finds nobody, and teams on foot see less.",
+    default=None,
+    if_empty="daylight",
+    steps=WITH_TIME,
+    metavar="TIME",
+    dock=None,
+)
+TIME_ZONE = Text(
+    key="time_zone",
+    title="Time zone",
+    help="In which times are typed and shown: a name such as Europe/Andorra, or an offset such as UTC+2.",
+    default=None,
+    if_empty="the time's own offset, or the computer's zone if that can be the place's",
+    advanced=True,
+    steps=WITH_TIME,
+    metavar="ZONE",
+    dock=None,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,3 +69,4 @@ class DaySettings:
             dock=None,
         )
     )
+    start: datetime | str | None = declared(START)  # noqa: RUF009 - it makes a field

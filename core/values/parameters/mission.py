@@ -19,8 +19,9 @@ _ALL = sorted(_BY_FIELD.values(), key=lambda each: each.key not in _FIRST)
 _RECORDED = {parameter.key for name, parameter in _BY_FIELD.items() if getattr(TeamSettings, name) is None}
 _RECORDED -= {"drones", "launch", "budget_km"}
 
+_TIME = ("start", "time_zone")
 _OF_THE_WHOLE_TEAM: tuple[str, ...] = ("drones", "auto_altitude", "return_to_launch", "overlap", "horizon_s", "wind")
-_OF_THE_WHOLE_TEAM += tuple(parameters_of(DaySettings))
+_OF_THE_WHOLE_TEAM += (*parameters_of(DaySettings), *_TIME)
 
 COLUMNS = {name: parameter for name, parameter in _BY_FIELD.items() if name not in _OF_THE_WHOLE_TEAM}
 """A team table has a column for each parameter that does not concern the whole team. The keys are their fields."""
@@ -41,7 +42,7 @@ OF_A_SENSOR = ("team", "aircraft", "camera", "altitude_m", "fov_deg", "speed_mps
 """These settings decide what a search saw."""
 
 _ONLY_FOR_ROUTES = ("auto_altitude", "turnaround_min", "overlap", "horizon_min")
-_NOT_TAKEN = {"reach": _ONLY_FOR_ROUTES, "sites": (*_ONLY_FOR_ROUTES, "launch")}
+_NOT_TAKEN = {"reach": (*_ONLY_FOR_ROUTES, *_TIME), "sites": (*_ONLY_FOR_ROUTES, "launch")}
 
 USER_NAMES = {name: parameter.key for name, parameter in _BY_FIELD.items() if name != parameter.key}
 """Dialogs and commands have these names for the fields that they give in other units."""
@@ -53,7 +54,7 @@ def mission_parameters(step: str) -> list[Parameter]:
     A parameter has no default there if the paths or the aircraft may decide it, so that only what is typed is given.
     """
     if step == "coverage":
-        return [each for each in mission_parameters("update") if each.key in OF_A_SENSOR]
+        return [each for each in mission_parameters("update") if each.key in (*OF_A_SENSOR, *_TIME)]
     if step in _NOT_TAKEN:
         return [each for each in mission_parameters("plan") if each.key not in _NOT_TAKEN[step]]
     if step == "compare":

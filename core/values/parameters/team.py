@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from .. import limits
 from ..aircraft import LONGEST_BATTERY_MIN
 from ..position import Position
-from .day import WITH_WIND, DaySettings
+from .day import TIME_ZONE, WITH_WIND, DaySettings
 from .drone import DroneSettings
 from .fields import declared, setting
 from .kinds import Count, Number, Point, Switch, Text
@@ -99,6 +99,7 @@ class TeamSettings(RecordedSettings):
             dock=None,
         )
     )
+    time_zone: str | None = declared(TIME_ZONE)
     launch: Place | Sequence[Place] | None = declared(  # noqa: RUF009 - it makes a field
         Point(
             title="Launch point",
