@@ -57,8 +57,8 @@ def open_dialog(incident: Incident, algorithm_id: str) -> None:
 def _arguments(incident: Incident, name: str) -> dict[str, Any]:
     """Return the values for an algorithm that takes a map.
 
-    Paths record their own settings, so a step that takes them gets only a team table. Logs get no team, since it would
-    overrule what they record.
+    Paths record their own settings, so a step that takes them gets only the wind and a team table. Logs get no team,
+    since it would overrule what they record.
     """
     state = incident.state
     values: dict[str, Any] = {
@@ -68,6 +68,7 @@ def _arguments(incident: Incident, name: str) -> dict[str, Any]:
         "NO_FLY_MARGIN_M": state.no_fly_margin_m,
         "HAZARDS": state.hazards or None,
         "SEGMENTS": state.segments or None,
+        "WIND": state.day.wind_text(state.team),
     }
     if features := project_layers.of_map(state.map, "features"):
         values["FEATURES"] = features[0].id()

@@ -13,6 +13,7 @@ from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
 from ..core import Plan, Scenario
 from ..core.jobs import live_plans
 from ..core.jobs.layers import LayerFile
+from ..core.jobs.live_day import DAY_KEYS, DayForm
 from ..core.jobs.live_hazards import with_own_layers
 from ..core.jobs.live_maps import MapChange
 from ..core.jobs.live_plans import OPTIMISED, ScoredPlan, Setup
@@ -30,7 +31,7 @@ from .canvas import case_layers, path_layers, project_files, project_layers
 from .state import State, team_changes
 
 _ALL_KEYS = {each.name for each in fields(State)}
-_SETUP_KEYS = {"map", "zones", "hazards", "rows", *FORM_PARAMETERS}
+_SETUP_KEYS = {"map", "zones", "hazards", "rows", *FORM_PARAMETERS, *DAY_KEYS}
 _LAYER_KEYS = ("map", "paths", "segments")
 _LIST_KEYS = ("attempts", "zones", "hazards", "logs")
 _SETTLE_MS = 250
@@ -40,7 +41,8 @@ class Incident(QObject):
     """An incident has in `plans` each planner's and each attempt's plan that is scored for the present `setup`.
 
     `stale` names the attempts whose layers have changed since. `scenario` is the map's, once that is read. The
-    setup's has the user's hazards too, and `hazards_joined` gives it even if the team is then refused.
+    setup's has the user's hazards too, and `hazards_joined` gives it even if the team is then refused. While
+    `wind_refusal` says why the team cannot fly, there are no plans.
     """
 
     state_changed = pyqtSignal()
@@ -58,6 +60,7 @@ class Incident(QObject):
         self.setup: Setup | None = None
         self.plans: dict[str, ScoredPlan] = {}
         self.stale: set[str] = set()
+        self.wind_refusal = ""
         self._is_saving = False
         self._launches: list[list[float]] | None = None
         self._watched: list[tuple[Any, Callable[..., None]]] = []
@@ -94,6 +97,8 @@ class Incident(QObject):
         """Return the leaderboard's chosen plan or that of a `key`, and refuse one that is not ready."""
         key = self.state.selected if key is None else key
         scored = self.plans.get(key)
+        if self.wind_refusal:
+            raise InputError(self.wind_refusal)
         if scored is None or scored.score is None:
             raise InputError(tr("No plan is chosen. Click a row of the leaderboard, on the page Plan."))
         if key in self.stale:
@@ -162,6 +167,7 @@ class Incident(QObject):
         self.state = state
         self._watch()
         if changed & _SETUP_KEYS:
+            self.wind_refusal = state.day.refusal(state.team)
             self._reset_setup(reload="map" in changed)
         elif "attempts" in changed:
             self.plans = {key: scored for key, scored in self.plans.items() if self._is_on_the_board(key)}
@@ -271,11 +277,16 @@ class Incident(QObject):
 
     def _take_hazards(self, scenario: Scenario) -> None:
         self.hazards_joined.emit(scenario)
-        work = partial(_make_setup, scenario, self.state.team, [zone_source(layer) for layer in self.layers("zones")])
+        zones = [zone_source(layer) for layer in self.layers("zones")]
+        work = partial(_make_setup, scenario, self.state.team, self.state.day, zones)
         self.background.compute("setup/set", work, self._take_setup, tr("Opening the map"))
 
     def _take_setup(self, setup: Setup) -> None:
         self.setup = setup
+        if setup.refusal:
+            self.stale = set()
+            self.setup_changed.emit()
+            return
         before, self._launches = self._launches, setup.launches.round().tolist()
         if before not in (None, self._launches):
             self.change(launch_height_m=None)  # a launch point that is chosen for the user moves with the map
@@ -323,6 +334,8 @@ class Incident(QObject):
     def _score_stale(self) -> None:
         if self.setup is None:
             return
+        if self.setup.refusal:
+            self.stale = set()
         for layer in project_layers.with_ids(list(self.stale)):
             tasked_for = self.state.tasked.get(layer.id())
             self._score(layer.id(), partial(_score_records, layer.name(), records_of(layer), self.setup, tasked_for))
@@ -381,8 +394,10 @@ def _with_hazards(
     return with_own_layers(scenario, frames, are_drawn, feedback)
 
 
-def _make_setup(scenario: Scenario, team: TeamForm, zones: Sequence[ZoneSource], feedback: Feedback) -> Setup:
-    return live_plans.set_up(scenario, team.mission(feedback), zone_frames(zones, feedback), feedback)
+def _make_setup(
+    scenario: Scenario, team: TeamForm, day: DayForm, zones: Sequence[ZoneSource], feedback: Feedback
+) -> Setup:
+    return live_plans.set_up(scenario, day.mission(team, feedback), zone_frames(zones, feedback), feedback)
 
 
 def _score_records(name: str, records: Records, setup: Setup, tasked_for: str | None, feedback: Feedback) -> ScoredPlan:

@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, field, fields, make_dataclass, replac
 from functools import cached_property
 from typing import Any
 
+from ..core.jobs.live_day import DAY_KEYS, DayForm
 from ..core.jobs.live_maps import CASE_KEYS, CaseForm
 from ..core.jobs.live_tasking import EXPORT_KEYS, ExportForm
 from ..core.jobs.live_team import FORM_PARAMETERS, TeamForm
@@ -59,6 +60,11 @@ class State(_DeclaredFields):
     canopy: str = ""
     built: dict[str, Any] = field(default_factory=dict)
     """The map shows these values of the case."""
+
+    wind_mps: float = 0.0
+    wind_from_deg: float | None = None
+    wind_unit: str = ""
+    """The wind's speed is shown in this unit. Empty text stands for the one that was last chosen on this computer."""
 
     rows: list[dict[str, Any]] = field(default_factory=list)
     """The team table has these rows, unless all resources are alike. `TeamForm` describes them."""
@@ -119,6 +125,10 @@ class State(_DeclaredFields):
     @cached_property
     def team(self) -> TeamForm:
         return TeamForm(self.values(tuple(FORM_PARAMETERS)), self.rows)
+
+    @property
+    def day(self) -> DayForm:
+        return DayForm(**self.values(DAY_KEYS))
 
     @property
     def drawn_index(self) -> int:
@@ -194,6 +204,6 @@ def _fits(key: str, value: Any, default: object) -> bool:
         return isinstance(value, list) and all(isinstance(row, dict) for row in value)
     if type(value) is type(default) or (key == "aircraft" and isinstance(value, dict)):
         return True
-    if isinstance(parameter, Number) or key == "launch_height_m":
+    if isinstance(parameter, Number) or key in ("launch_height_m", "wind_mps", "wind_from_deg"):
         return type(value) in ((int,) if isinstance(parameter, Count) else (int, float))
     return isinstance(parameter, Choice) and (isinstance(value, str) or (value is None and parameter.default is None))

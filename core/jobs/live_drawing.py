@@ -13,11 +13,12 @@ import shapely
 
 from ..flight.budget import Budget
 from ..flight.layers.plan_fields import BUDGET, LAUNCH, label_of
+from ..flight.resolving import WIND
 from ..geo.arrays import Floats
 from ..scoring.live import Figures
 from ..scoring.overlays import Spending, budget_of, leg_over_budget, legs_in_zones, spending, ways_home
 from ..sensing.sweeps import sensor_of
-from ..values.aircraft import FIGURES
+from ..values.aircraft import FIGURES, RATINGS
 from ..values.errors import SearchError
 from .live_plans import ScoredPlan, Setup, index_in_team
 
@@ -26,7 +27,8 @@ Point = tuple[float, float]
 
 _SHORTEST_LEG_M = 0.001  # a pointer that rests on the last vertex is this near after reprojection
 _LONGEST_LEG_M = 100_000
-_OF_THE_AIRCRAFT = (*FIGURES, BUDGET)  # another aircraft replaces these, even where a line has values of its own
+_OF_THE_AIRCRAFT = (*FIGURES, *RATINGS, BUDGET)
+"""Another aircraft replaces these, even where a line has values of its own."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,10 +37,12 @@ class Preview:
 
     If that leg cannot be flown, they are without it, and the `obstacle` says why. The shapes are WKB in the scenario's
     CRS: the leg's `swath`, the `line` of the leg and the way home, and the `excess` over the budget or in a zone.
+    `battery_left` is the share with which an aircraft lands.
     """
 
     figures: Figures
     spending: Spending
+    battery_left: float | None = None
     obstacle: str = ""
     is_in_zone: bool = False
     swath: bytes = b""
@@ -62,7 +66,8 @@ def preview_leg(
         budget = Budget(resource, landscape, drawn.plan.zones)
     else:
         budget = budget_of(before, drawn.plan, mission, landscape)
-    so_far = Preview(figures=drawn.live.figures, spending=spending(before, budget, mission))
+    battery_left = None if before is None else before.battery_left
+    so_far = Preview(figures=drawn.live.figures, spending=spending(before, budget, mission), battery_left=battery_left)
     leg = _leg(setup.launches[index] if before is None else before.xy[-1], end)
     if leg is None:
         return so_far
@@ -77,6 +82,7 @@ def preview_leg(
     return Preview(
         figures=drawn.live.with_flight(whole, before),
         spending=spending(whole, budget, mission),
+        battery_left=whole.battery_left,
         is_in_zone=is_in_zone,
         swath=sensor_of(whole.resource).outline(line).wkb,
         line=shapely.MultiLineString([leg, *ways_home([whole])]).wkb,
@@ -86,6 +92,7 @@ def preview_leg(
 
 def check_leg(setup: Setup, index: int, start: Point | None, end: Point | None) -> None:
     """Refuse an aircraft's leg over unknown ground, which could not be scored. None starts it at the launch point."""
+    setup.check_flyable()
     resource = setup.team[index]
     if resource.is_aircraft and (leg := _leg(setup.launches[index] if start is None else start, end)) is not None:
         resource.fly(leg, setup.scenario.landscape)
@@ -118,8 +125,8 @@ def plain_cells(cells: Cells) -> dict[str, Any]:
 def changed_cells(line: Cells, last_team: Sequence[Cells], team: Sequence[Cells]) -> dict[str, Any]:
     """Return the cells in which a line must change to follow its resource from the last team to the present one.
 
-    Those are its empty cells, and the settings that have changed. Its other values stay, since a user may have typed
-    them. A line whose resource is not in the team follows it only while all are alike.
+    Those are its empty cells, the wind, and the settings that have changed. Its other values stay, since a user may
+    have typed them. A line whose resource is not in the team follows it only while all are alike.
     """
     last_names, names = ([each.get("drone", str(at + 1)) for at, each in enumerate(of)] for of in (last_team, team))
     label = label_of(line.get("drone"))
@@ -137,6 +144,7 @@ def changed_cells(line: Cells, last_team: Sequence[Cells], team: Sequence[Cells]
     wanted |= {name: new.get(name) for name in {*old, *new} if new.get(name) != old.get(name)}
     if new.get("aircraft") != old.get("aircraft"):
         wanted |= {name: new.get(name) for name in _OF_THE_AIRCRAFT}
+    wanted |= {name: new.get(name) for name in WIND}
     wanted["drone"] = names[now] if label and is_renamed else line.get("drone")
     return {name: value for name, value in wanted.items() if name in line and value != line[name]}
 

@@ -28,6 +28,7 @@ class Site:
 
 def best_sites(setup: Setup, feedback: Feedback) -> list[Site]:
     """Return the best few sites for the whole team, the best first."""
+    setup.check_flyable()
     scenario, zones = setup.own_copies()
     best = rank_launch_sites(scenario, setup.mission, no_fly=zones, feedback=feedback).head(_OFFERED)
     return [
@@ -38,6 +39,7 @@ def best_sites(setup: Setup, feedback: Feedback) -> list[Site]:
 
 def ground_in_reach(setup: Setup, feedback: Feedback) -> gpd.GeoDataFrame:
     """Return the ground that the team's aircraft may use, with a polygon for each launch point and kind."""
+    setup.check_flyable()
     scenario, zones = setup.own_copies()
     reach = launch_reach(scenario, setup.mission, no_fly=zones, feedback=feedback)
     aircraft = {each.name for each in setup.team if each.is_aircraft}
@@ -48,7 +50,9 @@ def ground_in_reach(setup: Setup, feedback: Feedback) -> gpd.GeoDataFrame:
 def chosen_launch(setup: Setup, team: TeamForm, index: int) -> str:
     """Return the launch point that was chosen for a resource whose user gave none, or else empty text."""
     given = team.value(index, "launch")
-    if index >= len(setup.team) or setup.team[index].launch is None or (given and not is_auto(given)):
+    if setup.refusal or index >= len(setup.team):
+        return ""
+    if setup.team[index].launch is None or (given and not is_auto(given)):
         return ""
     x, y = setup.launches[index]
     return position_text(to_position(x, y, setup.scenario.crs))

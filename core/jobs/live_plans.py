@@ -29,6 +29,7 @@ from ..flight.mission import Mission
 from ..flight.notes import aircraft_names
 from ..flight.plan import Plan
 from ..flight.radio import hidden_share, lost_links
+from ..flight.resolving import WIND
 from ..flight.resource import Flight, Resource, check_plannable, has_aircraft, team_of
 from ..flight.rules import check
 from ..flight.violations import Violation, summaries_of
@@ -48,12 +49,14 @@ from ..scoring.scoring import score_plan
 from ..sensing.detection import outline
 from ..sensing.notes import ASSUMPTIONS, sensor_lines
 from ..sensing.searched import earlier_periods
-from ..values.errors import SearchError
+from ..values.aircraft import is_ideal
+from ..values.errors import InputError, SearchError
 from ..values.feedback import SILENT, Feedback
 from ..values.planners import planner_names
 from ..values.typed_text import name_key
 from ..values.vocabulary import MOUNTAIN_PLANNERS
 from .hazards import known_hazards
+from .live_day import wind_refusal
 from .live_maps import with_features
 from .persons import sample_persons
 from .plans import make_plan
@@ -71,6 +74,9 @@ class Setup:
     Each resource of the `team` has a row of `launches`, and the `cells` that a line of its should record. `no_fly` is
     the part of the `zones` that binds the team, and the `zones_note` says which, unless all always do. `bound` is the
     upper bound over time.
+
+    In a wind that the team cannot fly in, the `refusal` says why. Such a setup is for still air, and serves only to
+    take what was flown.
     """
 
     scenario: Scenario
@@ -83,6 +89,12 @@ class Setup:
     persons: gpd.GeoDataFrame
     bound: pd.DataFrame
     cells: list[dict[str, Any]]
+    refusal: str = ""
+
+    def check_flyable(self) -> None:
+        """Refuse to go on in a wind that the team cannot fly in."""
+        if self.refusal:
+            raise InputError(self.refusal, "wind_mps")
 
     @property
     def names(self) -> list[str]:
@@ -244,6 +256,8 @@ class ScoredPlan:
 
 def set_up(scenario: Scenario, mission: Mission, no_fly: Sequence[gpd.GeoDataFrame], feedback: Feedback) -> Setup:
     """Return the setup of a map, a mission and layers of zones, and refuse a team that cannot be planned for."""
+    if refusal := wind_refusal(mission):
+        mission = replace(mission, wind_mps=None, wind_from_deg=None)
     check_plannable(team_of(mission))
     layers = [layer for layer in no_fly if len(layer)]
     mission = with_chosen_launches(scenario, mission, layers or None, None, feedback)
@@ -265,6 +279,7 @@ def set_up(scenario: Scenario, mission: Mission, no_fly: Sequence[gpd.GeoDataFra
             {"drone": each.name, **mission_cells(each, launch, scenario.landscape, zones)}
             for each, launch in zip(team, launches, strict=True)
         ],
+        refusal=refusal,
     )
 
 
@@ -315,6 +330,7 @@ def _plain_lines(plan: Plan) -> gpd.GeoDataFrame:
 
 
 def _planned(setup: Setup, planner: str, feedback: Feedback, **options: Any) -> Plan:
+    setup.check_flyable()
     scenario, zones = setup.own_copies()
     return make_plan(scenario, planner, setup.mission, no_fly=zones, feedback=feedback, **options)
 
@@ -343,8 +359,10 @@ def score_layer(
 ) -> ScoredPlan:
     """Score a layer of lines as it records them, with any hazards. The team serves for what it does not record.
 
-    `tasked_for` is the fingerprint of the setup for which mission files were made of it, if it keeps a planner's plan.
+    The wind is always the setup's. `tasked_for` is the fingerprint of the setup for which mission files were made of
+    the layer, if it keeps a planner's plan.
     """
+    setup.check_flyable()
     scenario = setup.scenario
     if (layer.geometry.isna() | layer.geometry.is_empty).all():
         nothing = Plan(crs=scenario.crs, flights=(), zones=setup.no_fly, all_zones=setup.zones)
@@ -426,10 +444,28 @@ def _plan_of_layer(layer: gpd.GeoDataFrame, setup: Setup, feedback: Feedback) ->
         indices = _indices_in_team(list(dict.fromkeys(drone_names(layer, drone_field, SILENT))), setup)
         usual = replace(mission, team=[mission.row_of(index) for index in indices], drones=len(indices))
     plan = plan_from_layer(
-        layer, scenario.landscape, Mission(), feedback, drone_field, usual, earlier_periods(scenario)
+        _on_the_day(layer, mission),
+        scenario.landscape,
+        Mission(),
+        feedback,
+        drone_field,
+        usual,
+        earlier_periods(scenario),
     )
     plan = _with_launches(_with_names(plan, setup.names), setup)
     return plan.with_zones(setup.zones, scenario.landscape) if setup.zones.zones else plan
+
+
+def _on_the_day(layer: gpd.GeoDataFrame, mission: Mission) -> gpd.GeoDataFrame:
+    """Return the layer with the mission's wind in place of what it records, unless the mission has none to give.
+
+    Only an aircraft's line can record a wind. One that does not tell its aircraft is left to take the team's.
+    """
+    if mission.wind_mps is None:
+        return layer
+    lines = zip(cells_of(layer, "aircraft"), cells_of(layer, "climb_mps"), strict=True)
+    has_aircraft = [climb_mps is not None and not is_ideal(aircraft) for aircraft, climb_mps in lines]
+    return layer.assign(**{name: [getattr(mission, name) if each else None for each in has_aircraft] for name in WIND})
 
 
 def _with_names(plan: Plan, names: Sequence[str]) -> Plan:

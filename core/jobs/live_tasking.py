@@ -15,6 +15,7 @@ import shapely
 from ..export.dji_models import lacks_payload, preset_name, usual_format
 from ..export.settings import FORMATS, ExportSettings
 from ..files.rasters.sources import NONE
+from ..flight.conditions import Conditions
 from ..flight.notes import WAY_HOME_CROSSES
 from ..flight.plan import lines_of
 from ..flight.radio import hidden_share
@@ -169,6 +170,11 @@ class Tasking:
     @property
     def has_elevation(self) -> bool:
         return self.score.landscape.terrain is not None
+
+    @property
+    def conditions(self) -> list[Conditions]:
+        """Return the conditions that the aircraft are timed in, each once. Without aircraft, there are none."""
+        return list(dict.fromkeys(each.briefing.conditions for each in self.sorties if each.flown.resource.is_aircraft))
 
     @property
     def ipp_text(self) -> str:

@@ -16,7 +16,7 @@ from ..files.tables.team import looked_up, read_team, team_table
 from ..files.tables.writing import write_csv
 from ..flight.mission import Mission, naming_row
 from ..flight.resolving import NEED_AN_AIRCRAFT
-from ..values.aircraft import FIGURES, IDEAL, Aircraft, aircraft_for, is_ideal
+from ..values.aircraft import FIGURES, IDEAL, RATINGS, Aircraft, aircraft_for, is_ideal
 from ..values.cameras import FOOT, find_camera
 from ..values.errors import OutputError
 from ..values.feedback import SILENT, Feedback
@@ -43,7 +43,7 @@ ROW_FIELDS = tuple(key for key in FORM_PARAMETERS if key in COLUMN_PARAMETERS an
 
 _NEED_AN_AIRCRAFT = (*NEED_AN_AIRCRAFT, "battery_min", "reserve_percent", "link")
 _NEED_A_DRONE = ("aircraft", "altitude_m", "fov_deg", "ceiling_m")
-_OF_THE_AIRCRAFT = (*FIGURES, "battery_min", "camera")
+_OF_THE_AIRCRAFT = (*FIGURES, *RATINGS, "corners", "battery_min", "camera")
 
 
 @dataclass(frozen=True)
@@ -104,6 +104,12 @@ class TeamForm:
     @property
     def has_only_aircraft(self) -> bool:
         return all(_applies("battery_min", self.row(index)) for index in range(self.count))
+
+    @cached_property
+    def feels_wind(self) -> bool:
+        """Return whether there are drones, and all are real aircraft. The paper's drone and walkers know no wind."""
+        drones = [index for index in range(self.count) if not self.is_on_foot(index)]
+        return bool(drones) and all(self.counts(index, "battery_min") for index in drones)
 
     def other_cells(self, index: int) -> Row:
         """Return the cells of a resource's row that the form has no field for. They count like the others."""

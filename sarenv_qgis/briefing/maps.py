@@ -1,8 +1,9 @@
-"""Each sheet has a map, with its layers, grid, scale bar, north arrow and legend."""
+"""Each sheet has a map, with its layers, grid, scale bar, arrows for north and for the wind, and legend."""
 
 from __future__ import annotations
 
 import math
+from base64 import b64encode
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -35,10 +36,13 @@ from ...processing_provider.runtime.layers import from_frame
 from ..canvas import hazard_layers, project_files, project_layers
 from ..canvas.case_layers import direction_arrow
 from ..incident import Incident
+from ..steps.widgets import short_decimal
 from .page import Page, add_item, add_label, text_format
 
 _LEGEND_PART = getattr(Qgis, "LegendComponent", None) or QgsLegendStyle.Style  # renamed after QGIS 3.40
 
+_ARROW_SVG = b"""<svg xmlns="http://www.w3.org/2000/svg" width="20" height="20" viewBox="0 0 20 20">
+<path d="M10 0 L15 8 H11.2 V20 H8.8 V8 H5 Z" fill="#0b4f9e"/></svg>"""
 _DRONES_IN_THE_LEGEND = 4
 # The overview's map has the id "map", and that of the first sortie "map 1".
 _DRONE_IF_ON_ITS_SHEET = """if(left(@map_id, 4) = 'map ' AND @map_id <> concat('map ', "sheet"), NULL, "drone")"""
@@ -100,6 +104,25 @@ def _add_scale_and_north(frame: QgsLayoutItemMap, box: QRectF) -> None:
     add_label(layout, "north", tr("Grid north"), QRectF(box.right() - 18, box.top() + 16.5, 20, 4), 7).setHAlign(
         Qt.AlignmentFlag.AlignHCenter
     )
+
+
+def add_wind_arrow(frame: QgsLayoutItemMap, tasking: Tasking) -> None:
+    """Add an arrow in the map's top left corner that flies with the wind, unless the air is still."""
+    if len(tasking.conditions) != 1 or not (day := tasking.conditions[0]).wind_mps:
+        return
+    layout = frame.layout()
+    box = QRectF(frame.pos().x() + 2, frame.pos().y() + 2, 17, 17)
+    words = tr("Wind {} m/s").format(short_decimal(day.wind_mps))
+    plate = add_label(layout, "wind", words, box, 6.5)
+    plate.setHAlign(Qt.AlignmentFlag.AlignHCenter)
+    plate.setVAlign(Qt.AlignmentFlag.AlignBottom)
+    plate.setBackgroundEnabled(True)
+    arrow = add_item(layout, QgsLayoutItemPicture(layout), "wind arrow", box.adjusted(2.5, 1, -2.5, -4))
+    arrow.setPicturePath(f"base64:{b64encode(_ARROW_SVG).decode()}", Qgis.PictureFormat.SVG)
+    arrow.setPictureAnchor(QgsLayoutItemPicture.ReferencePoint.Middle)
+    arrow.setLinkedMap(frame)
+    arrow.setNorthMode(QgsLayoutItemPicture.NorthMode.TrueNorth)
+    arrow.setNorthOffset((day.wind_from_deg + 180) % 360)
 
 
 def add_legend(frame: QgsLayoutItemMap, layers: list[QgsMapLayer], box: QRectF) -> None:

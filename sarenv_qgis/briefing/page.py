@@ -15,8 +15,9 @@ from qgis.PyQt.QtGui import QFontMetricsF
 
 from ...processing_provider.resources import tr
 
-_TITLE = QRectF(8, 5, 281, 8)
-_SUBTITLE = QRectF(8, 12.5, 281, 5)
+_TITLE = QRectF(8, 5, 188, 8)
+_SUBTITLE = QRectF(8, 12.5, 188, 8)
+_DAY = QRectF(198, 6, 91, 14)
 _CREDIT = QRectF(8, 195, 281, 10)
 _COLUMN = QRectF(198, 21, 91, 171)
 _WHOLE_WIDTH = QRectF(8, 21, 281, 171)
@@ -31,11 +32,11 @@ _MEASURING_PX = 100
 class Page:
     """A page goes on over further ones where its column is full, so that nothing is cut off.
 
-    The ids of its items end in `suffix`.
+    Each is headed by the `titles`: a title, a subtitle and the day's conditions. The ids of its items end in `suffix`.
     """
 
     def __init__(
-        self, layout: QgsPrintLayout, titles: tuple[str, str], credit: str, suffix: str, text_pt: float
+        self, layout: QgsPrintLayout, titles: tuple[str, str, str], credit: str, suffix: str, text_pt: float
     ) -> None:
         self.layout = layout
         self.suffix = suffix
@@ -90,6 +91,7 @@ class Page:
         self._rest = self.box(column)
         add_label(self.layout, f"title{self.suffix}", title, self.box(_TITLE), 16, bold=True)
         add_label(self.layout, f"subtitle{self.suffix}", self._titles[1], self.box(_SUBTITLE), 9)
+        add_label(self.layout, f"day{self.suffix}", self._titles[2], self.box(_DAY), 8.5, bold=True)
         add_label(self.layout, f"credit{self.suffix}", self._credit, self.box(_CREDIT), 6.5)
 
 

@@ -30,9 +30,9 @@ from ...processing_provider.resources import tr
 from ..canvas import project_layers
 from ..incident import Incident
 from ..steps.charts import paint_profile
-from ..steps.widgets import decimal, drone_title
+from ..steps.widgets import decimal, drone_title, whole_percent
 from . import texts
-from .maps import SheetLayers, add_legend, add_map, sheet_layers
+from .maps import SheetLayers, add_legend, add_map, add_wind_arrow, sheet_layers
 from .page import Page, add_item, text_format
 
 # In millimetres on the page.
@@ -44,7 +44,7 @@ _DPI = 200
 _PROFILE_PX_PER_MM = 10
 
 _ROWS_ON_A_PAGE = 30
-_HEADER_MM = 5.0
+_HEADER_MM = 8.0
 _ROW_MM = 4.9
 _LONGEST_NAME = 12
 
@@ -91,9 +91,10 @@ def _new_layout(title: str) -> QgsPrintLayout:
 
 def _add_overview(layout: QgsPrintLayout, tasking: Tasking, layers: SheetLayers) -> None:
     scenario = tasking.scored.setup.scenario
-    page = Page(layout, (tr("Tasking: overview"), texts.subtitle(tasking)), texts.credit(tasking), "", text_pt=7.5)
+    page = Page(layout, texts.titles(tr("Tasking: overview"), tasking), texts.credit(tasking), "", text_pt=7.5)
     shapes = [shapely.Point(scenario.ipp_xy), *(flight.line for flight in tasking.scored.plan.flights)]
     frame = add_map(page, _MAP, shapes, scenario.crs, layers.of_overview)
+    add_wind_arrow(frame, tasking)
     add_legend(frame, layers.in_legend, page.keep_free(_LEGEND_MM))
     page.write("cautions", tr("Warnings"), texts.cautions(tasking, tasking.sorties))
     page.write("facts", tr("The search"), texts.search(tasking))
@@ -106,8 +107,9 @@ def _add_overview(layout: QgsPrintLayout, tasking: Tasking, layers: SheetLayers)
 
 def _add_sortie(layout: QgsPrintLayout, tasking: Tasking, layers: SheetLayers, sortie: SortieSheet) -> None:
     title = tr("{}, sortie {}").format(drone_title(sortie.name), sortie.number)
-    page = Page(layout, (title, texts.subtitle(tasking)), texts.credit(tasking), f" {sortie.index + 1}", text_pt=8)
-    add_map(page, _SORTIE_MAP, [sortie.flight.line], tasking.scored.setup.scenario.crs, layers.of_sortie)
+    page = Page(layout, texts.titles(title, tasking), texts.credit(tasking), f" {sortie.index + 1}", text_pt=8)
+    frame = add_map(page, _SORTIE_MAP, [sortie.flight.line], tasking.scored.setup.scenario.crs, layers.of_sortie)
+    add_wind_arrow(frame, tasking)
     _add_profile(page, tasking, sortie)
     page.write("cautions", tr("Warnings"), texts.cautions(tasking, [sortie]))
     page.write("file", tr("Mission file"), texts.file(tasking, sortie))
@@ -161,9 +163,10 @@ def _add_table(layout: QgsPrintLayout, sorties: Sequence[SortieSheet], box: QRec
         tr("Drone"),
         tr("Sortie"),
         tr("Take-off"),
-        tr("Minutes"),
+        tr("Min"),
+        tr("Lands\nwith"),
         tr("km"),
-        tr("Return at"),
+        tr("Return\nat"),
         tr("Limit"),
     )
     table.setHeaders([QgsLayoutTableColumn(heading) for heading in headings])
@@ -192,7 +195,8 @@ def _row(sortie: SortieSheet) -> list[str]:
         name,
         str(sortie.number),
         tr("min {}").format(decimal(flown.start_s / 60)),
-        texts.minutes_of(sortie),
+        decimal(flown.duration_s / 60),
+        "" if (left := sortie.briefing.battery_left) is None else whole_percent(left),
         decimal(flown.length_m / 1000),
         *([tr("on foot"), ""] if sortie.is_on_foot else heights),
     ]

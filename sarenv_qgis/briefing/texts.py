@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 
 from qgis.core import QgsCoordinateReferenceSystem
@@ -13,15 +12,21 @@ from ...core.jobs.live_tasking import SortieSheet, Tasking, describe_sensor
 from ...core.values.labels import aircraft_label, format_label, subject_label
 from ...core.values.product import NAME, OSM_CREDIT, PLANNING_AID, VERSION
 from ...processing_provider.resources import tr
-from ..steps.widgets import decimal, drone_title, percent
+from ..steps.widgets import decimal, drone_title, percent, whole_percent
 
 _MOST_HAZARDS = 8
 
 
-def subtitle(tasking: Tasking) -> str:
-    """Return the line that names the incident, the period and the plan."""
+def titles(title: str, tasking: Tasking) -> tuple[str, str, str]:
+    """Return a sheet's title, the line that names the incident, the period and the plan, and the day's conditions."""
     parts = [tasking.incident, tr("Period {}").format(tasking.period), tr("Plan: {}").format(tasking.scored.name)]
-    return "  ·  ".join(filter(None, parts))
+    return title, "  ·  ".join(filter(None, parts)), _wind(tasking)
+
+
+def _wind(tasking: Tasking) -> str:
+    if not tasking.conditions:
+        return tr("For still air: no wind is counted")
+    return tr("For {}").format(tr(" or ").join(each.describe_wind() for each in tasking.conditions))
 
 
 def credit(tasking: Tasking) -> str:
@@ -183,9 +188,14 @@ def flight(tasking: Tasking, sortie: SortieSheet) -> list[str]:
     figures = tr("{} km at {} m/s").format(decimal(flown.length_m / 1000), decimal(drone.speed_mps))
     lines = [
         f"{tr(aircraft_label(str(drone.aircraft)))}: {figures}" if drone.aircraft else figures,
-        tr("Take-off at minute {}; minutes of flight: {}").format(decimal(flown.start_s / 60), minutes_of(sortie)),
-        _sensor(sortie.flight.resource),
+        tr("Take-off at minute {}; minutes of flight: {}").format(
+            decimal(flown.start_s / 60), decimal(flown.duration_s / 60)
+        ),
     ]
+    if (left := sortie.briefing.battery_left) is not None:
+        text = tr("Battery left at landing: {}; the reserve is {}%")
+        lines.append(text.format(whole_percent(left), decimal(drone.reserve_percent, 0)))
+    lines.append(_sensor(sortie.flight.resource))
     if tasking.has_elevation:
         lines.append(_radio(sortie.hidden_share))
     if drone.is_aircraft:
@@ -198,19 +208,12 @@ def walk(sortie: SortieSheet) -> list[str]:
     walked = sortie.flight
     return [
         tr("{} km at {} m/s").format(decimal(walked.length_m / 1000), decimal(walked.resource.speed_mps)),
-        tr("Sets out at minute {}; minutes of walking: {}").format(decimal(walked.start_s / 60), minutes_of(sortie)),
+        tr("Sets out at minute {}; minutes of walking: {}").format(
+            decimal(walked.start_s / 60), decimal(walked.duration_s / 60)
+        ),
         _sensor(walked.resource),
         tr("The time is length / speed, without slopes, undergrowth and rests."),
     ]
-
-
-def minutes_of(sortie: SortieSheet) -> str:
-    """Return a sortie's minutes, out of those that its battery gives if it has one."""
-    flown = sortie.flown
-    minutes = decimal(flown.duration_s / 60)
-    if math.isinf(flown.resource.battery_s):
-        return minutes
-    return tr("{} of {}").format(minutes, decimal(flown.resource.battery_s / 60))
 
 
 def _sensor(drone: Resource) -> str:
@@ -240,7 +243,9 @@ def _clock(tasking: Tasking) -> str:
     """Return what the times rest on."""
     if all(each.flown.resource.aircraft is None for each in tasking.sorties):
         return tr("Times are length / speed, without take-off, climbs and landing.")
-    text = tr("Minutes run from take-off to landing, out of the battery less its reserve, in still air")
+    text = tr("Minutes run from take-off to landing")
     if not tasking.has_elevation:
-        text += tr(" over level ground")
-    return text + tr(". The model was checked against a simulator and never flown.")
+        text += tr(", over level ground at sea level")
+    return text + tr(
+        ". Only the reserve stands for gusts and cold. The model was checked against a simulator and never flown."
+    )

@@ -46,6 +46,7 @@ class DrawTool(QgsMapTool):
         self._feature_id: int | None = None
         incident.plans_changed.connect(self._refresh)
         incident.state_changed.connect(self._refresh)
+        incident.setup_changed.connect(self._refresh)
         canvas.viewport().installEventFilter(self)
 
     def eventFilter(self, watched: object, event: QEvent) -> bool:
@@ -163,7 +164,7 @@ class DrawTool(QgsMapTool):
         elif state.paths in self._incident.stale:
             return  # the figures stand until the new ones come
         self.marks.clear()
-        if setup is None or (drawn is None and state.paths):
+        if setup is None or setup.refusal or (drawn is None and state.paths):
             self.moved.emit(None)
             return
         end = None if point is None else _in_scenario(point, self._map_crs(), setup)

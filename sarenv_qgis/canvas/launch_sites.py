@@ -34,7 +34,7 @@ class LaunchLayers:
             if (node := QgsProject.instance().layerTreeRoot().findLayer(layer)) is not None:
                 self._is_reach_on = node.itemVisibilityChecked()
         project_layers.remove("launch", "reach")
-        if (setup := self._incident.setup) is None:
+        if (setup := self._incident.setup) is None or setup.refusal:
             return
         if (points := setup.launch_layer(tr("Launch"))) is not None:
             project_layers.add(from_frame(points, "Point"), tr("Launch points"), "launch", styles.launch_points())

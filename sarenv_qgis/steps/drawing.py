@@ -11,6 +11,7 @@ from ...core.jobs.live_drawing import Preview
 from ...core.jobs.live_plans import describe_aircraft
 from ...core.reports.palette import line_colour
 from ...core.values.errors import InputError
+from ...core.values.wind import compass_point
 from ...processing_provider.resources import tr
 from ...processing_provider.runtime.layers import Records
 from ..canvas import path_layers, project_layers
@@ -18,8 +19,9 @@ from ..canvas.draw_tool import DrawTool
 from ..canvas.map_tools import put_away
 from ..canvas.marks import OVER_BUDGET
 from ..incident import Incident, warnings_of
+from .day_form import wind_speed
 from .form import Form
-from .widgets import big_figure, decimal, drone_title, label, percent, swatch
+from .widgets import big_figure, decimal, drone_title, label, percent, swatch, whole_percent
 
 _LONGEST_HINT = 200
 
@@ -104,7 +106,9 @@ class Drawing(Form):
         self._found = big_figure("found")
         self._details = label(name="details")
         self._found.setToolTip(tr("The chance that your drones find the person. A plain disc finds all it sees."))
-        self._details.setToolTip(tr("Of the chosen plan. Length and time are the team's."))
+        self._details.setToolTip(
+            tr("Of the chosen plan. Length and time are the team's, and the battery is the emptiest.")
+        )
         self.add_row(self._found, self._details)
         self._details.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         self._budget, self._hint = BudgetBar(), label(name="hint", wrap=True)
@@ -179,8 +183,10 @@ class Drawing(Form):
         title = (
             tr("Chance of finding (POS)") if state.team.sees_only_discs else tr("Chance of finding (POS), assumed POD")
         )
-        totals = f"{decimal(length_km, 2)} km, {decimal(duration_min)} min{self._assumptions()}"
-        self._details.setText(f"{title}\n{totals}{self._basis()}")
+        totals = f"{decimal(length_km, 2)} km, {decimal(duration_min)} min"
+        if planned is not None and (left := planned.plan.battery_left) is not None:
+            totals += tr(", lands with {}").format(whole_percent(left))
+        self._details.setText("\n".join(filter(None, [title, totals, self._assumptions(), self._basis()])))
         self._budget.show_spending(drone_title(state.team.names[index]), line_colour(index), preview)
         self._budget.setVisible(planned is None)
 
@@ -192,22 +198,29 @@ class Drawing(Form):
             self._advise()
 
     def _basis(self) -> str:
-        """Return a further line that names the drone and the model that the figure is for."""
+        """Return a line that names the drone and the model that the figure is for."""
         setup = self.incident.setup
         if setup is None:
             return ""
         scored = self.incident.plans.get(self.incident.state.selected)
-        return "\n" + ", ".join(filter(None, [describe_aircraft(setup, scored), setup.scenario.origin.model]))
+        return ", ".join(filter(None, [describe_aircraft(setup, scored), setup.scenario.origin.model]))
 
     def _assumptions(self) -> str:
+        """Return a line with the wind that the minutes are for, and whether they are for level ground."""
         setup = self.incident.setup
-        if setup is None or not setup.has_aircraft:
+        if setup is None or setup.refusal or not setup.has_aircraft:
             return ""
-        return tr(" (level, still air)") if setup.scenario.landscape.terrain is None else tr(" (still air)")
+        day = self.incident.state.day
+        text = tr("Still air")
+        if day.wind_mps and day.wind_from_deg is not None:
+            text = tr("Wind {} from {}").format(wind_speed(self.incident.state), compass_point(day.wind_from_deg))
+        return text + tr(", level ground") if setup.scenario.landscape.terrain is None else text
 
     def _advise(self) -> None:
         scored = self.incident.plans.get(self.incident.state.selected)
-        if self._obstacle:
+        if self.incident.wind_refusal:
+            text = tr("Change the wind or the aircraft on the page Team.")
+        elif self._obstacle:
             text = f"⚠ {self._obstacle}"
         elif scored is not None and (warnings := warnings_of(scored)):
             text = f"⚠ {'; '.join(warnings)[:_LONGEST_HINT]}"
@@ -226,10 +239,11 @@ class BudgetBar(QProgressBar):
 
     def __init__(self) -> None:
         tip = tr(
-            "With an aircraft: minutes from take-off to landing, with the dashed way home, out of the battery less its "
-            "reserve. They are for still air, by a model that was checked against a simulator and never in flight."
+            "With an aircraft: minutes from take-off to landing in the day's wind, with the dashed way home; the "
+            "battery at landing; and the minutes that are left before the reserve. The model was checked against a "
+            "simulator and never in flight."
         )
-        super().__init__(objectName="budget", maximum=_STEPS, toolTip=tip)
+        super().__init__(objectName="budget", maximum=_STEPS, toolTip=f"<p>{tip}</p>")
         self._text = ""
 
     def text(self) -> str:
@@ -244,8 +258,11 @@ class BudgetBar(QProgressBar):
         used, left = preview.spending.used, preview.spending.left
         is_over = round(left, _DECIMALS) < 0
         if preview.spending.is_timed:
-            text = tr("{}: {} min, {} over the budget") if is_over else tr("{}: {} min to landing, {} left")
-            text = text.format(title, decimal(used), decimal(abs(left)))
+            minutes = tr("{} min").format(decimal(used))
+            if preview.battery_left:
+                minutes += tr(", lands with {}").format(whole_percent(preview.battery_left))
+            text = tr("{}: {}; {} over the budget") if is_over else tr("{}: {}; {} min left")
+            text = text.format(title, minutes, decimal(abs(left)))
         else:
             text = tr("{}: {} km over the budget") if is_over else tr("{}: {} km left")
             text = text.format(title, decimal(abs(left), 2))

@@ -30,7 +30,7 @@ from ..state import FLY_PAGE, State
 from .drawing import new_attempt
 from .form import Form
 from .hazards import HazardSources
-from .widgets import decimal, label, narrow, percent
+from .widgets import decimal, label, narrow, percent, whole_percent
 
 _SHEETS_FILE = "tasking.pdf"
 _MOST_NAMES = 6
@@ -153,6 +153,9 @@ class FlyPage(Form):
             decimal(figures.length_km),
             decimal(figures.duration_min, 0),
         )
+        if (left := scored.plan.battery_left) is not None:
+            line = tr("Battery left at landing: at least {}, in {}.")
+            text += "\n" + line.format(whole_percent(left), scored.plan.describe_wind())
         if scored.is_out_of_date:
             return f"{text}\n⚠ {_out_of_date(scored)}"
         cautions = broken_rules(scored, state.export.action_on_lost_link(state.team))
@@ -256,6 +259,6 @@ def _new_version(state: State) -> str:
 def _out_of_date(scored: ScoredPlan) -> str:
     """Return why a tasked plan cannot be handed out again, and what to do."""
     return tr(
-        "“{}” is out of date: the map, the team, the launch point, the zones or the hazards have changed since it "
-        "was planned. Choose a planner's new plan."
+        "“{}” is out of date: the map, the wind, the team, the launch point, the zones or the hazards have changed "
+        "since it was planned. Choose a planner's new plan."
     ).format(scored.name)

@@ -93,7 +93,7 @@ class Leaderboard(Form):
         self.board.blockSignals(True)
         self.board.clear()
         curves = []
-        if setup is not None:
+        if setup is not None and not setup.refusal:
             item = self._add_row(
                 "", tr("Upper bound"), percent(setup.bound["probability"].iloc[-1]), "", decimal(setup.range_km)
             )

@@ -23,7 +23,7 @@ from ...processing_provider.resources import tr
 from ..canvas.launch_sites import SiteTool
 from ..incident import Incident
 from .form import Form
-from .widgets import decimal, label
+from .widgets import label, short_decimal
 
 _FIRST = ("aircraft", "camera", "battery_min", "launch", "link", "budget_km", "altitude_m", "sorties")
 """These settings stand in front. Any other that a row can have is under the button for more."""
@@ -89,6 +89,7 @@ class ResourceForm(_RowForm):
         self.add_setting("link", self.choice("link", links, help_of(FORM_PARAMETERS["link"])))
         for key in _FIRST[_FIRST.index("link") + 1 :]:
             self.add_setting(key)
+        self._described: tuple[TeamForm, int] | None = None
         self._sensor = label(name="sensor", wrap=True)
         self.add_row(self._sensor)
         self.follow(self._sensor, self._describe_sensor)
@@ -129,11 +130,15 @@ class ResourceForm(_RowForm):
     def _name_its_own_battery(self) -> None:
         preset = aircraft.find_preset(str(self.value("aircraft")))
         minutes = None if preset is None else preset.battery_min
-        text = tr("the aircraft's own") if minutes is None else tr("its own: {} min").format(decimal(minutes, 0))
+        text = tr("the aircraft's own") if minutes is None else tr("its own: {} min").format(short_decimal(minutes))
         self._battery.setSpecialValueText(text)
 
     def _describe_sensor(self) -> None:
+        """Show the sensor's figures. They stand while the same team is set up anew, so that the form keeps still."""
         setup = self.incident.setup
+        if setup is None and self.incident.state.map and self._described == (self.team, self.index):
+            return
+        self._described = (self.team, self.index)
         text, assumptions = ("", "") if setup is None else setup.describe_sensor(self.index)
         if self.team.sees_a_disc(self.index):
             text = tr("A plain disc finds everyone in view, even under trees. A real search needs a camera.")

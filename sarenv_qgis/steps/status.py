@@ -1,4 +1,4 @@
-"""Below the pages stand advice on the tool in hand, a note on an outdated map, messages and progress."""
+"""Below the pages stand advice on the tool in hand, notes on the wind and on an outdated map, messages and progress."""
 
 from __future__ import annotations
 
@@ -19,7 +19,8 @@ from .widgets import label
 _MOST_LINES = 4
 _MOST_LINES_OF_ERRORS = 7
 _BESIDE_NOTICES_PX = 60  # the margins and the button
-_OF_AN_ERROR = "QPlainTextEdit {border: 2px solid #d92d20}"
+_RED_FRAME = "border: 2px solid #d92d20"
+_OF_AN_ERROR = f"QPlainTextEdit {{{_RED_FRAME}}}"
 
 
 class Status(Form):
@@ -34,6 +35,9 @@ class Status(Form):
         self._advice = label(name="advice", wrap=True)
         self._advice.setStyleSheet("font-weight: bold")
         self._add_hidden(self._advice)
+        self._grounded = label(name="wind_refusal", wrap=True)
+        self._grounded.setStyleSheet(f"{_RED_FRAME}; padding: 3px")
+        self._add_hidden(self._grounded)
         update = self.button("update_map", tr("Update"), "", "mActionRefresh", map_maker.build)
         self._outdated = self._add_hidden(label(tr("⚠ The map lacks your last changes."), name="outdated"), update)
         self.notices = QPlainTextEdit(objectName="notices", readOnly=True)
@@ -49,6 +53,7 @@ class Status(Form):
         incident.restarted.connect(self._clear)
         QgsProject.instance().cleared.connect(self._forget)
         self.follow(self, self._show_outdated)
+        self.follow(self, self._show_refusal)
         self._selected = incident.state.selected
         self.follow(self, self._drop_errors_of_another_plan)
 
@@ -64,6 +69,12 @@ class Status(Form):
 
     def _show_outdated(self) -> None:
         _set_visible(self._outdated, self.incident.state.is_map_outdated and not self._map_maker.is_under_way())
+
+    def _show_refusal(self) -> None:
+        """Say on every page why the team cannot fly, for as long as that holds."""
+        refusal = self.incident.wind_refusal
+        self._grounded.setText(refusal and tr("Nothing is planned. {}").format(refusal))
+        self._grounded.setVisible(bool(refusal))
 
     def _drop_errors_of_another_plan(self) -> None:
         if self._selected != self.incident.state.selected:

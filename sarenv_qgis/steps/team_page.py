@@ -1,4 +1,4 @@
-"""The page Team has the drones and the teams on foot, how they move, and where they may not."""
+"""The page Team has the day's conditions, the drones and the teams on foot, and where they may not go."""
 
 from __future__ import annotations
 
@@ -38,6 +38,7 @@ from ..canvas.areas import add_area, add_as_layers, remove_last_shape, zone_reco
 from ..canvas.map_tools import PolygonTool
 from ..incident import Incident, records_of
 from ..map_maker import MapMaker
+from .day_form import DayFields
 from .form import Form
 from .hazards import HazardForm
 from .resource_form import ResourceForm
@@ -49,12 +50,14 @@ _OF_A_TEAM = (Qgis.GeometryType.Point, Qgis.GeometryType.Null)
 class TeamPage(Form):
     def __init__(self, incident: Incident, map_maker: MapMaker, canvas: QgsMapCanvas) -> None:
         super().__init__(incident)
+        day = DayFields(incident)
+        self.add_row(day)  # first, so that nothing which follows from it can move it
         self._add_saved_teams()
         self._add_drones(canvas)
         self._add_shared_settings()
         self._add_zones(canvas)
         self.add_row(HazardForm(incident, map_maker, canvas))
-        self.align(self._resource, self._resource.more)
+        self.align(day, self._resource, self._resource.more)
         self.fill_up()
 
     def _add_saved_teams(self) -> None:

@@ -75,8 +75,17 @@ def decimal(value: float, decimals: int = 1) -> str:
     return str(QLocale().toString(float(value), "f", decimals))
 
 
+def short_decimal(value: float) -> str:
+    """Return a number with one decimal, unless that is 0."""
+    return decimal(value, 1 if round(value, 1) % 1 else 0)
+
+
 def percent(share: float) -> str:
     return f"{decimal(100 * share, 2)}%"
+
+
+def whole_percent(share: float) -> str:
+    return f"{decimal(100 * share, 0)}%"
 
 
 def narrow(box: QComboBox) -> QComboBox:

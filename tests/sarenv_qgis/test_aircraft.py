@@ -21,7 +21,7 @@ def has_terrain(window):
 
 @pytest.fixture
 def flying(window, tmp_path):
-    """Two M3T with 6 minutes to fly. The void is 600 m south of the IPP."""
+    """Two M3T with 6 minutes of a hover at sea level to spend. The void is 600 m south of the IPP."""
     east_m, north_m = np.meshgrid(np.arange(-250, 251) * 30.0, np.arange(250, -251, -1) * 30.0)
     heights_m = 1500 + 0.1 * east_m + 60 * np.sin(north_m / 300)
     heights_m[np.hypot(east_m, north_m + 600) < 200] = -9999
@@ -36,6 +36,8 @@ def flying(window, tmp_path):
 
 
 def test_the_figures_the_bar_and_the_red_part_keep_the_clock_of_scorepaths(flying):
+    flying.incident.change(battery_min=8.5)
+    flying.scored()
     flying.draw((300, 400), (-500, 200))
     flying.click(0, 0, RIGHT)
     flying.draw((-300, 500))
@@ -49,7 +51,10 @@ def test_the_figures_the_bar_and_the_red_part_keep_the_clock_of_scorepaths(flyin
     assert promised.duration_min == pytest.approx(scores["DURATION_MIN"])
     assert promised.discounted_probability == pytest.approx(scores["DISCOUNTED_PROBABILITY"], rel=0.003)
     assert spending.used == pytest.approx(scores["DURATION_MIN"] - 1)  # the second drone waits a minute
-    assert spending.used + spending.left == pytest.approx(6, rel=0.01)
+    left = flying.incident.chosen().plan.flights[1].battery_left
+    assert spending.left / spending.used == pytest.approx((left - 0.2) / (1 - left), abs=0.01)  # down to the reserve
+    assert 1.08 < 0.8 * 8.5 / (spending.used + spending.left) < 1.2  # thin air takes 8% more, and climbs add to it
+    assert f"lands with {left:.0%}" in flying["budget"].text()
     assert "could collide" in flying["hint"].text()
     assert flying.panel.leaderboard.display.conflicts.band.asGeometry().length() > 30
 
@@ -116,8 +121,12 @@ def test_the_sheets_tell_each_pilot_what_to_set(flying, tmp_path):
         [cell.content() for cell in row] for row in layout.itemById("sorties").multiFrame().tableContents()
     )
     assert first[:3] + second[:3] == ["1 M3T", "1", "min 0.0", "2 M3T", "1", "min 1.0"]
-    assert first[3].endswith(" of 6.0")
-    assert abs(int(first[5][:-2]) - int(second[5][:-2])) >= 10
+    # At 1,600 m a hover takes 8% more, and the climbs add a little.
+    assert 100 - int(first[4][:-1]) == pytest.approx(100 * 1.08 * float(first[3]) / 7.5, abs=4)
+    assert f"Battery left at landing: {first[4]}; the reserve is 20%" in layout.itemById("flight 1").text()
+    assert {layout.itemById(name).text() for name in ("day", "day 1", "day 2")} == {"For still air"}
+    assert layout.itemById("wind arrow") is None
+    assert abs(int(first[6][:-2]) - int(second[6][:-2])) >= 10
     assert "1 + 2 could collide" in layout.itemById("cautions").text()
     assert "never flown" in layout.itemById("plan").text()
     assert "by the elevation alone" in layout.itemById("plan").text()
