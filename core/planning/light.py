@@ -133,10 +133,16 @@ def _first_late_sorties(plan: Plan) -> dict[int, tuple[int, Flight, float]]:
     return late
 
 
+def without_light(plan: Plan, team: Sequence[Resource], lit: Sequence[Resource]) -> list[Resource]:
+    """Return the drones of a team that fly nothing, and that the dark keeps from being among the `lit` as they are."""
+    idle = [each for each in team if not any(flight.length_m for flight in plan.by_drone[each.name])]
+    return [each for each in idle if each.needs_light and each not in lit]
+
+
 def report_light_left(plan: Plan, team: Sequence[Resource], lit: Sequence[Resource], feedback: Feedback) -> None:
     """Tell which of a team's drones stay on the ground for lack of light, and whose sorties dusk cuts short."""
     planned = {each.name: each for each in lit}
-    grounded = [each for each in team if each.name not in planned]
+    grounded = without_light(plan, team, lit)
     if grounded:
         first = grounded[0]
         place = plan.by_drone[first.name][0].place
@@ -146,7 +152,7 @@ def report_light_left(plan: Plan, team: Sequence[Resource], lit: Sequence[Resour
         )
     cut, dusk = [], None
     for drone in team:
-        if drone.start is None or not drone.needs_light or drone.name not in planned:
+        if drone.start is None or not drone.needs_light or drone in grounded:
             continue
         flights = plan.by_drone[drone.name]
         light_s = light_left_s(drone, flights[0].place)

@@ -38,6 +38,7 @@ from .light import (
     problem_in_the_light,
     report_light_left,
     with_grounded,
+    without_light,
 )
 from .optimised.search import first_plan, optimise
 from .own_areas import split_by_resource
@@ -140,12 +141,13 @@ def _report(plan: Plan, problem: PlanningProblem, lit: PlanningProblem) -> None:
             feedback.info(describe_resource(resource))
     for line in describe_day(plan):
         feedback.info(line)
+    grounded = without_light(plan, problem.team, lit.team)
     report_light_left(plan, problem.team, lit.team, feedback)
     report_budget(problem.mission, plan.flights, feedback)
     report_aircraft(plan, scenario.landscape, feedback)
     report_sensors(plan, scenario.landscape, feedback)
     idle = sum(not any(flight.length_m for flight in flights) for flights in plan.by_drone.values())
-    if idle := idle - (len(problem.team) - len(lit.team)):
+    if idle := idle - len(grounded):
         feedback.warn(
             f"The planner {plan.planner} leaves {idle} of {len(problem.team)} drones nothing to fly in this area."
         )
@@ -230,7 +232,17 @@ def _group_routes(group: PlanningProblem, planner: Planner, show: Callable[[Rout
             show(shortened())
         step = feedback.part(index / len(group.team), (index + 1) / len(group.team))
         [routes[index]] = _routes(replace(problem, feedback=step), planner)
-    return shortened()
+    flown = shortened()
+    # The ground of a drone whose turn to take off comes too late goes to the others.
+    staying = [index for index in problems if _goes_nowhere(flown[index]) and not _goes_nowhere(routes[index])]
+    if not staying or len(staying) == len(group.team):
+        return flown
+    others = group.part([index for index in range(len(group.team)) if index not in staying])
+    return with_grounded(_group_routes(others, planner, None), others, group)
+
+
+def _goes_nowhere(sorties: Sequence[Floats]) -> bool:
+    return not any(np.ptp(xy, axis=0).any() for xy in sorties)
 
 
 def _routes(problem: PlanningProblem, planner: Planner) -> Routes:

@@ -77,8 +77,12 @@ def _report_light(plan: Plan, feedback: Feedback) -> None:
     if any(each.resource.start is None for each in minding):
         feedback.info(DAYLIGHT)
     dark_s = {each: seconds_in_dark(each) for each in minding}
-    if flown_s := sum(seconds for each, seconds in dark_s.items() if each.resource.needs_light):
-        feedback.info(f"A colour camera gets no credit for the {flown_s / 60:,.1f} min that it flies in the dark.")
+    if flown := {each: seconds for each, seconds in dark_s.items() if each.resource.needs_light and seconds}:
+        text = f"A colour camera gets no credit for its {sum(flown.values()) / 60:,.1f} min in the dark."
+        if any(each.is_log for each in flown):
+            feedback.warn(f"{text} If it was a thermal camera, name that. If it was day, check the log's clock.")
+        else:
+            feedback.info(text)
     if walked := {each: seconds for each, seconds in dark_s.items() if each.resource.is_on_foot and seconds}:
         width_m = at_night(next(iter(walked)).resource).footprint_radius_m
         minutes = sum(walked.values()) / 60

@@ -73,3 +73,13 @@ def test_teams_on_foot_keep_closer_at_night():
     night = planned(before_dusk(-30, camera="foot", drones=1, budget_m=2000))
     assert night.geometry.equals(planned(Mission(camera="foot-night", drones=1, budget_m=2000)).geometry)
     assert night["camera"][0] == "foot"
+
+
+@pytest.mark.parametrize("minutes", [8, 11, 12])
+def test_drones_whose_turn_comes_too_late_are_named_once(minutes, log):
+    paths = planned(before_dusk(minutes, drones=6), "spiral", log.feedback)
+    grounded = ", ".join(paths["drone"][paths["length_km"] == 0].astype(str))
+    assert log.warned(f"Drone {grounded} stays on the ground")
+    assert not log.warned("nothing to fly")
+    assert not log.warned("(0 of")
+    assert paths["end_min"].max() <= minutes

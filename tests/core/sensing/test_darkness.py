@@ -169,13 +169,14 @@ def log_from(folder, first, heading="time(utc)"):
     return read_flights([northward(folder, heading, times)], feedback=SILENT)
 
 
-def test_a_log_counts_by_its_own_times(tmp_path):
+def test_a_log_counts_by_its_own_times(tmp_path, log):
     seen = {"camera": "M3T-wide", "altitude_m": 80}
     noon = before_dusk(300, **seen)
     by_day = scored(Mission(**seen), log_from(tmp_path, noon.start.astimezone(timezone.utc)))
     across = log_from(tmp_path, (DUSK - timedelta(minutes=1)).astimezone(timezone.utc))
     for mission in (Mission(**seen), noon):
-        score = scored(mission, across)
+        score = scored(mission, across, log.feedback)
+        assert log.warned("no credit for its 1.0 min in the dark")
         assert score.probability / by_day.probability == pytest.approx(0.5, abs=0.04)
         assert score.swath().area.sum() / by_day.swath().area.sum() == pytest.approx(0.5, abs=0.04)
         assert score.violations == []

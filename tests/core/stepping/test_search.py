@@ -268,8 +268,8 @@ def test_an_aircraft_has_left_what_its_flight_from_take_off_to_landing_leaves():
         search.move(1, IPP + offset_m)
     left_s = search.battery_left_s[1]
     search.go_home(1)
-    flight_s = score_paths(scenario, search.paths(), feedback=SILENT).flight_min * 60
-    assert left_s == pytest.approx(0.995 * 15 * 60 - flight_s)
+    spent_s = (1 - score_paths(scenario, search.paths(), feedback=SILENT).battery_left) * 20 * 60
+    assert left_s == pytest.approx(0.995 * 15 * 60 - spent_s)
 
 
 def test_paths_warn_of_a_drone_that_is_not_home_and_have_the_fields_of_a_plan():

@@ -240,7 +240,9 @@ def test_a_mission_that_outlasts_the_battery_is_refused_with_its_time(qsarenv, s
     qsarenv("plan", steg, "--planner", "pizza", "--drones", 1, "--battery-min", 10, "--out", tmp_path / "a.gpkg")
     export = ["export", tmp_path / "a.gpkg", "--format", "litchi", "--level-ground", "--out", tmp_path]
     said = qsarenv(*export, "--speed-mps", 5, status=1)
-    (minutes,) = re.findall(r"it takes ([\d.]+) minutes from take-off to landing, and .* lasts 8\.0", said)
+    (minutes,) = re.findall(
+        r"it takes ([\d.]+) minutes from take-off to landing in still air, and .* lasts 7\.\d", said
+    )
     on_the_route_min = gpd.read_file(tmp_path / "a.gpkg").length.sum() / 5 / 60
     assert 8.2 < on_the_route_min < float(minutes) < on_the_route_min + 3
 
