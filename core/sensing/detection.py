@@ -106,7 +106,8 @@ def first_seen(tiling: Tiling, sweeps: Sequence[Sweep], feedback: Feedback) -> T
 def outline(flights: Sequence[Flight], rough: bool = False, landscape: Landscape | None = None) -> shapely.Geometry:
     """Return the ground that the flights see, as a polygon. With the landscape, it follows what their logs tell."""
     parts = [sweep.sensor.ground_seen(landscape, sweep.flights, rough) for sweep in sweeps_of(flights)]
-    return parts[0] if len(parts) == 1 else shapely.union_all(parts)
+    seen = parts[0] if len(parts) == 1 else shapely.union_all(parts)
+    return shapely.Polygon() if seen.is_empty else seen
 
 
 def passes_of(tiling: Tiling, sweeps: Sequence[Sweep], earlier: Sequence[Sweep], feedback: Feedback) -> Passes:

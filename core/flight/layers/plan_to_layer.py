@@ -171,6 +171,8 @@ def times_as_text(times_s: Floats) -> str:
 
 def _clock_cells(flights: Sequence[Flight]) -> dict[str, str]:
     """Return the first take-off and the last landing in words, which no program takes for a log's dates."""
+    if flights[0].resource.start is None or not any(flight.length_m for flight in flights):
+        return {}
     moments = {"take_off": flights[0].take_off, "landing": flights[-1].landing}
     return {name: f"at {describe_moment(moment)}" for name, moment in moments.items() if moment is not None}
 

@@ -56,6 +56,7 @@ def test_a_team_without_light_is_refused(minutes, settings, words):
 def test_a_drone_without_light_leaves_its_ground_to_the_others(log):
     paths = planned(before_dusk(-30, team=MIXED, battery_min=8), feedback=log.feedback).set_index("drone")
     assert paths["length_km"]["Mini"] == 0
+    assert paths["take_off"].isna().tolist() == [True, False]
     assert paths.geometry["Heat"].equals(planned(Mission(team=MIXED[1:], battery_min=8)).geometry[0])
     [warning] = [each for each in log.warnings if "trees" not in each and "elevation" not in each]
     assert warning.startswith("Drone Mini stays on the ground")
