@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from qsarenv.core import Aircraft, InputError, Mission, export_mission, plan_paths, planner_names, register_planner
 from qsarenv.core.values.feedback import SILENT
-from support import hills, maps
+from support import batteries, hills, maps
 from support.log import Log
 
 PLACES = [(0, 0), (420, -150), (-700, 500), (900, 700), (-60, 25)]
@@ -53,6 +53,7 @@ aircraft = st.builds(
     climb_mps=st.floats(2.5, 8),
     descent_mps=st.floats(1.5, 6),
     battery_min=st.floats(8, 14),
+    airspeed_mps=st.floats(13, 19),
 )
 zone = st.builds(
     lambda x, y, radius_m, corners: maps.around_ipp(shapely.Point(x, y).buffer(radius_m, corners)),
@@ -62,7 +63,13 @@ zone = st.builds(
     st.integers(1, 4),
 )
 options = st.fixed_dictionaries(
-    {"altitude_m": st.integers(40, 100), "speed_mps": st.integers(6, 15), "sorties": st.integers(1, 2)},
+    {
+        "altitude_m": st.integers(40, 100),
+        "speed_mps": st.integers(6, 15),
+        "sorties": st.integers(1, 2),
+        "wind_mps": st.sampled_from([10, 0, 4, 7, 11.5]),
+        "wind_from_deg": st.integers(0, 359),
+    },
     optional={
         "no_fly_margin_m": st.integers(0, 20),
         "separation_m": st.integers(10, 50),
@@ -98,8 +105,16 @@ def assert_safe(case, routes):
         own = case.aircraft[drone]
         launch = np.add(case.launches[drone], (maps.X, maps.Y))
         assert xyz[[0, -1], :2] == pytest.approx(np.array([launch, launch]), abs=0.05)
-        seconds = hills.flight_s(xyz, mission.speed_mps, own.climb_mps, own.descent_mps)
-        assert seconds <= own.battery_min * 60 * 0.8 * MODELS_DIFFER
+        spent_s = batteries.spent_s(
+            xyz,
+            launch_m=case.ground(launch),
+            speed_mps=mission.speed_mps,
+            rates_mps=(own.climb_mps, own.descent_mps),
+            airspeed_mps=own.airspeed_mps,
+            wind_mps=mission.wind_mps or 0,
+            wind_from_deg=mission.wind_from_deg or 0,
+        )
+        assert spent_s <= own.battery_min * 60 * 0.8 * MODELS_DIFFER
 
         points = hills.dense(xyz)
         above_ground_m = points[:, 2] + case.ground(launch) - case.ground(points[:, :2])
@@ -128,12 +143,12 @@ def check(planner, case):
 @pytest.mark.parametrize("planner", planner_names())
 @settings(max_examples=4)
 @given(case=cases())
-def test_exported_sorties_keep_the_battery_the_ground_the_zones_and_apart(planner, case):
+def test_exported_sorties_keep_the_reserve_in_any_wind_the_ground_the_zones_and_apart(planner, case):
     check(planner, case)
 
 
 def usual(drones=3, launches=((0, 0),), zones=(), **options):
-    ours = Aircraft(name="Ours", climb_mps=3, descent_mps=2, battery_min=12)
+    ours = Aircraft(name="Ours", climb_mps=3, descent_mps=2, battery_min=12, airspeed_mps=16)
     places = [launches[at % len(launches)] for at in range(drones)]
     return Case(1, 120, [ours] * drones, places, [maps.around_ipp(each) for each in zones], options)
 
@@ -151,7 +166,7 @@ def usual(drones=3, launches=((0, 0),), zones=(), **options):
 )
 def test_every_drone_gets_ground_to_use_its_battery_on(case):
     paths = check("pizza", case)
-    assert paths["flight_min"].min() > 0.9 * 12 * 0.8
+    assert paths["battery_left"].max() < 1 - 0.9 * 0.8
 
 
 def test_an_own_planner_is_held_to_the_same():
@@ -167,7 +182,7 @@ def test_a_plan_goes_on_from_a_drawn_line_and_the_others_keep_away_from_it(tmp_p
     drawn = maps.around_ipp(shapely.LineString([(0, 0), (-300, -50), (-350, 300)]))
     paths = plan_paths(case.scenario, "greedy", case.mission, after=[drawn], feedback=SILENT)
     assert paths.geometry[0].coords[:3] == pytest.approx(np.array(drawn.coords))
-    assert paths["flight_min"].min() > 9
+    assert paths["battery_left"].max() < 0.25
     assert_safe(case, exported(paths, case.scenario, tmp_path))
 
 
