@@ -32,6 +32,7 @@ from .tabular_columns import Column, columns_for, may_be_read, times_of
 _WHOLE_DEGREES_FROM = 5e7  # 5° in ten-millionths, and more metres than any map grid has
 _SAME_HOME_M = 50
 _LITCHI_ACTIONS = 15
+_LITCHI_LEAST_CURVE_M = 0.2
 _LITCHI_TILT = 5
 _AT_A_PLACE, _INTERPOLATED = 1, 2  # the modes of Litchi's gimbal
 
@@ -235,9 +236,9 @@ def _litchi_mission(
 ) -> Recording:
     """Return one drone's waypoints as a mission.
 
-    A waypoint's speed is that of the leg after it, and 0 leaves it to the app. Without a curve, the aircraft stops.
+    A waypoint's speed is that of the leg after it, and 0 leaves it to the app. At the least curve size, it stops.
     """
-    stops = len(curves_m) > 2 and bool((curves_m[1:-1] == 0).all())
+    stops = len(curves_m) > 2 and bool((curves_m[1:-1] <= _LITCHI_LEAST_CURVE_M).all())
     leaving_deg = pd.Series(np.where(np.isnan(tilts_deg), fixes[:, PITCH], tilts_deg)).ffill()
     arriving_deg = pd.Series(fixes[:, PITCH]).fillna(leaving_deg.shift())
     pointed = with_pitch(fixes, arriving_deg.tolist(), leaving_deg.tolist())

@@ -68,7 +68,24 @@ def drones_of(
     if mission.team is not None and mission.altitude_m is None:
         _keep_logged_heights(layer, given)
     _check_names(layer, recorded, given, feedback)
+    usual_settings = [{} if usual is None else usual.given_for(indices[name]) for name in names]
+    _add_rates_of_missions(layer, recorded, given, usual_settings)
     return _resolved_drones(names, indices, given, recorded, mission, usual, feedback)
+
+
+def _add_rates_of_missions(
+    layer: gpd.GeoDataFrame, recorded: list[dict[str, Any]], given: Sequence[Settings], usual: Sequence[Settings]
+) -> None:
+    """Add the rates of each line that names no aircraft, as a mission file sets them, up to its aircraft's fastest.
+
+    Those of the preset ardupilot are only the autopilot's defaults, which a mission may raise.
+    """
+    for key in ("climb_mps", "descent_mps"):
+        for rate_mps, cells, own, fallback in zip(cells_of(layer, key), recorded, given, usual, strict=True):
+            if "aircraft" in cells or not isinstance(rate_mps, int | float):
+                continue
+            if (aircraft := resolved(own, cells, fallback)["aircraft"]) is not None:
+                cells[key] = rate_mps if aircraft.name == "ardupilot" else min(rate_mps, getattr(aircraft, key))
 
 
 def drones_of_plan(plan: Plan, mission: Mission, feedback: Feedback) -> list[Resource]:

@@ -149,8 +149,7 @@ def test_corners_are_flown_through_unless_stops_are_chosen(export, format):
     (file,) = export(format, "--corners", "stop")
     assert set(turns(file)[1]) == {stop_m}
     assert ("Straight Lines" in export.log) == (format == "litchi")
-    if format == "wpml":
-        assert list(read_flights(file, feedback=SILENT)["corners"]) == ["stop"]
+    assert list(read_flights(file, feedback=SILENT)["corners"]) == ["stop"]
 
 
 def test_the_duration_is_the_aircrafts(export):

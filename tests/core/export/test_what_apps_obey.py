@@ -216,3 +216,12 @@ def test_a_low_route_does_not_begin_with_a_climb_above_it(export):
     for altitude_m, first_climb_m in ((12, 12), (80, 20)):
         (file,) = export("wpml", "--altitude-m", altitude_m)
         assert float(*texts(member(file), "takeOffSecurityHeight")) == first_climb_m
+
+
+def test_the_rates_of_a_file_count_in_the_next_step(export, tmp_path):
+    (file,) = export("waypoints", "--aircraft", "ardupilot", "--battery-min", 20, "--climb-mps", 8, "--descent-mps", 2)
+    options = {"level_ground": True, "hazards": "none", "feedback": SILENT}
+    for aircraft, climb_mps in (("ardupilot", 8), ("M3T", 6)):
+        mission = Mission(aircraft=aircraft, battery_min=20)
+        (again,) = export_mission(file, tmp_path / aircraft, "waypoints", mission, **options)
+        assert speeds_in(again) == [(1, 10), (2, climb_mps), (3, 2)]

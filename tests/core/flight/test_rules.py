@@ -63,7 +63,12 @@ AROUND_THE_HILL = [(0, 0), (0, 500), (1000, 500), (1000, 0), (1000, 500), (0, 50
 CASES = {
     "battery": (SLOPE, layer([(0, 0), (0, 2500)] * 5 + [(0, 0)]), {}, (42, 45)),
     "battery, not known": (SLOPE, layer(LOOP), {"aircraft": "ardupilot"}, (2, 6)),
-    "battery, named in the line": (SLOPE, layer([(0, 0), (0, 2100)] * 4 + [(0, 0)], aircraft="Mini4Pro"), {}, (28, 31)),
+    "battery, named in the line": (
+        SLOPE,
+        layer([(0, 0), (0, 2100)] * 4 + [(0, 0)], aircraft="Mini4Pro", corners="through"),
+        {},
+        (28, 31),
+    ),
     "ceiling": (SLOPE, layer(LOOP), {"altitude_m": 130}, (129.9, 130.1)),
     "ceiling, by the tolerance": (
         WAVES,
@@ -104,7 +109,7 @@ def test_a_broken_rule_is_in_the_score_stops_the_aircrafts_files_and_is_told_wit
     assert log.warned(violation.message)
 
     with pytest.raises(InputError, match=re.escape(violation.message)):
-        export(paths, tmp_path, "plan", scenario, **settings)
+        export(paths, tmp_path, "waypoints", scenario, **settings)
     assert not list(tmp_path.iterdir())
 
     log = Log()
