@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from .flight.resource import Resource as Resource
     from .flight.violations import Violation
     from .jobs.base_maps import save_base_map
+    from .jobs.batteries import BatteryFit, fit_battery
     from .jobs.benchmarks import run_benchmark
     from .jobs.comparisons import compare_plans
     from .jobs.coverage import CoverageMap, coverage_map, rank_segments
@@ -58,6 +59,7 @@ __all__ = [
     "SAMPLE_ELEVATION",
     "SAMPLE_OSM",
     "Aircraft",
+    "BatteryFit",
     "Benchmark",
     "Camera",
     "Comparison",
@@ -81,6 +83,7 @@ __all__ = [
     "coverage_map",
     "explain_cell",
     "export_mission",
+    "fit_battery",
     "gym_env",
     "launch_reach",
     "load_scenario",
@@ -109,6 +112,7 @@ __all__ = [
 ]
 
 _MODULES = {
+    "BatteryFit": ".jobs.batteries",
     "Benchmark": ".benchmark.running",
     "Comparison": ".planning.comparison",
     "CoverageMap": ".jobs.coverage",
@@ -130,6 +134,7 @@ _MODULES = {
     "coverage_map": ".jobs.coverage",
     "explain_cell": ".jobs.maps",
     "export_mission": ".jobs.exporting",
+    "fit_battery": ".jobs.batteries",
     "gym_env": ".stepping.gym",
     "launch_reach": ".jobs.launching",
     "load_scenario": ".jobs.scenarios",

@@ -12,10 +12,9 @@ from qgis.core import QgsMapLayer, QgsProject
 from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
 
 from ..core import Scenario
-from ..core.jobs import live_flights, live_maps
+from ..core.jobs import live_batteries, live_flights, live_maps
 from ..core.jobs.coverage import Debrief
 from ..core.jobs.live_plans import ScoredPlan, Setup
-from ..core.jobs.named_files import import_flights
 from ..core.values.errors import InputError
 from ..core.values.feedback import Feedback
 from ..processing_provider.resources import tr
@@ -24,6 +23,8 @@ from .canvas import case_layers, periods, project_files, project_layers
 from .incident import Incident, records_of
 from .state import PERIOD_KEYS, PLAN_PAGE, State
 
+BATTERIES = "qsarenv/batteries"
+"""This property of an import's layer holds what its logs took from the batteries."""
 _MOST_NAMES = 3
 
 
@@ -52,17 +53,24 @@ class Results(QObject):
         """Add logs, mission files, photos and folders of photos, which the team's resource at `index` has flown."""
         names = [file.name for file in files]
         source = ", ".join(names[:_MOST_NAMES] if len(names) <= _MOST_NAMES else [*names[:_MOST_NAMES], "…"])
-        self._setup()  # which refuses before the files are read
-        add = partial(self.add_lines, source=source, index=index)
-        work = partial(import_flights, files)
+        work = partial(live_batteries.import_logs, files, self._setup(), index)
+
+        def add(read: tuple[gpd.GeoDataFrame, str]) -> None:
+            lines, batteries = read
+            self.add_lines(lines, source, index, batteries)
+
         self._incident.background.compute(f"logs/read {source}/", work, add, tr("Reading the logs"))
 
-    def add_lines(self, lines: gpd.GeoDataFrame, source: str, index: int) -> None:
-        """Add lines that the team's resource at `index` has flown. What they record counts before what it has."""
+    def add_lines(self, lines: gpd.GeoDataFrame, source: str, index: int, batteries: str = "") -> None:
+        """Add lines that the team's resource at `index` has flown. What they record counts before what it has.
+
+        `batteries` is the record of what their logs took from the batteries, which their layer keeps.
+        """
         incident = self._incident
         chosen = incident.plans.get(incident.state.selected)
         plans = [chosen] if chosen else list(incident.plans.values())
-        self._add(partial(live_flights.lines_as_flown, lines, self._setup(), index, self._all_stated(), plans), source)
+        work = partial(live_flights.lines_as_flown, lines, self._setup(), index, self._all_stated(), plans)
+        self._add(work, source, batteries)
 
     def add_plan(self, scored: ScoredPlan) -> None:
         """Add a plan as if it was flown."""
@@ -100,12 +108,13 @@ class Results(QObject):
     def _all_stated(self) -> dict[str, Any]:
         return self.stated | {"pod": self._incident.state.pod}
 
-    def _add(self, work: Callable[[Feedback], gpd.GeoDataFrame], source: str) -> None:
+    def _add(self, work: Callable[[Feedback], gpd.GeoDataFrame], source: str, batteries: str = "") -> None:
         """Add the flights that `work` returns as an import of this period."""
         incident = self._incident
 
         def add(flights: gpd.GeoDataFrame) -> None:
             layer = periods.add_flown(flights, source, incident.state.period, incident.state.team.names)
+            layer.setCustomProperty(BATTERIES, batteries)
             incident.change(logs=[*incident.state.logs, layer.id()])
 
         incident.background.compute(f"logs/add {source}/", work, add, tr("Reading the logs"), self.refused.emit)

@@ -142,13 +142,18 @@ def import_flights(
         keep_until: The end of what is kept, in the same forms.
         keep_within: The polygons within which paths are kept, as one layer or several.
     """
+    clock = LogClock(utc_offset_h, date_order)
+    trimming = Trimming.parse(keep_from, keep_until, keep_within)
+    read = read_recordings(files, clock, feedback)
+    return path_layer(read, feedback, max_speed_mps, clean, clock, trimming.for_files(read, clock, feedback))
+
+
+def read_recordings(files: Sequence[Path], clock: LogClock, feedback: Feedback) -> list[FlightFile]:
+    """Return what logs, mission files and photos hold, before any cleaning. An export's notes are passed over."""
     files = [file for file in files if not is_pilot_notes(file)]
     if not files:
         raise InputError("There are no files. Choose at least one.")
-    clock = LogClock(utc_offset_h, date_order)
-    trimming = Trimming.parse(keep_from, keep_until, keep_within)
-    read = with_drones_of_notes(read_flight_files(files, clock, feedback))
-    return path_layer(read, feedback, max_speed_mps, clean, clock, trimming.for_files(read, clock, feedback))
+    return with_drones_of_notes(read_flight_files(files, clock, feedback))
 
 
 def is_log(file: Path) -> bool:

@@ -9,5 +9,5 @@
     mavlink, wpml                  the missions of QGroundControl, Mission Planner and DJI
 
 The readers share `dates`, `telemetry` and `missions`. Then `recordings_to_layer` makes the path layer, by way of
-`recorded_plans`, `cleaning` and `trimming`.
+`recorded_plans`, `cleaning` and `trimming`. `discharges` measures what the flights took from their batteries.
 """

@@ -26,8 +26,9 @@ _FIELDS = {
     "ATT": ("TimeUS", "Yaw"),
     "MNT": ("TimeUS", "I", "Pitch", "YawB", "YawE"),
     "ORGN": ("TimeUS", "Type", "Lat", "Lng"),
+    "BAT": ("TimeUS", "Inst", "RemPct"),
 }
-_OLD_NAMES = {"GWk": "Week", "GMS": "TimeMS", "RelHomeAlt": "RelAlt"}
+_OLD_NAMES = {"GWk": "Week", "GMS": "TimeMS", "RelHomeAlt": "RelAlt", "Inst": "Instance"}
 _HOME = 1  # the other origin is that of the position estimate
 _GPS_EPOCH_S = 315_964_800
 _LEAP_S = 18  # GPS time is so far ahead of UTC since 2017
@@ -90,9 +91,9 @@ def _messages(log: OpenLog, path: Path, is_text: bool, feedback: Feedback) -> It
         reader.filehandle.close()
 
 
-def _first_instance(table: pd.DataFrame) -> pd.DataFrame:
-    """Return the rows of the first receiver or gimbal, where an aircraft has several."""
-    instances = table["I"].fillna(0)
+def _first_instance(table: pd.DataFrame, field: str = "I") -> pd.DataFrame:
+    """Return the rows of the first receiver, gimbal or battery, where an aircraft has several."""
+    instances = table[field].fillna(0)
     return table[instances == instances.min()]
 
 
@@ -114,6 +115,7 @@ def _telemetry(fixes: pd.DataFrame, receiver: pd.DataFrame, tables: dict[str, pd
         above_sea_m=fixes["Alt"].to_numpy(),
         pitch_deg=at_fixes(gimbal, "Pitch"),
         yaw_deg=or_else(gimbal_yaw_deg, aircraft_yaw_deg),
+        charge_percent=at_fixes(_first_instance(tables["BAT"], "Inst"), "RemPct"),
         home=first_on_earth(reversed(homes)),
     )
 

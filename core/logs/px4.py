@@ -22,7 +22,7 @@ _ESTIMATE = "vehicle_global_position"
 _RECEIVERS = ("vehicle_gps_position", "sensor_gps")
 _GIMBAL = "gimbal_device_attitude_status"
 _GIMBAL_COMMANDS = "gimbal_manager_set_attitude"
-_TOPICS = [_ESTIMATE, *_RECEIVERS, _GIMBAL, _GIMBAL_COMMANDS, "vehicle_attitude", "home_position"]
+_TOPICS = [_ESTIMATE, *_RECEIVERS, _GIMBAL, _GIMBAL_COMMANDS, "vehicle_attitude", "home_position", "battery_status"]
 _READS_PER_STEP = 100_000
 _MOST_READS_PER_BYTE = 3  # pyulog reads twice for each byte of damage that it steps over
 
@@ -111,6 +111,7 @@ def _telemetry(topics: Mapping[str, _Topic], receiver: _Topic) -> Telemetry:
         above_sea_m=above_sea_m,
         pitch_deg=pitch_deg,
         yaw_deg=or_else(heading_deg, aircraft_yaw_deg),
+        charge_percent=100 * topics["battery_status"].at(since_boot_us, "remaining"),
         home=first_on_earth(reversed(homes)),
     )
 

@@ -14,11 +14,12 @@ from ..geo.projection import GEOD
 from ..values.errors import InputError
 from ..values.limits import MAX_VERTICES
 
-COLUMNS = 6
-LON, LAT, HEIGHT, TIME, PITCH, YAW = range(COLUMNS)
+COLUMNS = 8
+LON, LAT, HEIGHT, TIME, PITCH, YAW, CHARGE, ABOVE_SEA = range(COLUMNS)
 """An array of fixes has these columns, in degrees, metres and seconds, with NaN for what is not known.
 
-The camera's pitch is 0 at the horizon and -90 straight down, and its yaw counts clockwise from true north.
+The camera's pitch is 0 at the horizon and -90 straight down, and its yaw counts clockwise from true north. The
+charge is the percentage that is left in the battery. `ABOVE_SEA` is filled only beside heights above the ground.
 """
 DAY_S = 86_400
 DATED_FROM_S = 1e8
@@ -58,7 +59,8 @@ class Recording:
 
     `home` is the take-off point's longitude and latitude, and `home_m` its height above sea level. `frame` and
     `is_thermal` describe the camera's picture. `is_local_time` marks the times of a local clock, which are stored as if
-    they were UTC. If it `lacks_zone`, the file does not say whether its times are local or UTC.
+    they were UTC. If it `lacks_zone`, the file does not say whether its times are local or UTC. `model` is
+    the type of aircraft, if the log names it.
     """
 
     name: str
@@ -73,6 +75,7 @@ class Recording:
     is_thermal: bool = False
     is_local_time: bool = False
     lacks_zone: bool = False
+    model: str = ""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "segments", [_with_all_columns(segment) for segment in self.segments])
@@ -116,6 +119,11 @@ def are_on_earth(fixes: Floats) -> Bools:
 def first_on_earth(positions: Iterable[Sequence[float]]) -> tuple[float, float] | None:
     """Return the first longitude and latitude that are in range and are not 0, 0, or None if there are none."""
     return next(((lon, lat) for lon, lat in positions if is_on_earth(lon, lat)), None)
+
+
+def as_charge(percent: Floats) -> Floats:
+    """Return a battery's percentages, with NaN for the -1, 0 or 255 that a log has while nothing is measured."""
+    return np.where((percent > 0) & (percent <= 100), percent, np.nan)
 
 
 def number(value: Any) -> float:

@@ -25,6 +25,7 @@ from .recordings import (
     LogClock,
     Recording,
     are_on_earth,
+    as_charge,
     leg_lengths_m,
 )
 from .tabular_columns import Column, columns_for, may_be_read, times_of
@@ -71,7 +72,7 @@ def read_tabular(path: Path, feedback: Feedback, clock: LogClock = UNKNOWN_CLOCK
 def table_recordings(table: Table, feedback: Feedback, clock: LogClock, facts: Collection[str] = ()) -> list[Recording]:
     """Return the recordings in a table. The words in `facts` count like keys in telling its dialect."""
     table = table.with_decimal_mark_of(columns_for("latitude", table.keys)[0].key)
-    log = _LogTable(table, [*table.keys, *facts])
+    log = _LogTable(table, [*table.keys, *facts, *(f"{key}_has_percent_sign" for key in table.in_percent)])
     positions = log.positions(strict=True)
     if _are_whole_degrees(positions):
         log = _LogTable(table, [*log.keys, "whole_degrees"])
@@ -83,7 +84,9 @@ def table_recordings(table: Table, feedback: Feedback, clock: LogClock, facts: C
     heights_m, reference = _heights_m(log, feedback)
     times = times_of(table, log.keys, positions, clock, feedback)
     angles_deg = [_angles_deg(log, "pitch", 180, feedback), _angles_deg(log, "yaw", 360, feedback)]
-    fixes = np.column_stack([positions, heights_m, times.seconds, *angles_deg])
+    above_sea_m = _above_sea_m(log) if reference == "ground" else log.numbers(None)
+    fixes = np.column_stack([positions, heights_m, times.seconds, *angles_deg, _charges(log), above_sea_m])
+    models = table.column(column.key if (column := log.column("model")) else "")
     homes = log.positions("home ")
     take_offs_m = _above_sea_m(log) - heights_m if reference == "take-off" else np.full(len(table), np.nan)
     take_offs_m[~positions.any(axis=1)] = np.nan
@@ -97,6 +100,7 @@ def table_recordings(table: Table, feedback: Feedback, clock: LogClock, facts: C
             home_m=float(np.nanmedian(take_offs_m[rows])) if np.isfinite(take_offs_m[rows]).any() else None,
             is_local_time=times.zone == "local",
             lacks_zone=times.zone == "unknown",
+            model=models[rows[len(rows) // 2]],
         )
         for name, own in _rows_by_drone(log).items()
         for rows in np.split(own, _new_take_offs(fixes[own], homes[own]) if reference == "take-off" else [])
@@ -169,6 +173,16 @@ def _heights_m(log: _LogTable, feedback: Feedback) -> tuple[Floats, str]:
 
 def _above_sea_m(log: _LogTable) -> Floats:
     return log.numbers(next((each for each in columns_for("height", log.keys) if each.reference == "sea level"), None))
+
+
+def _charges(log: _LogTable) -> Floats:
+    """Return the battery's percentages from the first column in which they change. Shares of 1 become percentages."""
+    for column in columns_for("charge", log.keys):
+        charges = as_charge(log.numbers(column))
+        known = charges[np.isfinite(charges)]
+        if len(known) and np.ptp(known) and log.keys.count(column.key) == 1:
+            return charges * 100 if known.max() <= 1 else charges
+    return log.numbers(None)
 
 
 def _angles_deg(log: _LogTable, meaning: str, largest_deg: float, feedback: Feedback) -> Floats:

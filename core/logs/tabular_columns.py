@@ -87,8 +87,9 @@ def columns_for(meaning: str, keys: Collection[str]) -> list[Column]:
 
 
 def may_be_read(key: str) -> bool:
-    """Return whether any dialect has this heading."""
-    return any(row.heading.fullmatch(_joined(key)) for rows in _dialects().values() for row in rows)
+    """Return whether any dialect has this heading for something that a track needs."""
+    needed = (rows for meaning, rows in _dialects().items() if meaning not in ("charge", "model"))
+    return any(row.heading.fullmatch(_joined(key)) for rows in needed for row in rows)
 
 
 def _joined(key: str) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 from ..flight.recorded import AIRBORNE_M
 from ..geo.arrays import Bools, Floats
 from ..values.feedback import Feedback
-from .recordings import Recording, is_on_earth
+from .recordings import Recording, as_charge, is_on_earth
 
 _INTERVAL_S = 0.2  # between the fixes that are kept
 _OTHER_TAKE_OFF_M = 15.0  # less than this is the drift between a barometer and a receiver
@@ -31,6 +31,7 @@ class Telemetry:
     above_sea_m: Floats | None = None
     pitch_deg: Floats | None = None
     yaw_deg: Floats | None = None
+    charge_percent: Floats | None = None
     home: tuple[float, float] | None = None
     is_local_time: bool = False
 
@@ -56,6 +57,7 @@ class Telemetry:
             times_s,
             self._column(self.pitch_deg, 180),
             self._column(self.yaw_deg, 720) % 360,
+            as_charge(self._column(self.charge_percent, 100)),
         )
         return Recording(
             name=name,

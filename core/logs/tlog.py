@@ -14,7 +14,7 @@ import pandas as pd
 from ..geo.arrays import Floats
 from ..values.feedback import Feedback
 from .optional_packages import LogFormat, OpenLog, no_positions, numeric_table, open_log
-from .recordings import FIX_3D, Recording, first_on_earth
+from .recordings import FIX_3D, Recording, as_charge, first_on_earth
 from .telemetry import Telemetry, gimbal_heading_deg, latest_at, or_else, pitch_and_yaw_deg
 
 _TLOG = LogFormat(
@@ -29,6 +29,8 @@ _FIELDS = {
     "GIMBAL_DEVICE_ATTITUDE_STATUS": ("flags", "w", "x", "y", "z"),
     "MOUNT_ORIENTATION": ("pitch", "yaw"),
     "MOUNT_STATUS": ("pointing_a", "pointing_c"),
+    "SYS_STATUS": ("battery_remaining",),
+    "BATTERY_STATUS": ("id", "battery_remaining"),
 }
 _MAVLINK_2 = b"\xfd"
 _NO_HEADING = 65_535
@@ -52,7 +54,7 @@ def _tables_by_system(log: OpenLog, path: Path, feedback: Feedback) -> dict[int,
     with log.up_to_damage():
         for message in _messages(log, path, feedback):
             if (kind := message.get_type()) in _FIELDS:
-                values = message.to_dict() | dict(zip("wxyz", getattr(message, "q", ()), strict=False))
+                values = vars(message) | dict(zip("wxyz", getattr(message, "q", ()), strict=False))
                 row = [message._timestamp, *(values[field] for field in _FIELDS[kind])]
                 rows[message.get_srcSystem()][kind].append(row)
     return {
@@ -91,8 +93,19 @@ def _telemetry(tables: _Tables) -> Telemetry:
         above_sea_m=fixes["alt"].to_numpy() / 1000,
         pitch_deg=pitch_deg,
         yaw_deg=or_else(yaw_deg, aircraft_yaw_deg),
+        charge_percent=_charges(tables, times_s),
         home=first_on_earth(reversed(homes)),
     )
+
+
+def _charges(tables: _Tables, times_s: Floats) -> Floats:
+    """Return the percentage that the autopilot reports for its main battery, or else that of its first battery."""
+    batteries = tables["BATTERY_STATUS"]
+    main, first = (
+        latest_at(times_s, table["time_s"].to_numpy(), as_charge(table["battery_remaining"].to_numpy()))
+        for table in (tables["SYS_STATUS"], batteries[batteries["id"] == batteries["id"].min()])
+    )
+    return or_else(main, first)
 
 
 def _gimbal_angles_deg(tables: _Tables, times_s: Floats, aircraft_yaw_deg: Floats) -> tuple[Floats, Floats]:

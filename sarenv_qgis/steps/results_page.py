@@ -51,6 +51,7 @@ from ..canvas.periods import RESULT_ROLES, SOURCE
 from ..incident import Incident, records_of
 from ..results import Results
 from ..state import POD, RESULTS_PAGE
+from .batteries import Batteries
 from .form import Form
 from .resource_form import equipment_title
 from .widgets import add_menu, as_typed, big_figure, decimal, label, narrow, percent, swatch, table
@@ -78,6 +79,8 @@ class ResultsPage(Form):
         self._details = label(name="results_details", wrap=True)
         self._details.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         self.add_row(self._so_far, self._details)
+        self._batteries = Batteries(incident)
+        self.add_row(self._batteries)
         self._add_tables()
         tip = tr("Nobody was found: make the map that remains, and plan on that")
         self._next = self.main_button("next_period", "", tip, "mActionArrowRight", results.start_next_period)
@@ -148,6 +151,7 @@ class ResultsPage(Form):
         self._show_figures(period)
         for widget in (self._imports, self._tables, self._next):
             widget.setVisible(is_now)
+        self._batteries.setVisible(is_now and self._batteries.has_figures)
         self._instead.setVisible(not is_now)
         self.grid.setRowStretch(self._tables_row, int(is_now))
         self.grid.setRowStretch(self.grid.rowCount() - 1, int(not is_now))

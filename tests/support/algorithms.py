@@ -39,6 +39,7 @@ def working_parameters(steg):
         "compareplanners": raster | {"AIRCRAFT": "ideal", "PLANNERS": ["pizza", "greedy"], "BUDGET_KM": 1},
         "exportmission": raster | {"PATHS": small_ring, "FORMAT": "wpml", "LEVEL_GROUND": True},
         "importflights": {"FILES": [str(Path(__file__).with_name("track.gpx"))]},
+        "fitbattery": {"FILES": [str(Path(__file__).with_name("battery.csv"))], "AIRCRAFT": "M3T"},
         "updateprobability": raster | {"PATHS": f"{steg / 'scenario.gpkg'}|layername=rings", "POD": 0.8},
         "coveragemap": raster | {"PATHS": f"{steg / 'scenario.gpkg'}|layername=rings", "CAMERA": "M3T-thermal"},
         "ranksegments": raster | {"SEGMENTS_FILE": str(Path(__file__).with_name("segments.json"))},
