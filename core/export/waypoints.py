@@ -95,7 +95,7 @@ def fitted_to_format(
         xyz = _at_own_heights(line, above_ground, landscape, settings)
     else:
         xy = _thinned(line.xy, settings, ZoneMargin(team_zones, drone.no_fly_margin_m))
-        xyz = drone.clock.follow_ground(xy, landscape, settings.height_tolerance_m, math.inf)
+        xyz = drone.clock.follow_ground(xy, landscape, settings.height_tolerance_m)
         if drone.is_on_foot:
             xyz[:, 2] = landscape.rise_along(xyz[:, :2])
     xyz = _without_long_legs(xyz, settings)
@@ -179,9 +179,7 @@ def _waypoints_through(
     waypoints = [np.column_stack([start, above_ground[:1, 2] + landscape.rise_along(start)])]
     for first, last in pairwise(points):
         ends = np.array([first, last])
-        xy = over_terrain(
-            ends[:, :2], landscape.terrain if follows_ground else None, settings.height_tolerance_m, math.inf
-        )
+        xy = over_terrain(ends[:, :2], landscape.terrain if follows_ground else None, settings.height_tolerance_m)
         along_m = distances_along(xy)
         shares = along_m / along_m[-1] if along_m[-1] else np.array([0.0, 1.0])
         rise_m = landscape.rise_along(np.vstack([start, xy]))[1:]

@@ -126,8 +126,8 @@ class Clock(ABC):
         """Return the straight way from a waypoint to the ground at home, at a height above the take-off."""
 
     @abstractmethod
-    def follow_ground(self, xy: Floats, landscape: Landscape, height_tolerance_m: float, longest_m: float) -> Floats:
-        """Return the waypoints along a line, at most `longest_m` apart: x, y and the height above the take-off."""
+    def follow_ground(self, xy: Floats, landscape: Landscape, height_tolerance_m: float) -> Floats:
+        """Return the waypoints along a line: x, y and the height above the take-off."""
 
     @abstractmethod
     def legs_s(self, xyz: Floats) -> Floats:
@@ -171,7 +171,7 @@ class Clock(ABC):
     ) -> tuple[list[int], Floats]:
         """Return the vertices that export keeps by default, and its waypoints: x, y and the height above take-off."""
         kept = needed_vertices(route, USUAL_TOLERANCE_M, ZoneMargin(zones, self.margin_m))
-        return kept, self.follow_ground(route[kept], landscape, self.clearance.tolerance_m(), math.inf)
+        return kept, self.follow_ground(route[kept], landscape, self.clearance.tolerance_m())
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -210,8 +210,8 @@ class EvenClock(Clock):
         duration_s = self.seconds_for(math.dist(start[:2], home))
         return Stage(duration_s, duration_s)
 
-    def follow_ground(self, xy: Floats, landscape: Landscape, height_tolerance_m: float, longest_m: float) -> Floats:
-        xy = over_terrain(xy, landscape.terrain, height_tolerance_m, longest_m)
+    def follow_ground(self, xy: Floats, landscape: Landscape, height_tolerance_m: float) -> Floats:
+        xy = over_terrain(xy, landscape.terrain, height_tolerance_m)
         return np.column_stack([xy, landscape.rise_along(xy) + self.altitude_m])
 
     def legs_s(self, xyz: Floats) -> Floats:
@@ -331,8 +331,8 @@ class MulticopterClock(Clock):
         landing = self._landing(height_m)
         return Stage(float(legs_s.sum()) + landing.duration_s, float(spent_s.sum()) + landing.spent_s)
 
-    def follow_ground(self, xy: Floats, landscape: Landscape, height_tolerance_m: float, longest_m: float) -> Floats:
-        return over_obstacles(xy, landscape, self.clearance, height_tolerance_m, longest_m)
+    def follow_ground(self, xy: Floats, landscape: Landscape, height_tolerance_m: float) -> Floats:
+        return over_obstacles(xy, landscape, self.clearance, height_tolerance_m)
 
     def legs_s(self, xyz: Floats) -> Floats:
         return multicopter.times_and_airspeeds(xyz, self._in_wind)[0]

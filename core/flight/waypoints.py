@@ -19,7 +19,6 @@ from ..landscape.terrain import Terrain
 from .clearance import SPARE_ACROSS_M, Clearance, heights_and_cells_at, with_ramps
 
 _SAMPLE_M = 1.0
-_ROOM_TO_CLIMB = 1.2  # a format's longest leg is measured along the slope
 _ROUNDING_M = 0.02  # files hold positions to about a centimetre
 _SAFE_SHARE = 0.9  # of the height tolerance: the rest is for the terrain between samples
 
@@ -64,14 +63,13 @@ def needed_vertices(xy: Floats, within_m: float, zones: ZoneMargin) -> list[int]
     return _subdivide([0, len(xy) - 1], offsets_m, tolerance_m)
 
 
-def over_terrain(xy: Floats, terrain: Terrain | None, height_tolerance_m: float, longest_m: float) -> Floats:
-    """Return the route with the vertices that following the terrain needs. No leg is longer than `longest_m`."""
-    legs_m = np.diff(distances_along(xy))
+def over_terrain(xy: Floats, terrain: Terrain | None, height_tolerance_m: float) -> Floats:
+    """Return the route with the vertices that following the terrain needs."""
     if terrain is None:
-        return _stations(xy, np.ceil(legs_m / longest_m))[0]
-    points, stations_m, vertices = _stations(xy, legs_m // _SAMPLE_M)
+        return xy
+    points, stations_m, vertices = _stations(xy, np.diff(distances_along(xy)) // _SAMPLE_M)
     profile = _Profile(stations_m=stations_m, heights_m=terrain.heights_along(points))
-    return points[profile.waypoints(vertices, height_tolerance_m, longest_m)]
+    return points[profile.waypoints(vertices, height_tolerance_m)]
 
 
 def over_obstacles(
@@ -79,7 +77,6 @@ def over_obstacles(
     landscape: Landscape,
     clearance: Clearance,
     height_tolerance_m: float,
-    longest_m: float = math.inf,
     take_off_m: float | None = None,
 ) -> Floats:
     """Return the waypoints of an aircraft that follows the terrain, and climbs over what is in its way where it may.
@@ -89,7 +86,6 @@ def over_obstacles(
     obstacles = obstacles_in(landscape)
     box = shapely.box(*xy.min(axis=0) - SPARE_ACROSS_M, *xy.max(axis=0) + SPARE_ACROSS_M)
     if landscape.terrain is None and (obstacles is None or not len(obstacles.pieces_near(box))):
-        xy = over_terrain(xy, None, height_tolerance_m, longest_m)
         return np.column_stack([xy, np.full(len(xy), clearance.altitude_m)])
 
     points, stations_m, vertices = _stations(xy, np.diff(distances_along(xy)) // _SAMPLE_M)
@@ -118,7 +114,7 @@ def over_obstacles(
         floors_m=np.maximum(floors_m, sight_m),
         caps_m=np.where(lifts_m > _ROUNDING_M, np.maximum(caps_m, heights_m), np.inf),
     )
-    kept = profile.waypoints(vertices, height_tolerance_m, longest_m)
+    kept = profile.waypoints(vertices, height_tolerance_m)
     return np.column_stack([points[kept], heights_m[kept] - take_off_m])
 
 
@@ -131,7 +127,7 @@ class _Profile:
     floors_m: Floats | None = None
     caps_m: Floats | None = None
 
-    def waypoints(self, vertices: Ints, height_tolerance_m: float, longest_m: float) -> list[int]:
+    def waypoints(self, vertices: Ints, height_tolerance_m: float) -> list[int]:
         """Return the indices of the route's vertices, and of few enough stations between them to follow the profile."""
         tolerance_m = _SAFE_SHARE * height_tolerance_m
 
@@ -144,8 +140,6 @@ class _Profile:
             if self.floors_m is not None and self.caps_m is not None:
                 is_outside = (chord_m < self.floors_m[between]) | (chord_m > self.caps_m[between] + _ROUNDING_M)
                 gaps_m[is_outside] += 2 * tolerance_m
-            if np.ptp(self.stations_m[ends]) > longest_m / _ROOM_TO_CLIMB:
-                gaps_m[len(gaps_m) // 2] = math.inf
             return gaps_m
 
         return _subdivide(vertices.tolist(), offsets_m, tolerance_m)
