@@ -76,6 +76,10 @@ class Design:
                 "for your team instead.",
                 "team",
             )
+        if self.mission.start is not None:
+            raise InputError(
+                "A benchmark's maps may lie anywhere, so it is flown by day. Leave out the start.", "start"
+            )
         object.__setattr__(self, "mission", self.mission.or_ideal())
         runs = 1
         for name in ("scenarios", "planners", "sizes", "drones", "budgets_km", "seeds"):

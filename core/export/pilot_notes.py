@@ -11,7 +11,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from ..flight.notes import report_clock, report_returns
+from ..flight.notes import describe_day, report_clock, report_returns
 from ..flight.plan import Plan
 from ..flight.resource import Flight
 from ..flight.returning import Briefing, ReturnHeights
@@ -94,11 +94,13 @@ def pilot_notes(
     """Return the text that goes with the mission files: the warnings, a block for each flown sortie, and the advice."""
     unsafe = [f"NOT SAFE TO FLY. {message}" for message in messages_of(violations)]
     flown = [each for each, drone in zip(briefings, plan.drones, strict=True) if each.files and not drone.is_on_foot]
+    counted = "count from the start of the search and " if plan.start is None else ""
     blocks = [
         "NOTES FOR THE PILOTS\n"
         "Take off exactly where these notes say: all heights count from the ground there.\n"
-        "Keep to the take-off times, which count from the start of the search and keep the drones apart.\n"
+        f"Keep to the take-off times, which {counted}keep the drones apart.\n"
         f"The times and the batteries are for {plan.describe_wind()}. In another wind, export again with that.",
+        *describe_day(plan),
         "\n".join(f"! {text}" for text in (*unsafe, *cautions)),
         *map(_block, flown),
         "\n".join(f"- {text}" for text in (*advice, _NOT_FLOWN)),
@@ -142,11 +144,12 @@ def _describe_sortie(briefing: Briefing, flight: Flight) -> str:
             f"Route {briefing.sortie} of team {briefing.drone}, on foot: {len(flight.xy):,} waypoints in {files}, for "
             f"{briefing.flight_min:,.1f} min at {drone.speed_mps:g} m/s. It starts at {briefing.launch}{ground}."
         )
+    when = f"in minute {briefing.start_min:,.1f}" if briefing.take_off is None else f"at {briefing.take_off:%H:%M:%S}"
     left = "" if briefing.battery_left is None else f" It lands with {briefing.battery_left:.0%} of its battery."
     return (
         f"Sortie {briefing.sortie} of drone {briefing.drone}: {len(flight.xy):,} waypoints at {drone.altitude_m:g} m "
-        f"and {drone.speed_mps:g} m/s in {files}, for {briefing.flight_min:,.1f} min. Take off in minute "
-        f"{briefing.start_min:,.1f} at {briefing.launch}{ground}.{left}"
+        f"and {drone.speed_mps:g} m/s in {files}, for {briefing.flight_min:,.1f} min. Take off {when} "
+        f"at {briefing.launch}{ground}.{left}"
     )
 
 
@@ -156,10 +159,11 @@ def _block(briefing: Briefing) -> str:
     ground = "taken to be level"
     if briefing.launch_height_m is not None:
         ground = f"{briefing.launch_height_m:,.0f} m above sea level"
+    when = f"minute {briefing.start_min:,.1f}" if briefing.take_off is None else f"{briefing.take_off:%H:%M:%S}"
     rows = {
         "Take-off point": "; ".join(written[name] for name in ("Degrees", "MGRS") if name in written),
         "Ground": ground,
-        "Take-off time": f"minute {briefing.start_min:,.1f}, for {briefing.flight_min:,.1f} min",
+        "Take-off time": f"{when}, for {briefing.flight_min:,.1f} min",
         "Battery": "not known" if briefing.battery_left is None else f"{briefing.battery_left:.0%} left at landing",
         "Return height": f"{briefing.return_height_m:,} m above take-off",
         "Height limit": f"{briefing.height_limit_m:,.0f} m above take-off",

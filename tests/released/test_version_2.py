@@ -10,7 +10,16 @@ import numpy as np
 import pytest
 import shapely
 
-from qsarenv.core import coverage_map, export_mission, load_scenario, save_scenario, score_paths, update_scenario
+from qsarenv.core import (
+    InputError,
+    Mission,
+    coverage_map,
+    export_mission,
+    load_scenario,
+    save_scenario,
+    score_paths,
+    update_scenario,
+)
 from support import hills, maps
 
 STORED = Path(__file__).parent / "version-2"
@@ -57,8 +66,14 @@ def test_the_plan_keeps_its_aircraft_cameras_and_schedule(searched):
     assert figures == pytest.approx((0.031963, 5.50326, 3.97999, 13.9504), rel=1e-4)
 
 
-def test_the_plan_is_exported_around_its_zone(searched, tmp_path):
-    files = export_mission(STORED / "plan.gpkg", tmp_path / "missions", "waypoints", hazards="none", scenario=searched)
+def test_the_plan_is_exported_around_its_zone_once_its_battery_is_given_for_sea_level(searched, tmp_path):
+    stored, options = (
+        (STORED / "plan.gpkg", tmp_path / "missions", "waypoints"),
+        {"hazards": "none", "scenario": searched},
+    )
+    with pytest.raises(InputError, match="outlasts its battery"):  # it flies all of 5 minutes less 20%, at 1,400 m
+        export_mission(*stored, **options)
+    files = export_mission(*stored, Mission(battery_min=5 * 1.1), **options)
     assert len(files) == 4
     zone = maps.around_ipp(shapely.box(50, -200, 150, -100))
     assert min(shapely.LineString(hills.read_waypoints(file)).distance(zone) for file in files) >= 10

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import astuple, fields
 from typing import Any
 
+import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
@@ -56,6 +57,21 @@ SHAPEFILE_NAME_LETTERS = 10
 _LARGEST = 1e15  # far beyond any setting, and still safe to compute with
 _LONGEST_EDGE_M = 500
 _DECIMALS = 9  # of a degree: a tenth of a millimetre
+
+
+def with_own_field_names(layer: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
+    """Return a layer with the fields of plans and logs as they were named, before any other program changed that.
+
+    GDAL's GPX reader puts “ogr_” before each name. Databases and spreadsheets may change the letters' case, which is
+    undone only in what was written as a plan or a log, since a user's own “Start” or “Kind” means something else.
+    """
+    own = (*PLAN_FIELDS, *LOG_FIELDS)
+    names = {f"ogr_{name}": name for name in own}
+    folded = {str(column).strip().casefold(): column for column in layer.columns}
+    if any(name in folded and name not in layer for name in (BUDGET, "times_s")):
+        shortened = {name[:SHAPEFILE_NAME_LETTERS]: name for name in own}
+        names |= {column: shortened.get(name, name) for name, column in folded.items() if name in (*own, *shortened)}
+    return layer.rename(columns={old: new for old, new in names.items() if new not in layer})
 
 
 def cells_of(layer: pd.DataFrame, field: str) -> list[Any]:

@@ -29,9 +29,7 @@ from ..zones import NoFlyZones
 from .plan_fields import (
     ELEVATION,
     LAUNCH,
-    LOG_FIELDS,
     MARGIN,
-    PLAN_FIELDS,
     SCHEDULE,
     UNSEARCHED_KINDS,
     ZONES,
@@ -40,6 +38,7 @@ from .plan_fields import (
     listed_numbers,
     numbers_of,
     recorded_hazards,
+    with_own_field_names,
     zones_of_text,
 )
 from .recorded_drones import drones_of
@@ -262,8 +261,7 @@ def _as_layer(paths: Paths, crs: str) -> gpd.GeoDataFrame:
         if not all(isinstance(line, shapely.Geometry) for line in lines):
             raise InputError("The paths are not geometries. Give a GeoDataFrame or a list of shapely lines.")
         paths = gpd.GeoDataFrame(geometry=lines, crs=crs)
-    # GDAL's GPX reader puts “ogr_” before the name of each field.
-    paths = paths.rename(columns={f"ogr_{name}": name for name in (*PLAN_FIELDS, *LOG_FIELDS) if name not in paths})
+    paths = with_own_field_names(paths)
     return reproject(paths, crs) if len(paths) else paths
 
 

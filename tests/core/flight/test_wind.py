@@ -262,3 +262,20 @@ def test_a_line_of_version_2_keeps_the_minutes_that_the_user_gave_but_not_the_sh
     paths = gpd.GeoDataFrame(cells, geometry=[maps.around_ipp(shapely.LineString(NORTH))], crs=maps.CRS)
     result = score_paths(LEVEL, paths, feedback=SILENT)
     assert result.battery_left == pytest.approx(1 - result.flight_min / whole_min, abs=0.005)
+
+
+@pytest.mark.parametrize("spelt", [str.upper, str.title, lambda name: name.upper()[:10]])
+def test_a_plan_keeps_its_wind_and_its_aircraft_whatever_case_its_fields_are_given(spelt):
+    paths = planned(aircraft="M30T", wind="9 m/s from N")
+    renamed = paths.rename(columns={name: spelt(name) for name in paths if name != "geometry"})
+    assert (
+        score_paths(SMALL, renamed, feedback=SILENT).summary() == score_paths(SMALL, paths, feedback=SILENT).summary()
+    )
+
+
+def test_the_pilots_notes_give_the_wind_the_clock_times_and_the_sunset(tmp_path):
+    paths = planned(drones=2, wind="5 m/s W", start="2027-06-21T14:00+02:00")
+    export_mission(paths, tmp_path, "wpml", level_ground=True, hazards="none", feedback=SILENT)
+    [notes] = (file.read_text(encoding="utf-8") for file in tmp_path.glob("*.txt"))
+    for words in ("a wind of 5 m/s (18 km/h) from W", "Take-off time:   14:00:00", "Sunset 21:1", "% left at landing"):
+        assert words in notes
