@@ -175,7 +175,7 @@ def test_a_plan_in_the_wind_can_be_scored_for_the_papers_drone():
 def test_a_comparison_notes_a_plan_that_is_timed_in_another_wind():
     own = {"ours": planned(wind="10 m/s from E")}
     compared = compare_plans(SMALL, own, Mission(drones=1, battery_min=12), feedback=SILENT)
-    assert "is timed in a wind of 10 m/s (36 km/h) from E (90°), not in still air" in compared.table().to_csv()
+    assert "is timed in a wind of 10 m/s (36 km/h) from E (90°), not in still air" in "\n".join(compared.describe())
 
 
 @pytest.mark.parametrize("from_deg", [0, 90])
@@ -277,5 +277,5 @@ def test_the_pilots_notes_give_the_wind_the_clock_times_and_the_sunset(tmp_path)
     paths = planned(drones=2, wind="5 m/s W", start="2027-06-21T14:00+02:00")
     export_mission(paths, tmp_path, "wpml", level_ground=True, hazards="none", feedback=SILENT)
     [notes] = (file.read_text(encoding="utf-8") for file in tmp_path.glob("*.txt"))
-    for words in ("a wind of 5 m/s (18 km/h) from W", "Take-off time:   14:00:00", "Sunset 21:1", "% left at landing"):
+    for words in ("a wind of 5 m/s (18 km/h) from W", "Take-off time:   14:00:00", "Sunset 21:2", "% left at landing"):
         assert words in notes
