@@ -18,6 +18,7 @@ from ..geo.projection import GEOD
 from ..values.vocabulary import DEFAULT_MAX_SPEED_MPS
 from .cleaning import Faults, cleaned, in_time_order, placed_runs, with_repaired_times
 from .recordings import ABOVE_SEA, CHARGE, DATED_FROM_S, HEIGHT, LAT, LON, TIME, Recording
+from .telemetry import latest_at
 
 GroundHeight = Callable[[float, float], float]
 """This gives the ground's height above the sea at a longitude and a latitude, or NaN if it is not known."""
@@ -187,11 +188,13 @@ def _heights_m(recording: Recording, fixes: Floats, ground_m: GroundHeight) -> t
 
 
 def _each_second(run: Floats) -> Floats:
-    """Return a fix for each second of a run, so that logs of any rate are treated alike."""
+    """Return a fix for each second of a run, so that logs of any rate are treated alike. The charge moves in steps."""
     times_s = np.arange(run[0, TIME], run[-1, TIME] + 1e-3)
     columns = run.T.copy()
     columns[LON] = np.unwrap(columns[LON], period=360)
-    return np.column_stack([np.interp(times_s, run[:, TIME], column) for column in columns])
+    fixes = np.column_stack([np.interp(times_s, run[:, TIME], column) for column in columns])
+    fixes[:, CHARGE] = latest_at(times_s, run[:, TIME], run[:, CHARGE])
+    return fixes
 
 
 def _flights(fixes: Floats) -> Iterator[tuple[Floats, Floats]]:

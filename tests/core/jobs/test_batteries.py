@@ -67,6 +67,11 @@ def test_noise_and_glitches_add_no_minutes(fit):
     assert fit(rows).battery_min == pytest.approx(28, rel=0.02)
 
 
+def test_a_coarse_gauge_in_a_thinned_log(fit):
+    """The fixes are 10 s apart, which is 2% of the time between the gauge's first fall and its last."""
+    assert fit(flown(28)[::10], gauge=lambda left: 5 * np.ceil(left / 5)).battery_min == pytest.approx(28, rel=0.02)
+
+
 @pytest.mark.parametrize("second_start_s", [0, 620, 2000])
 def test_a_swap_of_batteries_parts_two_flights(fit, second_start_s):
     result = fit(np.vstack([flown(24), flown(30, percent=95, start_s=second_start_s)]))
