@@ -12,6 +12,7 @@ import shapely
 
 from ..flight.layers.plan_from_layer import Paths
 from ..flight.layers.plan_from_paths import plan_from_paths
+from ..flight.logged_times import air_and_route_s
 from ..flight.mission import Mission
 from ..flight.notes import aircraft_names, camera_names, report_clock
 from ..flight.plan import Plan, lines_of
@@ -97,7 +98,7 @@ def score_plan(
     tables = tally_tables(tallies, plan, times_s)
     totals = {name: float(table.sum()) for name, table in tables.items()}
     per_km = 1000 / plan.length_m if plan.length_m else 0.0
-    longest = max(plan.of_aircraft().flights or plan.flights, key=lambda flight: flight.duration_s)
+    air_s, route_s = max(map(air_and_route_s, plan.of_aircraft().flights or plan.flights))
     return Score(
         probability=totals["probability"],
         discounted_probability=totals["discounted_probability"],
@@ -108,8 +109,8 @@ def score_plan(
         area_km2=totals["area_km2"],
         length_km=plan.length_m / 1000,
         duration_min=plan.end_s / 60,
-        route_min=longest.route_s / 60,
-        flight_min=longest.duration_s / 60,
+        route_min=route_s / 60,
+        flight_min=air_s / 60,
         battery_left=plan.battery_left,
         turns_per_km=sum(flight.turns for flight in plan.flights) * per_km,
         waypoints_per_km=sum(len(flight.xy) for flight in plan.flights) * per_km,

@@ -4,6 +4,9 @@ import pytest
 
 from qsarenv.core import Mission, build_scenario, read_flights, score_paths
 from qsarenv.core.values.feedback import SILENT
+from support import maps
+from support.drained_logs import flown as made_up
+from support.drained_logs import logged
 
 
 @pytest.mark.slow
@@ -22,4 +25,12 @@ def test_a_simulated_autopilot_s_log_scores_like_its_mission(shared_data):
     ]
     flown, planned = (score_paths(scenario, each, Mission(aircraft="ardupilot"), feedback=SILENT) for each in layers)
     assert flown.probability == pytest.approx(planned.probability, rel=0.03)
+    assert (flown.flight_min, flown.route_min) == pytest.approx((planned.flight_min, planned.route_min), rel=0.03)
     assert flown.length_km == pytest.approx(planned.length_km, rel=0.03)
+
+
+def test_waits_on_the_ground_are_no_flight_and_climbs_no_route(tmp_path):
+    """Of its 620 s, it stands for 60, climbs for 20 and descends for 40."""
+    layer = read_flights(logged(tmp_path / "log.csv", made_up(28)), feedback=SILENT)
+    score = score_paths(maps.uniform(), layer, feedback=SILENT)
+    assert (60 * score.flight_min, 60 * score.route_min) == pytest.approx((560, 500), abs=2)
