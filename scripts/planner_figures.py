@@ -77,10 +77,12 @@ def cut_to_fit(scenario: Scenario, mission: Mission) -> Score:
         lines = plan_paths(scenario.with_terrain(None), "optimised", plain, feedback=SILENT).geometry
         return score_paths(scenario, list(lines), mission, feedback=SILENT)
 
+    def share_spent(score: Score) -> float:
+        return max(flight.spent_s for flight in score.plan.flights) / mission.usable_s(0)
+
     # The search starts well above the budget that would fit at the pace of a first plan.
-    usable_min = mission.usable_s(0) / 60
-    budget_m = 1.1 * Resource.of(mission).budget_m * usable_min / score_with(Resource.of(mission).budget_m).flight_min
-    while (score := score_with(budget_m)).flight_min > usable_min:
+    budget_m = 1.1 * Resource.of(mission).budget_m / share_spent(score_with(Resource.of(mission).budget_m))
+    while share_spent(score := score_with(budget_m)) > 1:
         budget_m *= _BUDGET_STEP
     return score
 
