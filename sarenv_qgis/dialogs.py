@@ -57,7 +57,7 @@ def open_dialog(incident: Incident, algorithm_id: str) -> None:
 def _arguments(incident: Incident, name: str) -> dict[str, Any]:
     """Return the values for an algorithm that takes a map.
 
-    Paths record their own settings, so a step that takes them gets only the wind and a team table. Logs get no team,
+    Paths record their own settings, so a step that takes them gets only the day and a team table. Logs get no team,
     since it would overrule what they record.
     """
     state = incident.state
@@ -69,7 +69,10 @@ def _arguments(incident: Incident, name: str) -> dict[str, Any]:
         "HAZARDS": state.hazards or None,
         "SEGMENTS": state.segments or None,
         "WIND": state.day.wind_text(state.team),
+        "TIME_ZONE": state.time_zone or None,
     }
+    if name not in _OF_PAGE[RESULTS_PAGE]:
+        values["START"] = state.day.text_of("start") or "now"
     if features := project_layers.of_map(state.map, "features"):
         values["FEATURES"] = features[0].id()
     if name in ("planpaths", "compareplanners", "launchsites"):
@@ -99,6 +102,10 @@ def _case_arguments(incident: Incident) -> dict[str, Any]:
     elevation, unit = change.elevation()
     values: dict[str, Any] = {"IPP_TEXT": case.ipp, "OSM_FILE": change.osm_file, "ELEVATION_UNIT": unit}
     values |= {key.upper(): getattr(case, key) for key in ("subject", "terrain", "climate", "size", "hours_missing")}
+    if case.last_seen:
+        day = incident.state.day
+        times = {"LAST_SEEN": day.text_of("last_seen"), "START": day.text_of("start"), "TIME_ZONE": day.time_zone}
+        values |= {key: text or None for key, text in times.items()} | {"HOURS_MISSING": None}
     values["HAZARDS"] = incident.state.hazards or None
     if case.direction_deg is not None:
         values |= {"DIRECTION_DEG": case.direction_deg, "DIRECTION_CONFIDENCE": case.direction_confidence}

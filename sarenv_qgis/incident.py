@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import fields, replace
+from datetime import datetime
 from functools import partial
 from typing import Any
 
@@ -11,7 +13,7 @@ from qgis.core import QgsFeedback, QgsMapLayer, QgsProject, QgsVectorLayer
 from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
 
 from ..core import Plan, Scenario
-from ..core.jobs import live_plans
+from ..core.jobs import live_day, live_plans
 from ..core.jobs.layers import LayerFile
 from ..core.jobs.live_day import DAY_KEYS, DayForm
 from ..core.jobs.live_hazards import with_own_layers
@@ -23,6 +25,7 @@ from ..core.values.errors import InputError
 from ..core.values.feedback import Feedback
 from ..core.values.labels import planner_label
 from ..core.values.planners import planner_names
+from ..core.values.position import Position
 from ..processing_provider.parameters.layer_files import ZoneSource, file_of, zone_frames, zone_source
 from ..processing_provider.resources import tr
 from ..processing_provider.runtime.layers import Records, read_records, to_frame
@@ -31,7 +34,7 @@ from .canvas import case_layers, path_layers, project_files, project_layers
 from .state import State, team_changes
 
 _ALL_KEYS = {each.name for each in fields(State)}
-_SETUP_KEYS = {"map", "zones", "hazards", "rows", *FORM_PARAMETERS, *DAY_KEYS}
+_SETUP_KEYS = {"map", "zones", "hazards", "rows", *FORM_PARAMETERS, *DAY_KEYS} - {"last_seen"}
 _LAYER_KEYS = ("map", "paths", "segments")
 _LIST_KEYS = ("attempts", "zones", "hazards", "logs")
 _SETTLE_MS = 250
@@ -42,7 +45,8 @@ class Incident(QObject):
 
     `stale` names the attempts whose layers have changed since. `scenario` is the map's, once that is read. The
     setup's has the user's hazards too, and `hazards_joined` gives it even if the team is then refused. While
-    `wind_refusal` says why the team cannot fly, there are no plans.
+    `wind_refusal` says why the team cannot fly, there are no plans. Unless a start is typed, plans are for `now`,
+    which moves on only when the dock plans anew.
     """
 
     state_changed = pyqtSignal()
@@ -61,6 +65,7 @@ class Incident(QObject):
         self.plans: dict[str, ScoredPlan] = {}
         self.stale: set[str] = set()
         self.wind_refusal = ""
+        self.now = live_day.present_moment()
         self._is_saving = False
         self._launches: list[list[float]] | None = None
         self._watched: list[tuple[Any, Callable[..., None]]] = []
@@ -93,6 +98,10 @@ class Incident(QObject):
         """Return what the map lacks of the case."""
         return MapChange(self.state.case, self.state.case_on_the_map, self.scenario)
 
+    def place(self) -> Position | None:
+        """Return where the search is, as far as that is known."""
+        return live_day.place_of_search(self.scenario, self.state.ipp)
+
     def chosen(self, key: str | None = None) -> ScoredPlan:
         """Return the leaderboard's chosen plan or that of a `key`, and refuse one that is not ready."""
         key = self.state.selected if key is None else key
@@ -115,8 +124,20 @@ class Incident(QObject):
                 state = replace(state, level_ground=False, no_other_hazards=False)  # that was said of another place
             if changed & {"ipp", "launch", "rows", "selected"} and self.state.launch_height_m is not None:
                 state = replace(state, launch_height_m=None)  # the launch point may be another
+            if "hours_missing" in changed and "last_seen" not in changes:
+                state = replace(state, last_seen="")  # typed hours take its place
+            elif changed & {"last_seen", "start", "time_zone", "earlier"} and "built" not in changed:
+                state = replace(state, **_time_missing(state))
             state.save()
             self._enter(state, changed)
+
+    def start_now(self) -> None:
+        """Plan anew for the present moment."""
+        if self.state.start:
+            self.change(start="")
+        else:
+            self.change(**_time_missing(self.state))
+            self._reset_setup(reload=False)
 
     def change_team(self, team: TeamForm) -> None:
         self.change(**team_changes(team))
@@ -245,6 +266,7 @@ class Incident(QObject):
     def _reset_setup(self, reload: bool) -> None:
         """Drop all that was computed for other settings, and set up anew once the changes have settled."""
         self.background.cancel("setup")
+        self.now = live_day.present_moment()
         self.setup = None
         self.plans = {}
         self.stale = set()
@@ -278,7 +300,7 @@ class Incident(QObject):
     def _take_hazards(self, scenario: Scenario) -> None:
         self.hazards_joined.emit(scenario)
         zones = [zone_source(layer) for layer in self.layers("zones")]
-        work = partial(_make_setup, scenario, self.state.team, self.state.day, zones)
+        work = partial(_make_setup, scenario, self.state.team, self.state.day, self.now, zones)
         self.background.compute("setup/set", work, self._take_setup, tr("Opening the map"))
 
     def _take_setup(self, setup: Setup) -> None:
@@ -292,7 +314,7 @@ class Incident(QObject):
             self.change(launch_height_m=None)  # a launch point that is chosen for the user moves with the map
         for layer in project_layers.with_role("paths"):
             if layer.id() in self.state.attempts:
-                path_layers.record_team(layer, setup)
+                path_layers.record_team(layer, setup, keeps_start=layer.id() in self.state.tasked)
         self.setup_changed.emit()
         for key in self.state.attempts:
             self._mark_stale(key)
@@ -371,6 +393,16 @@ def warnings_of(scored: ScoredPlan) -> list[str]:
     return [*warnings, *scored.summaries, *scored.notes]
 
 
+def _time_missing(state: State) -> dict[str, Any]:
+    """Return the time last seen with the hours from it to the start, or nothing if there is no such time."""
+    if not state.last_seen:
+        return {}
+    hours = None
+    with suppress(InputError):  # the page Case says why
+        hours = state.day.hours_missing(live_day.present_moment())
+    return {"last_seen": state.last_seen, "hours_missing": hours}
+
+
 def _edit_signals(layer: QgsVectorLayer) -> list[Any]:
     """Return the signals that tell of other contents in a layer."""
     return [
@@ -395,9 +427,11 @@ def _with_hazards(
 
 
 def _make_setup(
-    scenario: Scenario, team: TeamForm, day: DayForm, zones: Sequence[ZoneSource], feedback: Feedback
+    scenario: Scenario, team: TeamForm, day: DayForm, now: datetime, zones: Sequence[ZoneSource], feedback: Feedback
 ) -> Setup:
-    return live_plans.set_up(scenario, day.mission(team, feedback), zone_frames(zones, feedback), feedback)
+    return live_plans.set_up(
+        scenario, day.mission(team, now, feedback), zone_frames(zones, feedback), not day.start, feedback
+    )
 
 
 def _score_records(name: str, records: Records, setup: Setup, tasked_for: str | None, feedback: Feedback) -> ScoredPlan:

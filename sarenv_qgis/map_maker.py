@@ -143,7 +143,8 @@ class MapMaker(QObject):
         periods.show(len(earlier) + 1)
         shown = _values_of(scenario)
         self._add_case_layers(raster, folder, scenario)
-        incident.change_map(raster, scenario, **nothing, **shown, built=shown, name=name, earlier=earlier, drone=1)
+        first = nothing if incident.state.map else nothing | {"start": incident.state.start}
+        incident.change_map(raster, scenario, **first, **shown, built=shown, name=name, earlier=earlier, drone=1)
         self.moved.emit(scenario, True)
 
     def _set_the_incident_aside(self) -> None:

@@ -34,7 +34,7 @@ CASE_PARAMETERS = {
 POD = next(each for each in mission_parameters("update") if each.key == "pod").replace(if_empty="the camera's")
 PARAMETERS = FORM_PARAMETERS | CASE_PARAMETERS | {POD.key: POD}
 
-PERIOD_KEYS = ("map", "paths", "attempts", "selected", "logs")
+PERIOD_KEYS = ("map", "paths", "attempts", "selected", "logs", "start")
 
 _DeclaredFields: Any = make_dataclass(
     "_DeclaredFields",
@@ -54,6 +54,7 @@ class State(_DeclaredFields):
     ipp: str = ""
     hypotheses: list[dict[str, Any]] = field(default_factory=list)
     """These include the clues. `CaseForm` describes the fields of the case."""
+    last_seen: str = ""
     osm_file: str = ""
     elevation: str = ""
     elevation_unit: str = ""
@@ -61,6 +62,9 @@ class State(_DeclaredFields):
     built: dict[str, Any] = field(default_factory=dict)
     """The map shows these values of the case."""
 
+    start: str = ""
+    time_zone: str = ""
+    """`DayForm` describes the times and the wind."""
     wind_mps: float = 0.0
     wind_from_deg: float | None = None
     wind_unit: str = ""

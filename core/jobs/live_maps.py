@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
+from datetime import datetime
 from functools import cached_property, partial
 from itertools import count
 from pathlib import Path
@@ -27,6 +28,7 @@ from ..files.folders.layout import (
 )
 from ..files.rasters.sources import DOWNLOAD, NONE
 from ..files.vectors.vector import read_layer
+from ..flight.mission import Mission
 from ..flight.notes import LEVEL_GROUND
 from ..geo.positions import parse_ping, parse_position
 from ..geo.projection import GEOD, distance_between_m, to_xy
@@ -39,6 +41,7 @@ from ..probability.profile import limits_of
 from ..probability.scenario import Scenario
 from ..reports import styles
 from ..values import sample
+from ..values.clock_times import later, moment_text, stored_moment
 from ..values.errors import InputError, SearchError
 from ..values.feedback import SILENT, Feedback
 from ..values.file_references import name_in, place_of
@@ -59,8 +62,9 @@ RASTER_WORDS = (DOWNLOAD, NONE)
 OF_THE_MAP = "map"
 """This word stands for the elevation that the map came with."""
 
-_UPDATABLE = {"hypotheses", "hours_missing", "direction_deg", "direction_confidence"}
+_UPDATABLE = {"hypotheses", "hours_missing", "last_seen", "direction_deg", "direction_confidence"}
 _ELEVATION = {"elevation", "elevation_unit"}
+_NO_TIME = (None, None, None)
 _USUAL_WEIGHT = 0.3
 _ARROW_SHARE = 0.6  # of the innermost ring's radius
 _LEAST_ARROW_M = 300
@@ -73,7 +77,8 @@ class CaseForm:
     """A case form holds what a window's map is made from, as plain values that can be saved as JSON.
 
     Empty text is not given. The `hypotheses` include the clues, each as a map records it. The `elevation` and the
-    `canopy` are files or `RASTER_WORDS`, and the elevation may be `OF_THE_MAP`.
+    `canopy` are files or `RASTER_WORDS`, and the elevation may be `OF_THE_MAP`. If `last_seen` is a moment as
+    files hold it, the `hours_missing` were counted from that.
     """
 
     ipp: str = ""
@@ -87,6 +92,7 @@ class CaseForm:
     elevation_unit: str = ""
     hypotheses: Sequence[Mapping[str, Any]] = field(default_factory=list)
     hours_missing: float | None = None
+    last_seen: str = ""
     direction_deg: float | None = None
     direction_confidence: float = 1.0
 
@@ -98,6 +104,7 @@ class CaseForm:
             ipp=position_text(scenario.ipp),
             hypotheses=[hypothesis_record(each) for each in case.hypotheses],
             hours_missing=case.hours_missing,
+            last_seen="" if case.last_seen is None else moment_text(case.last_seen),
             direction_deg=case.direction_deg,
             direction_confidence=float(case.direction_confidence),
             elevation="" if scenario.landscape.terrain is None else OF_THE_MAP,
@@ -124,6 +131,19 @@ class CaseForm:
     def places(self) -> list[Hypothesis]:
         """Return the clues and the hypotheses as values."""
         return [hypothesis_of_record(dict(each)) for each in self.hypotheses]
+
+    @property
+    def is_time_clear(self) -> bool:
+        """Return whether any time last seen is understood, and the hours are counted from it."""
+        return not self.last_seen or (stored_moment(self.last_seen) is not None and self.hours_missing is not None)
+
+    def time_missing(self) -> tuple[float | None, datetime | None, datetime | None]:
+        """Return the hours missing, or in their place the moment last seen and the one to which they are counted."""
+        if not self.is_time_clear:
+            raise InputError("The time last seen cannot be used. Correct it on the page Case, or empty it.")
+        if (seen := stored_moment(self.last_seen)) is None or self.hours_missing is None:
+            return self.hours_missing, None, None
+        return None, seen, later(seen, 3600 * self.hours_missing)
 
     def depends_on(self, key: str) -> bool:
         """Return whether the "terrain" or the "climate" bears on the subject, or on that of a hypothesis."""
@@ -172,6 +192,8 @@ class MapChange:
         """Return whether an update can make all changes. It cannot forget a time, nor the last hypothesis."""
         forgets_time = "hours_missing" in self.keys and self.wanted.hours_missing is None
         forgets_hypotheses = _has_hypotheses(self.shown) and not _has_hypotheses(self.wanted)
+        if not self.wanted.is_time_clear:
+            return False
         return bool(self.keys) and self.keys <= _UPDATABLE and not forgets_time and not forgets_hypotheses
 
     @property
@@ -227,6 +249,7 @@ def build_map(
     """Build the wanted map into a folder, and return it. The present one's searches and own hazards count on it."""
     wanted, present = change.wanted, change.scenario
     elevation, unit = change.elevation()
+    hours, last_seen, start = wanted.time_missing()
     hazards = None if present is None else present.landscape.hazards
     scenario = build_scenario(
         wanted.ipp,
@@ -238,7 +261,9 @@ def build_map(
         direction_deg=wanted.direction_deg,
         direction_confidence=1.0 if wanted.direction_deg is None else wanted.direction_confidence,
         hypotheses=_hypotheses_first(wanted.places),
-        hours_missing=wanted.hours_missing,
+        hours_missing=hours,
+        last_seen=last_seen,
+        start=start,
         elevation=elevation,
         elevation_unit=unit,
         elevation_crs=elevation_crs,
@@ -259,12 +284,15 @@ def update_map(change: MapChange, source: str, servers: Servers, folder: Path, f
     direction_deg, confidence = wanted.direction_deg, wanted.direction_confidence
     if direction_deg is None:
         direction_deg, confidence = shown.direction_deg, 0
+    hours, last_seen, start = wanted.time_missing() if change.keys & {"hours_missing", "last_seen"} else _NO_TIME
     scenario = update_scenario(
         change.scenario or load_scenario(source, feedback=feedback),
         direction_deg=direction_deg,
         direction_confidence=None if direction_deg is None else confidence,
         hypotheses=_hypotheses_first([*wanted.places, *removed]),
-        hours_missing=wanted.hours_missing if "hours_missing" in change.keys else None,
+        hours_missing=hours,
+        last_seen=last_seen,
+        mission=Mission(start=start),
         osm=wanted.osm_file if wanted.osm_file and Path(wanted.osm_file).is_file() else None,
         servers=servers,
         feedback=feedback.part(0, 0.9),

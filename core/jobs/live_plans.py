@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -29,7 +30,6 @@ from ..flight.mission import Mission
 from ..flight.notes import aircraft_names
 from ..flight.plan import Plan
 from ..flight.radio import hidden_share, lost_links
-from ..flight.resolving import WIND
 from ..flight.resource import Flight, Resource, check_plannable, has_aircraft, team_of
 from ..flight.rules import check
 from ..flight.violations import Violation, summaries_of
@@ -49,21 +49,22 @@ from ..scoring.scoring import score_plan
 from ..sensing.detection import outline
 from ..sensing.notes import ASSUMPTIONS, sensor_lines
 from ..sensing.searched import earlier_periods
-from ..values.aircraft import is_ideal
+from ..values.clock_times import clock_text, describe_moment
 from ..values.errors import InputError, SearchError
 from ..values.feedback import SILENT, Feedback
 from ..values.planners import planner_names
 from ..values.typed_text import name_key
 from ..values.vocabulary import MOUNTAIN_PLANNERS
 from .hazards import known_hazards
-from .live_day import wind_refusal
+from .live_day import darkness_refusal, on_the_day, wind_refusal
 from .live_maps import with_features
 from .persons import sample_persons
 from .plans import make_plan
 
 OPTIMISED = "optimised"
 _MOST_PAIRS = 6
-_RULES_WITH_A_PLACE = ("hazard", "link", "way home", "ground", "battery", "ceiling", "height limit", "range")
+_STILL_NOW_S = 15 * 60
+_RULES_WITH_A_PLACE = ("hazard", "link", "way home", "ground", "battery", "light", "ceiling", "height limit", "range")
 """Where these are broken, the map gets a mark. Zones and conflicts have bands instead."""
 
 
@@ -76,7 +77,8 @@ class Setup:
     upper bound over time.
 
     In a wind that the team cannot fly in, the `refusal` says why. Such a setup is for still air, and serves only to
-    take what was flown.
+    take what was flown. If no drone has light, `darkness` says so: lines are scored, but nothing is planned. A setup
+    that `starts_now` has the moment at which it was made as its start.
     """
 
     scenario: Scenario
@@ -90,6 +92,8 @@ class Setup:
     bound: pd.DataFrame
     cells: list[dict[str, Any]]
     refusal: str = ""
+    darkness: str = ""
+    starts_now: bool = False
 
     def check_flyable(self) -> None:
         """Refuse to go on in a wind that the team cannot fly in."""
@@ -111,9 +115,13 @@ class Setup:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Return a short text that changes with the map, the team and the zones, but not when their files move."""
+        """Return a short text that changes with the map, the day, the team and the zones.
+
+        It stays when their files move, and when only the clock has gone on.
+        """
         terrain = self.scenario.landscape.terrain
-        cells = [{name: cell for name, cell in each.items() if name != ELEVATION} for each in self.cells]
+        passed_over = (ELEVATION, "start") if self.starts_now else (ELEVATION,)
+        cells = [{name: cell for name, cell in each.items() if name not in passed_over} for each in self.cells]
         budgets = [(each.sorties, each.budget_m) for each in self.team]
         settings = [cells, budgets, self.launches.round(2).tolist(), terrain and terrain.fingerprint]
         return hashlib.sha256(json.dumps(settings).encode() + self.scenario.probability.tobytes()).hexdigest()[:16]
@@ -254,13 +262,19 @@ class ScoredPlan:
         return timed_pieces(self.plan, self.setup.scenario.landscape)
 
 
-def set_up(scenario: Scenario, mission: Mission, no_fly: Sequence[gpd.GeoDataFrame], feedback: Feedback) -> Setup:
+def set_up(
+    scenario: Scenario, mission: Mission, no_fly: Sequence[gpd.GeoDataFrame], starts_now: bool, feedback: Feedback
+) -> Setup:
     """Return the setup of a map, a mission and layers of zones, and refuse a team that cannot be planned for."""
     if refusal := wind_refusal(mission):
         mission = replace(mission, wind_mps=None, wind_from_deg=None)
     check_plannable(team_of(mission))
     layers = [layer for layer in no_fly if len(layer)]
-    mission = with_chosen_launches(scenario, mission, layers or None, None, feedback)
+    darkness = darkness_refusal(mission, scenario)
+    chosen = with_chosen_launches(
+        scenario, replace(mission, start=None) if darkness else mission, layers or None, None, feedback
+    )
+    mission = replace(chosen, start=mission.start)
     team = team_of(mission)
     launches = launch_points(scenario, team, feedback)
     zones = as_zones(layers or None, scenario.crs, scene_of(scenario, launches), feedback)
@@ -280,6 +294,8 @@ def set_up(scenario: Scenario, mission: Mission, no_fly: Sequence[gpd.GeoDataFra
             for each, launch in zip(team, launches, strict=True)
         ],
         refusal=refusal,
+        darkness=darkness,
+        starts_now=starts_now,
     )
 
 
@@ -297,7 +313,9 @@ def split_by_dimension(frame: gpd.GeoDataFrame) -> list[tuple[gpd.GeoDataFrame, 
 
 
 def planners_in_order(setup: Setup) -> list[str]:
-    """Return all planners in the order to run them. For aircraft, the patterns take too long to come first."""
+    """Return the planners to run, in their order. For aircraft, the patterns take too long to come first."""
+    if setup.darkness:
+        return []
     patterns = [name for name in planner_names() if name != OPTIMISED]
     return [OPTIMISED, *patterns] if setup.has_aircraft else [*patterns, OPTIMISED]
 
@@ -359,8 +377,8 @@ def score_layer(
 ) -> ScoredPlan:
     """Score a layer of lines as it records them, with any hazards. The team serves for what it does not record.
 
-    The wind is always the setup's. `tasked_for` is the fingerprint of the setup for which mission files were made of
-    the layer, if it keeps a planner's plan.
+    The wind and the start are the setup's. `tasked_for` is the fingerprint of the setup for which mission files were
+    made of the layer, if it keeps a planner's plan. Such a one keeps the start of its files, unless another is typed.
     """
     setup.check_flyable()
     scenario = setup.scenario
@@ -372,13 +390,35 @@ def score_layer(
     if hazards is not scenario.landscape.hazards:
         setup = replace(setup, scenario=scenario.with_hazards(hazards))
     warnings: list[str] = []
-    plan = _plan_of_layer(layer, setup, replace(feedback, warn=warnings.append))
+    lines = on_the_day(layer, setup.mission, keeps_start=tasked_for is not None and setup.starts_now)
+    plan = _plan_of_layer(lines, setup, replace(feedback, warn=warnings.append))
     return replace(
         _scored(name, plan, setup, warnings, feedback),
         layer=layer,
         feature_ids=feature_ids,
         is_out_of_date=is_out_of_date,
     )
+
+
+def as_handed_out(scored: ScoredPlan, now: datetime) -> ScoredPlan:
+    """Return a plan that was made for now with the present as its start, unless its own is near that.
+
+    It is refused if a colour camera would then be out after dusk.
+    """
+    setup, start = scored.setup, scored.plan.start
+    if not setup.starts_now or start is None or abs(now.timestamp() - start.timestamp()) <= _STILL_NOW_S:
+        return scored
+    now = now.astimezone(start.tzinfo)
+    flights = tuple(replace(each, resource=replace(each.resource, start=now)) for each in scored.plan.flights)
+    setup = replace(setup, mission=replace(setup.mission, start=now))
+    later = _scored(scored.name, replace(scored.plan, flights=flights), setup, [], SILENT)
+    if any(each.rule == "light" for each in later.violations()):
+        raise InputError(
+            f"“{scored.name}” was planned for {describe_moment(start)}. From now, at {clock_text(now)}, a colour "
+            "camera would fly in the dark. Press Now on the page Team to plan anew, or type the start there.",
+            "start",
+        )
+    return replace(later, layer=scored.layer, feature_ids=scored.feature_ids, is_out_of_date=scored.is_out_of_date)
 
 
 def _scored(name: str, plan: Plan, setup: Setup, warnings: list[str], feedback: Feedback) -> ScoredPlan:
@@ -444,7 +484,7 @@ def _plan_of_layer(layer: gpd.GeoDataFrame, setup: Setup, feedback: Feedback) ->
         indices = _indices_in_team(list(dict.fromkeys(drone_names(layer, drone_field, SILENT))), setup)
         usual = replace(mission, team=[mission.row_of(index) for index in indices], drones=len(indices))
     plan = plan_from_layer(
-        _on_the_day(layer, mission),
+        layer,
         scenario.landscape,
         Mission(),
         feedback,
@@ -454,18 +494,6 @@ def _plan_of_layer(layer: gpd.GeoDataFrame, setup: Setup, feedback: Feedback) ->
     )
     plan = _with_launches(_with_names(plan, setup.names), setup)
     return plan.with_zones(setup.zones, scenario.landscape) if setup.zones.zones else plan
-
-
-def _on_the_day(layer: gpd.GeoDataFrame, mission: Mission) -> gpd.GeoDataFrame:
-    """Return the layer with the mission's wind in place of what it records, unless the mission has none to give.
-
-    Only an aircraft's line can record a wind. One that does not tell its aircraft is left to take the team's.
-    """
-    if mission.wind_mps is None:
-        return layer
-    lines = zip(cells_of(layer, "aircraft"), cells_of(layer, "climb_mps"), strict=True)
-    has_aircraft = [climb_mps is not None and not is_ideal(aircraft) for aircraft, climb_mps in lines]
-    return layer.assign(**{name: [getattr(mission, name) if each else None for each in has_aircraft] for name in WIND})
 
 
 def _with_names(plan: Plan, names: Sequence[str]) -> Plan:

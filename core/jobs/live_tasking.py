@@ -16,6 +16,7 @@ from ..export.dji_models import lacks_payload, preset_name, usual_format
 from ..export.settings import FORMATS, ExportSettings
 from ..files.rasters.sources import NONE
 from ..flight.conditions import Conditions
+from ..flight.daylight import at_night, seconds_in_dark
 from ..flight.notes import WAY_HOME_CROSSES
 from ..flight.plan import lines_of
 from ..flight.radio import hidden_share
@@ -136,6 +137,11 @@ class SortieSheet:
     @property
     def returns_above_ceiling(self) -> bool:
         return not self.is_on_foot and self.briefing.return_height_m > (self.flown.resource.ceiling_m or math.inf)
+
+    @property
+    def in_the_dark(self) -> tuple[float, float]:
+        """Return the minutes that a team on foot walks in the dark, and its sweep width then."""
+        return seconds_in_dark(self.flight) / 60, at_night(self.flight.resource).footprint_radius_m
 
     @property
     def launch_notations(self) -> dict[str, str]:

@@ -17,7 +17,7 @@ from ...processing_provider.resources import tr
 
 _TITLE = QRectF(8, 5, 188, 8)
 _SUBTITLE = QRectF(8, 12.5, 188, 8)
-_DAY = QRectF(198, 6, 91, 14)
+_DAY = QRectF(198, 5, 91, 15)
 _CREDIT = QRectF(8, 195, 281, 10)
 _COLUMN = QRectF(198, 21, 91, 171)
 _WHOLE_WIDTH = QRectF(8, 21, 281, 171)
@@ -91,7 +91,7 @@ class Page:
         self._rest = self.box(column)
         add_label(self.layout, f"title{self.suffix}", title, self.box(_TITLE), 16, bold=True)
         add_label(self.layout, f"subtitle{self.suffix}", self._titles[1], self.box(_SUBTITLE), 9)
-        add_label(self.layout, f"day{self.suffix}", self._titles[2], self.box(_DAY), 8.5, bold=True)
+        add_label(self.layout, f"day{self.suffix}", self._titles[2], self.box(_DAY), 8, bold=True)
         add_label(self.layout, f"credit{self.suffix}", self._credit, self.box(_CREDIT), 6.5)
 
 

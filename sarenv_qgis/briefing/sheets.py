@@ -44,7 +44,7 @@ _DPI = 200
 _PROFILE_PX_PER_MM = 10
 
 _ROWS_ON_A_PAGE = 30
-_HEADER_MM = 8.0
+_HEADER_MM = 5.0
 _ROW_MM = 4.9
 _LONGEST_NAME = 12
 
@@ -161,12 +161,12 @@ def _add_table(layout: QgsPrintLayout, sorties: Sequence[SortieSheet], box: QRec
     table.setTableContents(contents)
     headings = (
         tr("Drone"),
-        tr("Sortie"),
-        tr("Take-off"),
+        tr("No."),
+        tr("Time"),
         tr("Min"),
-        tr("Lands\nwith"),
+        tr("Battery"),
         tr("km"),
-        tr("Return\nat"),
+        tr("Return"),
         tr("Limit"),
     )
     table.setHeaders([QgsLayoutTableColumn(heading) for heading in headings])
@@ -189,12 +189,12 @@ def _row(sortie: SortieSheet) -> list[str]:
     if name.isdecimal():
         name = f"{name} {flown.resource.aircraft or ''}".strip()
     if len(name) > _LONGEST_NAME:
-        name = f"{name[: _LONGEST_NAME - 1]}…"
+        name = f"{name[: _LONGEST_NAME - 4]}…{name[-3:]}"  # call signs often differ only at the end
     heights = [f"{sortie.briefing.return_height_m} m", f"{sortie.briefing.height_limit_m:.0f} m"]
     return [
         name,
         str(sortie.number),
-        tr("min {}").format(decimal(flown.start_s / 60)),
+        texts.clock_times(sortie),
         decimal(flown.duration_s / 60),
         "" if (left := sortie.briefing.battery_left) is None else whole_percent(left),
         decimal(flown.length_m / 1000),

@@ -9,6 +9,7 @@ from qgis.PyQt.QtCore import QDateTime
 
 from ...core import Resource, Scenario
 from ...core.jobs.live_tasking import SortieSheet, Tasking, describe_sensor
+from ...core.values.clock_times import clock_text, describe_moment, zone_name
 from ...core.values.labels import aircraft_label, format_label, subject_label
 from ...core.values.product import NAME, OSM_CREDIT, PLANNING_AID, VERSION
 from ...processing_provider.resources import tr
@@ -20,7 +21,12 @@ _MOST_HAZARDS = 8
 def titles(title: str, tasking: Tasking) -> tuple[str, str, str]:
     """Return a sheet's title, the line that names the incident, the period and the plan, and the day's conditions."""
     parts = [tasking.incident, tr("Period {}").format(tasking.period), tr("Plan: {}").format(tasking.scored.name)]
-    return title, "  ·  ".join(filter(None, parts)), _wind(tasking)
+    return title, "  ·  ".join(filter(None, parts)), "\n".join([_wind(tasking), *_times(tasking)])
+
+
+def _times(tasking: Tasking) -> list[str]:
+    plan = tasking.scored.plan
+    return [] if plan.start is None else [tr("Start at {}").format(describe_moment(plan.start)), plan.describe_sun()]
 
 
 def _wind(tasking: Tasking) -> str:
@@ -46,7 +52,10 @@ def search(tasking: Tasking, in_short: bool = False) -> list[str]:
     case = scenario.case
     ipp = tasking.ipp_text + tr(" (assumed)") if scenario.ipp_is_assumed else tasking.ipp_text
     lines = [_subject(tasking, in_short), tr("IPP: {}").format(ipp)]
-    if case.hours_missing is not None:
+    if (seen := case.last_seen) is not None:
+        seen = seen.astimezone((tasking.scored.plan.start or seen).tzinfo)
+        lines.append(tr("Last seen at {} ({})").format(describe_moment(seen), zone_name(seen)))
+    elif case.hours_missing is not None:
         lines.append(tr("Missing for {} h").format(decimal(case.hours_missing)))
     if case.direction_deg is not None:
         lines.append(tr("Direction of travel: {}° from true north").format(decimal(case.direction_deg, 0)))
@@ -93,6 +102,8 @@ def plan(tasking: Tasking) -> list[str]:
         lines.append(tr("Set the return height and the limit on each aircraft, above take-off."))
     if tasking.scored.plan.zones is not None and not any(each.crosses_zone for each in tasking.sorties):
         lines.append(tr("No straight way home crosses a no-fly zone."))
+    if score.battery_left is not None:
+        lines.append(tr("The table has the battery that is left at landing."))
     return [*lines, _clock(tasking)]
 
 
@@ -191,11 +202,14 @@ def flight(tasking: Tasking, sortie: SortieSheet) -> list[str]:
         tr("Take-off at minute {}; minutes of flight: {}").format(
             decimal(flown.start_s / 60), decimal(flown.duration_s / 60)
         ),
+        tr("In the air: {}").format(clock_times(sortie)),
     ]
     if (left := sortie.briefing.battery_left) is not None:
         text = tr("Battery left at landing: {}; the reserve is {}%")
         lines.append(text.format(whole_percent(left), decimal(drone.reserve_percent, 0)))
     lines.append(_sensor(sortie.flight.resource))
+    if drone.needs_light:
+        lines.append(tr("This camera finds nobody after dusk."))
     if tasking.has_elevation:
         lines.append(_radio(sortie.hidden_share))
     if drone.is_aircraft:
@@ -206,14 +220,25 @@ def flight(tasking: Tasking, sortie: SortieSheet) -> list[str]:
 def walk(sortie: SortieSheet) -> list[str]:
     """Return the lines on a sortie of a team on foot."""
     walked = sortie.flight
+    dark_min, width_m = sortie.in_the_dark
+    in_the_dark = tr("For {} min it is dark, and the sweep width is {} m.").format(
+        decimal(dark_min, 0), decimal(width_m, 0)
+    )
     return [
         tr("{} km at {} m/s").format(decimal(walked.length_m / 1000), decimal(walked.resource.speed_mps)),
         tr("Sets out at minute {}; minutes of walking: {}").format(
             decimal(walked.start_s / 60), decimal(walked.duration_s / 60)
         ),
+        tr("On the way: {}").format(clock_times(sortie)),
         _sensor(walked.resource),
+        *([in_the_dark] if round(dark_min) else []),
         tr("The time is length / speed, without slopes, undergrowth and rests."),
     ]
+
+
+def clock_times(sortie: SortieSheet) -> str:
+    """Return the times of day at which a sortie begins and ends."""
+    return "–".join(clock_text(each) for each in (sortie.briefing.take_off, sortie.briefing.landing) if each)
 
 
 def _sensor(drone: Resource) -> str:

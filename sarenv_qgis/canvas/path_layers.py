@@ -88,10 +88,15 @@ def shorten(layer: QgsVectorLayer, feature: QgsFeature, wholly: bool) -> None:
             layer.changeGeometry(feature.id(), geometry)
 
 
-def record_team(layer: QgsVectorLayer, setup: Setup) -> None:
-    """Write what has changed in the team to each resource's lines, and fill in their empty cells."""
+def record_team(layer: QgsVectorLayer, setup: Setup, keeps_start: bool = False) -> None:
+    """Write what has changed in the team to each resource's lines, and fill in their empty cells.
+
+    A layer that `keeps_start` goes on recording the time for which it was handed out.
+    """
     team = [plain_cells(cells) for cells in setup.cells]
     last = json.loads(layer.customProperty(_LAST_TEAM) or json.dumps(team))
+    if keeps_start:
+        team = [cells | {"start": last[0].get("start", cells["start"])} for cells in team]
     layer.setCustomProperty(_LAST_TEAM, json.dumps(team))
 
     is_number = {name: isinstance(value, float) for cells in setup.cells for name, value in cells.items()}

@@ -31,6 +31,7 @@ from ..canvas.map_tools import DirectionTool, PointTool, PolygonTool, WhyTool
 from ..incident import Incident
 from ..map_maker import MapMaker
 from ..state import CASE_PARAMETERS
+from .day_form import LastSeenFields
 from .form import Form
 from .widgets import as_typed, decimal, label, narrow
 
@@ -112,6 +113,8 @@ class CasePage(Form):
         terrain = self.choice("terrain", terrains, help_of(maps.TERRAIN))
         self.add_field(tr("Terrain"), terrain, shown_if=lambda: self.incident.state.case.depends_on("terrain"))
         self.add_field(tr("Missing for"), self.editor(CASE_PARAMETERS["hours_missing"].replace(decimals=1)))
+        self._last_seen = LastSeenFields(self.incident)
+        self.add_row(self._last_seen)
 
     def _add_data(self) -> None:
         file = self.file_edit("osm_file", tr("download, or an OpenStreetMap file"))
@@ -128,7 +131,7 @@ class CasePage(Form):
         more.add_field(tr("Map holds"), more.choice("size", sizes, help_of(maps.SIZE)))
         units = {"": tr("As its file says"), "m": tr("Metres"), "ft": tr("Feet")}
         more.add_field(tr("Elevation in"), more.choice("elevation_unit", units, help_of(maps.ELEVATION_UNIT)))
-        self.align(more)
+        self.align(more, self._last_seen)
         self._online = QCheckBox(tr("Online base map"), objectName="online", toolTip=tr("OpenStreetMap's tiles"))
         self._online.clicked.connect(lambda on: self.do_now(lambda: case_layers.switch_online_map(on)))
         QgsProject.instance().layersAdded.connect(self._show_online)

@@ -10,6 +10,7 @@ from qgis.PyQt.QtWidgets import QComboBox, QProgressBar, QSizePolicy
 from ...core.jobs.live_drawing import Preview
 from ...core.jobs.live_plans import describe_aircraft
 from ...core.reports.palette import line_colour
+from ...core.values.clock_times import clock_text, later
 from ...core.values.errors import InputError
 from ...core.values.wind import compass_point
 from ...processing_provider.resources import tr
@@ -186,7 +187,7 @@ class Drawing(Form):
         totals = f"{decimal(length_km, 2)} km, {decimal(duration_min)} min"
         if planned is not None and (left := planned.plan.battery_left) is not None:
             totals += tr(", lands with {}").format(whole_percent(left))
-        self._details.setText("\n".join(filter(None, [title, totals, self._assumptions(), self._basis()])))
+        self._details.setText("\n".join(filter(None, [title, totals, self._assumptions(), self._basis(duration_min)])))
         self._budget.show_spending(drone_title(state.team.names[index]), line_colour(index), preview)
         self._budget.setVisible(planned is None)
 
@@ -197,13 +198,17 @@ class Drawing(Form):
             self._obstacle = obstacle
             self._advise()
 
-    def _basis(self) -> str:
-        """Return a line that names the drone and the model that the figure is for."""
+    def _basis(self, duration_min: float) -> str:
+        """Return a line with the clock times, and the drone and the model that the figure is for."""
         setup = self.incident.setup
         if setup is None:
             return ""
         scored = self.incident.plans.get(self.incident.state.selected)
-        return ", ".join(filter(None, [describe_aircraft(setup, scored), setup.scenario.origin.model]))
+        basis = [describe_aircraft(setup, scored), setup.scenario.origin.model]
+        if scored is not None and (start := scored.plan.start) is not None:
+            end = later(start, 60 * duration_min)
+            basis.insert(0, tr("{} to {}").format(clock_text(start), clock_text(end)))
+        return ", ".join(filter(None, basis))
 
     def _assumptions(self) -> str:
         """Return a line with the wind that the minutes are for, and whether they are for level ground."""

@@ -13,10 +13,12 @@ from qgis.PyQt.QtCore import QStandardPaths, QUrl
 from qgis.PyQt.QtGui import QDesktopServices
 from qgis.PyQt.QtWidgets import QComboBox
 
+from ...core.jobs import live_day
 from ...core.jobs.live_hazards import are_known
-from ...core.jobs.live_plans import OPTIMISED, ScoredPlan
+from ...core.jobs.live_plans import OPTIMISED, ScoredPlan, as_handed_out
 from ...core.jobs.live_tasking import Tasking, broken_rules, format_of_team, write_missions
 from ...core.jobs.live_team import TeamForm
+from ...core.values.clock_times import clock_text, describe_moment
 from ...core.values.errors import InputError
 from ...core.values.labels import format_label
 from ...core.values.parameters import export, maps
@@ -147,12 +149,15 @@ class FlyPage(Form):
         state = self.incident.state
         scored = self.incident.plans[state.selected]
         figures = scored.live.figures
-        text = tr("Chance of finding (POS): {}\nSorties: {}, of {} km in all. The last ends at minute {}.").format(
+        text = tr("Chance of finding (POS): {}\nSorties: {}, of {} km in all and {} min.").format(
             percent(figures.probability),
             len(scored.live.plan.flights),
             decimal(figures.length_km),
             decimal(figures.duration_min, 0),
         )
+        if (start := scored.plan.start) is not None and (end := scored.plan.end) is not None:
+            line = tr("From {} to {}. {}.")
+            text += "\n" + line.format(describe_moment(start), clock_text(end), scored.plan.describe_sun())
         if (left := scored.plan.battery_left) is not None:
             line = tr("Battery left at landing: at least {}, in {}.")
             text += "\n" + line.format(whole_percent(left), scored.plan.describe_wind())
@@ -178,7 +183,7 @@ class FlyPage(Form):
             raise InputError(_out_of_date(scored))
         state = self.incident.state
         return Tasking(
-            scored=scored,
+            scored=as_handed_out(scored, live_day.present_moment()),
             incident=state.name,
             period=state.period,
             lost_link=state.export.action_on_lost_link(state.team),
@@ -259,6 +264,6 @@ def _new_version(state: State) -> str:
 def _out_of_date(scored: ScoredPlan) -> str:
     """Return why a tasked plan cannot be handed out again, and what to do."""
     return tr(
-        "“{}” is out of date: the map, the wind, the team, the launch point, the zones or the hazards have changed "
-        "since it was planned. Choose a planner's new plan."
+        "“{}” is out of date: the map, the wind, the start, the team, the launch point, the zones or the hazards have "
+        "changed since it was planned. Choose a planner's new plan."
     ).format(scored.name)

@@ -1,4 +1,4 @@
-"""Below the pages stand advice on the tool in hand, notes on the wind and on an outdated map, messages and progress."""
+"""Below the pages stand advice on the tool in hand, notes on the day and on an outdated map, messages and progress."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ class Status(Form):
         self._advice = label(name="advice", wrap=True)
         self._advice.setStyleSheet("font-weight: bold")
         self._add_hidden(self._advice)
-        self._grounded = label(name="wind_refusal", wrap=True)
+        self._grounded = label(name="grounded", wrap=True)
         self._grounded.setStyleSheet(f"{_RED_FRAME}; padding: 3px")
         self._add_hidden(self._grounded)
         update = self.button("update_map", tr("Update"), "", "mActionRefresh", map_maker.build)
@@ -54,6 +54,7 @@ class Status(Form):
         QgsProject.instance().cleared.connect(self._forget)
         self.follow(self, self._show_outdated)
         self.follow(self, self._show_refusal)
+        incident.setup_changed.connect(self._show_refusal)
         self._selected = incident.state.selected
         self.follow(self, self._drop_errors_of_another_plan)
 
@@ -72,7 +73,8 @@ class Status(Form):
 
     def _show_refusal(self) -> None:
         """Say on every page why the team cannot fly, for as long as that holds."""
-        refusal = self.incident.wind_refusal
+        setup = self.incident.setup
+        refusal = self.incident.wind_refusal or ("" if setup is None else setup.darkness)
         self._grounded.setText(refusal and tr("Nothing is planned. {}").format(refusal))
         self._grounded.setVisible(bool(refusal))
 

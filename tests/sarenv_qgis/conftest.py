@@ -2,8 +2,10 @@ import faulthandler
 import gc
 import sys
 import threading
+import time
 import traceback
 from dataclasses import replace
+from datetime import datetime, timezone
 from functools import partial
 from importlib import import_module
 
@@ -100,6 +102,24 @@ def planners(request, monkeypatch):
     monkeypatch.setattr(
         jobs, "make_plan", partial(jobs.make_plan, effort=mark.kwargs.get("effort", LOW_EFFORT) if mark else LOW_EFFORT)
     )
+
+
+class Clock:
+    """The dock takes `now` for the present moment."""
+
+    now = datetime(2027, 1, 15, 12, tzinfo=timezone.utc)
+
+
+@pytest.fixture(autouse=True)
+def clock(monkeypatch):
+    """It is noon in January on a computer that is set to UTC, until a test sets the clock or the zone."""
+    stopped = Clock()
+    monkeypatch.setattr(import_module("qsarenv.core.jobs.live_day"), "present_moment", lambda: stopped.now)
+    with monkeypatch.context() as environment:
+        environment.setenv("TZ", "UTC")
+        time.tzset()
+        yield stopped
+    time.tzset()
 
 
 class Hold:

@@ -112,7 +112,6 @@ def test_the_layer_follows_the_aircraft_and_the_elevation_outlives_the_project(f
 
 
 def test_the_sheets_tell_each_pilot_what_to_set(flying, tmp_path):
-
     flying.draw((300, 400), (-500, 200))
     flying.click(0, 0, RIGHT)
     flying.draw((-300, 500), (700, 300))
@@ -120,11 +119,12 @@ def test_the_sheets_tell_each_pilot_what_to_set(flying, tmp_path):
     first, second = (
         [cell.content() for cell in row] for row in layout.itemById("sorties").multiFrame().tableContents()
     )
-    assert first[:3] + second[:3] == ["1 M3T", "1", "min 0.0", "2 M3T", "1", "min 1.0"]
+    assert first[:2] + second[:2] == ["1 M3T", "1", "2 M3T", "1"]
+    assert (first[2][:6], second[2][:6]) == ("12:00–", "12:01–")
     # At 1,600 m a hover takes 8% more, and the climbs add a little.
     assert 100 - int(first[4][:-1]) == pytest.approx(100 * 1.08 * float(first[3]) / 7.5, abs=4)
     assert f"Battery left at landing: {first[4]}; the reserve is 20%" in layout.itemById("flight 1").text()
-    assert {layout.itemById(name).text() for name in ("day", "day 1", "day 2")} == {"For still air"}
+    assert {layout.itemById(name).text().splitlines()[0] for name in ("day", "day 1", "day 2")} == {"For still air"}
     assert layout.itemById("wind arrow") is None
     assert abs(int(first[6][:-2]) - int(second[6][:-2])) >= 10
     assert "1 + 2 could collide" in layout.itemById("cautions").text()

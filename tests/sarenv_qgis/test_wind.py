@@ -144,7 +144,7 @@ def test_a_wind_that_cannot_be_flown_in_gives_no_plan_but_logs_still_count(drone
     if point:
         drone.pick("wind_from", point)
     drone.type_in("wind_speed", str(speed))
-    assert drone["wind_refusal"].isVisible() and reason in drone["wind_refusal"].text()
+    assert drone["grounded"].isVisible() and reason in drone["grounded"].text()
     drone.settle()
     assert (drone.rows(), drone.notices(), drone["found"].text()) == ({}, "", "–")
     assert not drone["fly"].isEnabled() and not drone["brief"].isEnabled()
@@ -160,16 +160,16 @@ def test_a_wind_that_cannot_be_flown_in_gives_no_plan_but_logs_still_count(drone
     assert drone.rows() == {}
     blow(drone, 5, "W")
     wait_until(lambda: SQUARE in drone.rows())
-    assert not drone["wind_refusal"].isVisible()
+    assert not drone["grounded"].isVisible()
 
 
 def test_the_refusal_needs_no_map_and_follows_the_aircraft():
     window = Window()
     window.pick("wind_from", "N")
     window.type_in("wind_speed", "11")
-    assert not window["wind_refusal"].isVisible()
+    assert not window["grounded"].isVisible()
     window.pick("aircraft", "DJI Mini 4 Pro")
-    assert "rated for 10.7 m/s" in window["wind_refusal"].text()
+    assert "rated for 10.7 m/s" in window["grounded"].text()
     assert window["battery_min"].text() == "its own: 27.2 min"
 
 
