@@ -155,8 +155,8 @@ def _offer_crs(iface: QgisInterface, scenario: Scenario) -> None:
     def use() -> None:
         QgsProject.instance().setCrs(crs)
         _zoom(iface, scenario)
-        bar.popWidget(message)
 
-    button.clicked.connect(use)
+    button.clicked.connect(use)  # which must not hold the message: a garbage collection would empty it with that cycle
+    button.clicked.connect(message.dismiss)
     message.layout().addWidget(button)
     bar.pushWidget(message, Qgis.MessageLevel.Info, 0)

@@ -1,5 +1,7 @@
 """The page Team, and where its values go."""
 
+import gc
+
 import pytest
 from qgis.core import QgsCoordinateReferenceSystem, QgsProject
 from qgis.PyQt.QtCore import Qt
@@ -144,6 +146,7 @@ def test_a_project_in_degrees_is_offered_the_scenario_s_crs(steg):
     QgsProject.instance().setCrs(QgsCoordinateReferenceSystem("EPSG:4326"))
     Window().open(steg)
     assert QgsProject.instance().crs().authid() == "EPSG:4326"
+    gc.collect()
     QTest.mouseClick(iface.messageBar().findChild(QPushButton, "use_crs"), LEFT)
     assert QgsProject.instance().crs().authid() == CRS
 
