@@ -60,8 +60,8 @@ def test_a_newcomer_goes_from_the_sample_to_the_leaderboard():
     assert found(window, "My paths + optimised") > 2 * found(window, "My paths")
     first = next(named("My paths + optimised").getFeatures()).geometry()
     assert first.asPolyline()[:3] == next(named("My paths").getFeatures()).geometry().asPolyline()
-    farthest_m = 30.4 * 0.8 * 60 * 10  # an M3T's battery less the reserve, at 10 m/s and at sea level
-    assert 0.77 * farthest_m < first.length() < farthest_m
+    assert first.length() < 30.4 * 0.8 * 60 * 10  # an M3T's battery less the reserve, at 10 m/s and at sea level
+    assert 0.2 <= window.incident.chosen().plan.flights[0].battery_left < 0.25  # it is used down to the reserve
 
     window.click_row(PIZZA)
     assert window["found"].text() == window.rows()[PIZZA].text(1)

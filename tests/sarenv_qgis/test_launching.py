@@ -43,6 +43,7 @@ def start_of_file(window):
 
 @pytest.mark.planners("pizza")
 def test_the_ground_in_reach_holds_the_plan_and_follows_the_link(drone):
+    drone.incident.change(battery_min=12.0)  # which lasts for 2 km and back in this thin air
     in_sight = shape_of(drone, REACH)
     wait_until(lambda: "pizza" in drone.incident.plans)
     (flight,) = drone.incident.plans["pizza"].plan.flights

@@ -132,7 +132,7 @@ def test_rows_that_are_typed_are_saved_as_the_table_that_every_front_end_reads(w
     (tmp_path / "kept").mkdir()
     saved = resources(save_table(window, tmp_path / "kept" / "team.csv"))
     assert str(saved[0].launch) == "47.11200° N, 9.57500° E"
-    assert [replace(each, launch=None) for each in saved] == [replace(each, launch=None) for each in team]
+    assert [replace(each, launch=None) for each in saved] == [replace(each, launch=None, start=None) for each in team]
 
     (tmp_path / "ours.csv").unlink()
     window.tick("alike")
