@@ -96,6 +96,7 @@ def plan(tasking: Tasking) -> list[str]:
     score = tasking.score
     lines = [tr("Chance of finding (POS): {}").format(percent(score.probability))]
     lines += dict.fromkeys(_sensor(flight.resource) for flight in score.plan.flights)
+    lines += [f"{drone_title(each.name)}: {line}" for each in tasking.sorties for line in _in_the_dark(each)]
     if tasking.has_elevation:
         lines.append(_radio(tasking.scored.hidden_share))
     if not all(each.is_on_foot for each in tasking.sorties):
@@ -220,10 +221,6 @@ def flight(tasking: Tasking, sortie: SortieSheet) -> list[str]:
 def walk(sortie: SortieSheet) -> list[str]:
     """Return the lines on a sortie of a team on foot."""
     walked = sortie.flight
-    dark_min, width_m = sortie.in_the_dark
-    in_the_dark = tr("For {} min it is dark, and the sweep width is {} m.").format(
-        decimal(dark_min, 0), decimal(width_m, 0)
-    )
     return [
         tr("{} km at {} m/s").format(decimal(walked.length_m / 1000), decimal(walked.resource.speed_mps)),
         tr("Sets out at minute {}; minutes of walking: {}").format(
@@ -231,9 +228,16 @@ def walk(sortie: SortieSheet) -> list[str]:
         ),
         tr("On the way: {}").format(clock_times(sortie)),
         _sensor(walked.resource),
-        *([in_the_dark] if round(dark_min) else []),
+        *_in_the_dark(sortie),
         tr("The time is length / speed, without slopes, undergrowth and rests."),
     ]
+
+
+def _in_the_dark(sortie: SortieSheet) -> list[str]:
+    """Return a line with the night's sweep width, if a team on foot is out after dusk."""
+    dark_min, width_m = sortie.in_the_dark if sortie.is_on_foot else (0.0, 0.0)
+    text = tr("For {} min it is dark, and the sweep width is {} m.")
+    return [text.format(decimal(dark_min, 0), decimal(width_m, 0))] if round(dark_min) else []
 
 
 def clock_times(sortie: SortieSheet) -> str:

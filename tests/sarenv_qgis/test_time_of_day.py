@@ -10,7 +10,7 @@ import pytest
 from support import call_out
 from support.algorithms import column
 from support.light import DUSK, SUNSET
-from support.window import Window, dialog_values, named, wait_until
+from support.window import Window, dialog_values, named, sheets, wait_until
 
 LOG = (
     "time,latitude,longitude,altitude_agl\n2027-01-15T12:00:00Z,47.105,9.578,60\n2027-01-15T12:01:00Z,47.11,9.578,60\n"
@@ -189,3 +189,13 @@ def test_the_hours_are_counted_from_the_time_last_seen_to_each_periods_start(clo
     assert (window["start"].text(), case().hours_missing) == ("", 21.5)
     window.type_in("hours_missing", "4")
     assert (window["last_seen"].text(), case().hours_missing, case().last_seen) == ("", 4, None)
+
+
+def test_the_sheets_give_a_team_on_foot_the_nights_sweep_width(drone, clock):
+    clock.now = NIGHT
+    drone.pick("aircraft", "None: a team on foot")
+    drone.scored()
+    drone.draw((480, 0))  # 10 minutes at 0.8 m/s
+    layout = sheets(drone)
+    for name in ("plan", "flight 1"):
+        assert "For 10 min it is dark, and the sweep width is 22 m." in layout.itemById(name).text()
