@@ -134,7 +134,7 @@ class Results(QObject):
         _file_under(incident.state.period, [ended["map"], *ended["attempts"]])
         raster = periods.add_map(folder, incident.state.period + 1)
         self._enter(raster, scenario, State().values(PERIOD_KEYS), [*incident.state.earlier, ended], page=PLAN_PAGE)
-        if (hours := incident.state.hours_missing) is not None:
+        if (hours := incident.state.hours_missing) is not None and not incident.state.last_seen:
             text = tr("The person still counts as missing for {:g} h. Bring that up to date on the page Case.")
             incident.background.said.emit(text.format(hours), False)
 

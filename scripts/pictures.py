@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import traceback
+from datetime import datetime, timezone
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -24,10 +25,12 @@ TOOLBARS = ("mFileToolBar", "mMapNavToolBar", "mDigitizeToolBar", "mPluginToolBa
 FIRST = [(60, 150), (-170, 200), (-330, 380), (-250, 440), (-90, 330), (60, 560), (380, 400), (400, 150), (200, 60)]
 SECOND = [(-200, 20), (-420, 230), (-700, 420), (-520, -40), (-200, -130), (100, -130), (330, -330), (-300, -480)]
 ROADSIDE = (-390, 120)
+NOW = datetime(2026, 10, 10, 14, 30, tzinfo=timezone.utc)
 
 sys.path.append("tests")
 support: Any = import_module("support.window")
 call_out: Any = import_module("support.call_out")
+live_day: Any = import_module("qsarenv.core.jobs.live_day")
 
 
 def save(image: QImage, name: str) -> None:
@@ -73,11 +76,13 @@ def first_line() -> None:
 
 def whole_call_out(scratch: Path) -> None:
     window = support.Window()
+    window.incident.change(time_zone="Europe/Vaduz")
     call_out.take_the_call(window, "Steg 12", (sample.IPP.lat, sample.IPP.lon), sample.OSM_FILE, sample.ELEVATION_FILE)
     call_out.add_direction_and_clue(window)
     window.settle()
     shoot("1-case")
     call_out.set_up_the_team(window, ROADSIDE)
+    window.incident.change(wind_mps=5.0, wind_from_deg=270.0)
     window.settle()
     shoot("2-team")
     call_out.choose_the_optimised_plan(window)
@@ -96,6 +101,7 @@ def main() -> None:
     status = 1
     try:
         FOLDER.mkdir(exist_ok=True)
+        live_day.present_moment = lambda: NOW
         tidy_window()
         demo_project()
         first_line()

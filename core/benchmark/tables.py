@@ -28,6 +28,7 @@ _FIGURES = (
     "pod",
     "route_min",
     "flight_min",
+    "battery_left",
     "radio_hidden_share",
     "probability_with_link",
 )

@@ -19,6 +19,7 @@ from ..landscape.landscape import Landscape
 from ..landscape.obstacles import obstacles_in
 from ..values.feedback import Feedback
 from ..values.position import Position
+from .clearance import SPARE_ABOVE_M
 from .clocks import HOME_M, Clock, Drain
 from .conditions import Conditions
 from .plan import Plan
@@ -97,7 +98,7 @@ class _WaysHome:
         allowed_m = self.flight.resource.clearance.max_height_m
         levels_m = np.maximum(self.xyz[:, 2], self.clear_m)
         for lowest_m, _ in self.zone_levels_m:
-            allowed_m = min(allowed_m, float(lowest_m[levels_m <= lowest_m].min(initial=math.inf)))
+            allowed_m = min(allowed_m, float(lowest_m[levels_m <= lowest_m].min(initial=math.inf)) - SPARE_ABOVE_M)
         return float(np.floor(allowed_m))
 
     def heights(self, return_m: float) -> ReturnHeights:

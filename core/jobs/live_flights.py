@@ -45,6 +45,9 @@ def lines_as_flown(
     lines = with_stated(lines, feedback, plan=pd.concat(planned, ignore_index=True) if planned else None, **others)
 
     usual = setup.mission.alone(index).with_defaults()
+    if setup.starts_now:
+        # The moment of the import does not tell when a log without a date was flown, nor UTC what its clock showed.
+        usual = replace(usual, start=None, time_zone=None if usual.time_zone == "UTC" else usual.time_zone)
     if not all(cells_of(lines, "camera")):
         if setup.mission.value_for("camera", index) is None:
             given |= {"aircraft": usual.aircraft, "fov_deg": usual.fov_deg}

@@ -135,7 +135,7 @@ def _first_late_sorties(plan: Plan) -> dict[int, tuple[int, Flight, float]]:
 
 def without_light(plan: Plan, team: Sequence[Resource], lit: Sequence[Resource]) -> list[Resource]:
     """Return the drones of a team that fly nothing, and that the dark keeps from being among the `lit` as they are."""
-    idle = [each for each in team if not any(flight.length_m for flight in plan.by_drone[each.name])]
+    idle = [each for each in team if not any(flight.length_m for flight in plan.by_drone.get(each.name, ()))]
     return [each for each in idle if each.needs_light and each not in lit]
 
 
@@ -145,16 +145,16 @@ def report_light_left(plan: Plan, team: Sequence[Resource], lit: Sequence[Resour
     grounded = without_light(plan, team, lit)
     if grounded:
         first = grounded[0]
-        place = plan.by_drone[first.name][0].place
+        place = plan.by_drone.get(first.name, plan.flights)[0].place
         feedback.warn(
             f"Drone {', '.join(each.name for each in grounded)} stays on the ground, and the others share the search. "
             f"{describe_lack_of_light(first, place)} {advice_in_dark(first, place)}"
         )
     cut, dusk = [], None
     for drone in team:
-        if drone.start is None or not drone.needs_light or drone in grounded:
+        flights = plan.by_drone.get(drone.name)
+        if drone.start is None or not drone.needs_light or drone in grounded or not flights:
             continue
-        flights = plan.by_drone[drone.name]
         light_s = light_left_s(drone, flights[0].place)
         if planned[drone.name] != drone or light_s - flights[-1].end_s < _CUT_WITHIN_S:
             flown = sum(each.length_m > 0 for each in flights)

@@ -85,7 +85,7 @@ def test_the_published_conventions_fly_the_papers_drone_and_no_other(usual):
 def test_the_dialogs_budget_does_not_cap_a_battery_unnoticed(usual):
     context = project_context()
     wrapper, widget = field("planpaths", "BUDGET_KM", context)
-    given = usual | {"SIZE": "medium", "DRONES": 1, "AIRCRAFT": "M350", "FOV_DEG": 45}
+    given = usual | {"SIZE": "medium", "DRONES": 1, "AIRCRAFT": "M350", "BATTERY_MIN": 55, "FOV_DEG": 45}
     log = Log()
     assert run("planpaths", given | {"BUDGET_KM": wrapper.parameterValue()}, log)["LENGTH_KM"] > 20.5
     assert "budget" not in log.text + log.warnings
@@ -100,7 +100,8 @@ def test_score_paths_as_it_opens_flies_the_plan_as_recorded(usual, plan):
     log = Log()
     given = as_opened("scorepaths") | {"MAP": usual["MAP"], "PATHS": plan}
     results = run("scorepaths", given, log)
-    assert "M30T: 6 m/s up and 5 down, stopping at each waypoint. A sortie may last 4.2 min" in log.text
+    assert "M30T: 6 m/s up and 5 down, stopping at each waypoint." in log.text
+    assert "Its battery lasts 6.0 min in a hover at sea level, of which 30% is kept" in log.text
     assert "is given and used" not in log.warnings
     assert results["ROUTE_MIN"] < results["FLIGHT_MIN"] <= 4.2
     assert results["CONFLICTS"].featureCount() == 0
@@ -117,7 +118,8 @@ def test_export_keeps_the_plans_aircraft(plan, in_dialog):
     log = Log()
     given = as_opened("exportmission") if in_dialog else {}
     assert run("exportmission", given | {"PATHS": plan}, log)["FILES"] == 2
-    assert "M30T: 6 m/s up and 5 down, stopping at each waypoint. A sortie may last 4.2 min" in log.text
+    assert "M30T: 6 m/s up and 5 down, stopping at each waypoint." in log.text
+    assert "Its battery lasts 6.0 min in a hover at sea level, of which 30% is kept" in log.text
     assert "is given and used" not in log.warnings
 
 

@@ -90,8 +90,11 @@ def test_an_untouched_pod_yields_to_a_camera(name, working):
         assert outcome(dialog | camera | {"POD": typed}) != pytest.approx(outcome(camera))
 
 
-@pytest.mark.parametrize(("aircraft", "least_km", "most_km"), [("M350", 20.1, 26.4), ("ideal", 19.9, 20.001)])
+@pytest.mark.parametrize(
+    ("aircraft", "least_km", "most_km"),
+    [({"AIRCRAFT": "M350", "BATTERY_MIN": 55}, 20.1, 26.4), ({"AIRCRAFT": "ideal"}, 19.9, 20.001)],
+)
 def test_an_untouched_budget_ends_no_sortie_before_its_battery(working, aircraft, least_km, most_km):
-    """An M350 has 55 minutes, less a reserve of 20%, at 10 m/s."""
-    chosen = {"MAP": working["planpaths"]["MAP"], "PLANNER": "spiral", "DRONES": 1, "AIRCRAFT": aircraft, "FOV_DEG": 45}
+    """The M350 has 55 minutes, less a reserve of 20%, at 10 m/s."""
+    chosen = {"MAP": working["planpaths"]["MAP"], "PLANNER": "spiral", "DRONES": 1, "FOV_DEG": 45, **aircraft}
     assert least_km < run("planpaths", untouched("planpaths") | chosen)["LENGTH_KM"] < most_km

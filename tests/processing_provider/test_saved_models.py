@@ -2,7 +2,8 @@
 
 Both plan two M3T, and then score the plan and update the map. The figures here are those that 0.2.0 gave. Only the
 team's total is compared, since a new plan's take-off times decide which drone is first over ground that both see.
-The planner is changed to spiral, for those figures too, since square now fits itself to the budget.
+The planner is changed to spiral, for those figures too, since square now fits itself to the budget. The
+battery is one on which both releases finish the spiral, since thin air now spends it sooner.
 """
 
 import shutil
@@ -30,7 +31,7 @@ def first_map(tmp_path):
 def saved(name, without=None):
     model = QgsProcessingModelAlgorithm()
     assert model.fromFile(str(RELEASED / "models" / f"{name}.model3"))
-    change(model, "planpaths", PLANNER="spiral")
+    change(model, "planpaths", PLANNER="spiral", BATTERY_MIN=60)
     if without:
         model.removeChildAlgorithm(without)
     return model
@@ -51,7 +52,7 @@ def run(model, first_map):
 
 def test_a_model_that_overrules_nothing_gives_the_scores_that_it_gave(first_map):
     results, log = run(saved("untouched", without="updateprobability"), first_map)
-    assert sum(column(results["scores"], "probability")) == pytest.approx(0.2435618 + 0.0913926, rel=1e-3)
+    assert sum(column(results["scores"], "probability")) == pytest.approx(0.6175411 + 0.1669129, rel=1e-3)
     assert "For: M3T with a disc of 45°" in log
     assert "were planned with" not in log
 
@@ -62,7 +63,7 @@ def test_its_update_asks_for_the_pod_that_it_used_to_assume(first_map):
     with pytest.raises(QgsProcessingException, match="not known how well the ground was seen"):
         run(model, first_map)
     change(model, "updateprobability", POD=0.8)
-    assert run(model, first_map)[0]["CHILD_RESULTS"]["updateprobability"]["POS"] == pytest.approx(0.2945242, rel=1e-3)
+    assert run(model, first_map)[0]["CHILD_RESULTS"]["updateprobability"]["POS"] == pytest.approx(0.6437173, rel=1e-3)
 
 
 @pytest.mark.slow
@@ -79,6 +80,6 @@ def test_with_those_values_cleared_it_gives_what_it_gave(first_map):
     for step in ("scorepaths", "updateprobability"):
         change(model, step, ALTITUDE_M=None, FOV_DEG=None, SPEED_MPS=None)
     results, log = run(model, first_map)
-    assert sum(column(results["scores"], "probability")) == pytest.approx(0.1059588 + 0.0640801, rel=1e-3)
-    assert results["CHILD_RESULTS"]["updateprobability"]["POS"] == pytest.approx(0.1700389, rel=1e-3)
+    assert sum(column(results["scores"], "probability")) == pytest.approx(0.4234581 + 0.1398885, rel=1e-3)
+    assert results["CHILD_RESULTS"]["updateprobability"]["POS"] == pytest.approx(0.5633467, rel=1e-3)
     assert "were planned with" not in log

@@ -15,6 +15,7 @@ from support.window import Window, dialog_values, named, sheets, wait_until
 LOG = (
     "time,latitude,longitude,altitude_agl\n2027-01-15T12:00:00Z,47.105,9.578,60\n2027-01-15T12:01:00Z,47.11,9.578,60\n"
 )
+UNDATED_LOG = "time(millisecond),latitude,longitude,altitude_agl\n0,47.105,9.578,60\n60000,47.11,9.578,60\n"
 SQUARE = "Expanding square"
 NIGHT = datetime(2027, 1, 15, 21, tzinfo=timezone.utc)
 
@@ -125,7 +126,8 @@ def test_the_sample_works_at_night(hold, clock, tmp_path):
 
 
 @pytest.mark.planners("square")
-def test_in_the_dark_a_colour_camera_gets_no_plan_and_no_credit_but_the_days_logs_count(drone, clock, tmp_path):
+@pytest.mark.parametrize("log", [LOG, UNDATED_LOG], ids=["dated", "undated"])
+def test_in_the_dark_a_colour_camera_gets_no_plan_and_no_credit_but_the_days_logs_count(drone, clock, tmp_path, log):
     clock.now = NIGHT
     drone.incident.change(camera="M3T-wide", launch="auto")
     drone.settle()
@@ -136,7 +138,7 @@ def test_in_the_dark_a_colour_camera_gets_no_plan_and_no_credit_but_the_days_log
     drone.draw((300, 400))
     assert drone["found"].text() == "0.00%" and "in the dark" in drone["hint"].text()
 
-    (tmp_path / "log.csv").write_text(LOG)
+    (tmp_path / "log.csv").write_text(log)
     call_out.drop_logs(drone, [tmp_path / "log.csv"])
     assert call_out.pos_so_far(drone) != "0.00%"
     drone.incident.change(camera=None)

@@ -64,8 +64,9 @@ def test_each_row_is_what_planning_and_scoring_give(study, steg):
     expected = score_paths(
         scenario, plan_paths(scenario, "greedy", mission, 2), mission, sample_persons(scenario, 100, seed=2)
     )
-    empty_cells = dict.fromkeys(("camera", "radio_hidden_share", "probability_with_link"), float("nan"))
-    figures = expected.summary() | empty_cells
+    empty_cells = dict.fromkeys(("camera", "battery_left", "radio_hidden_share", "probability_with_link"), float("nan"))
+    of_the_day = ("start", "end", "sunset", "dusk", "time_zone")
+    figures = {name: value for name, value in expected.summary().items() if name not in of_the_day} | empty_cells
     assert dict(results.loc["'=1+1", "greedy", 2, 1, 2][list(figures)]) == pytest.approx(figures, nan_ok=True)
     last = pd.read_csv(study[1] / "timelines.csv").groupby(results.index.names, sort=False).last()
     assert list(last["probability"]) == pytest.approx(list(results["probability"]))

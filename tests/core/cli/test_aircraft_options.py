@@ -53,7 +53,7 @@ def eastwards(length_m, **fields):
         (["--aircraft", "m3t", "--battery-min", 5], [["M3T", 6, 4]] * 2),
         (["--aircraft", "one.csv"], [["Ours", 4, 4]] * 2),
         (["--aircraft", "two.csv|quick ONE", "--climb-mps", 3], [["Quick one", 3, 4.8]] * 2),
-        (["--aircraft", "two.csv|Slow", "--aircraft", "M4T"], [["Slow", 2, 4], ["M4T", 10, 33.6]]),
+        (["--aircraft", "two.csv|Slow", "--aircraft", "M4T"], [["Slow", 2, 4], ["M4T", 10, 26.88]]),
         (["--aircraft", "one.csv", "--climb-mps", 1, "--climb-mps", 2], [["Ours", 1, 4], ["Ours", 2, 4]]),
     ],
 )
@@ -127,7 +127,8 @@ def test_a_benchmark_says_what_ends_a_sortie_and_resumes(qsarenv, steg, hilly, t
     results = pd.read_csv("out/results.csv").set_index(["scenario", "budget_km"])
     assert set(results["aircraft"]) == {"Ours; Quick one"}
     assert results.loc[("hilly", 0.5), "length_km"] == pytest.approx(1, abs=0.02)
-    assert 4.5 < results.loc[("hilly", 20), "flight_min"] <= 4.8
+    assert results.loc[("hilly", 20), "flight_min"] <= 4.8
+    assert 0.2 <= results.loc[("hilly", 20), "battery_left"] < 0.25
     assert list(results["radio_hidden_share"].notna()) == [True, True, False, False]
     report = (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
     headings = ["4; 4.8 min of battery or 0.5 km, whichever ends first", "4; 4.8 min of battery</h2>"]

@@ -1,4 +1,5 @@
 import json
+import shlex
 import shutil
 from pathlib import Path
 
@@ -86,7 +87,7 @@ def test_other_layers_of_a_geopackage_are_not_lost(qsarenv, steg, tmp_path):
 @pytest.mark.slow
 def test_the_manuals_second_search_period_runs(tmp_path, monkeypatch):
     manual = (Path(__file__).parents[3] / "docs" / "flights.md").read_text()
-    commands = [line.split()[1:] for line in manual.splitlines() if line.startswith("qsarenv ")]
+    commands = [shlex.split(line)[1:] for line in manual.splitlines() if line.startswith("qsarenv ")]
     monkeypatch.chdir(tmp_path)
     fixes = [
         f'<trkpt lat="47.11" lon="{9.57 + 0.0002 * step:.4f}"><time>2026-06-01T13:{step:02}:00Z</time></trkpt>'

@@ -119,7 +119,7 @@ def mixed_team():
 @pytest.mark.slow
 def test_each_drone_has_its_own_aircraft_and_battery(mixed_team):
     assert mixed_team[["aircraft", "climb_mps", "budget_min"]].to_numpy().tolist() == [["M3T", 6, 6], ["Ours", 3, 9]]
-    assert (mixed_team["flight_min"] / mixed_team["budget_min"]).between(0.97, 1).all()
+    assert mixed_team["battery_left"].between(0.25, 1 - 0.97 * 0.75).all()
 
 
 def test_a_plan_is_scored_on_its_own_clock_unasked(mixed_team):
@@ -135,7 +135,7 @@ def test_another_aircraft_brings_its_own_figures_and_the_same_one_keeps_the_plan
             score_paths(SLOPE, paths, Mission(aircraft=aircraft, fov_deg=45), feedback=SILENT).plan.flights[0].resource
         )
 
-    assert (first_drone("M4T").climb_mps, first_drone("M4T").battery_s) == (10, pytest.approx(42 * 60 * 0.75))
+    assert (first_drone("M4T").climb_mps, first_drone("M4T").battery_s) == (10, pytest.approx(0.8 * 42 * 60 * 0.75))
     assert (first_drone("m3t").climb_mps, first_drone("m3t").battery_s) == (2, 360)
 
 

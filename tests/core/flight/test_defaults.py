@@ -90,7 +90,7 @@ def test_what_a_plan_records_counts_before_the_defaults(scenario, plan):
         ({"battery_min": 10}, "battery_s", 10 * 60 * 0.6, "budget_min = 3, but 6"),
         ({"pod": 1}, "pod", 1, "pod = the camera's, but 1"),
         ({"fov_deg": 45}, "camera", None, "camera = M30T-thermal, but a plain disc"),
-        ({"aircraft": "M3T"}, "battery_s", 38 * 60 * 0.6, "camera = M30T-thermal, but M3T-thermal"),
+        ({"aircraft": "M3T"}, "battery_s", 0.8 * 38 * 60 * 0.6, "camera = M30T-thermal, but M3T-thermal"),
         ({"aircraft": "ideal"}, "ceiling_m", None, "aircraft = M30T, but ideal"),
     ],
 )
@@ -103,7 +103,7 @@ def test_a_given_value_overrules_the_plans_and_is_pointed_out(scenario, plan, gi
 def test_a_stored_plan_without_an_aircraft_is_the_papers_drone_and_a_drawn_line_an_m3t(scenario):
     assert scored(scenario, drawn(altitude_m=80, fov_deg=45, speed_mps=10))[0].aircraft is None
     assert scored(scenario, drawn(altitude_m=80))[0].aircraft == "M3T"
-    assert scored(scenario, drawn(aircraft="mini 4 pro"))[0].battery_s == pytest.approx(34 * 60 * 0.8)
+    assert scored(scenario, drawn(aircraft="mini 4 pro"))[0].battery_s == pytest.approx(0.8 * 34 * 60 * 0.8)
 
 
 @pytest.mark.parametrize(("key", "known"), [("aircraft", "M3E"), ("camera", "M3T-wide")])

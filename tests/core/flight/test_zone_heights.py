@@ -133,8 +133,8 @@ def test_each_drone_is_checked_at_its_own_height(level, tmp_path):
 
 
 def test_the_altitude_that_is_chosen_stays_under_a_zone_that_covers_the_search(level, tmp_path):
-    assert planned(level, None, altitude_m="auto")["altitude_m"].min() > 45
-    paths = planned(level, ed318(tmp_path / "z.json", (EVERYWHERE, 50, 500, "AGL")), altitude_m="auto")
+    assert planned(level, None, altitude_m="auto", battery_min=38)["altitude_m"].min() > 45
+    paths = planned(level, ed318(tmp_path / "z.json", (EVERYWHERE, 50, 500, "AGL")), altitude_m="auto", battery_min=38)
     assert set(paths["altitude_m"]) == {45}
 
 

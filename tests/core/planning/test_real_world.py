@@ -160,7 +160,7 @@ def test_over_hills_it_is_ahead_of_every_other_planner_and_keeps_the_drones_apar
     plans = {name: plan(scenario, mission, name, objective=objective) for name in BUILT_IN_PLANNERS}
     scores = {name: getattr(score(scenario, paths), objective) for name, paths in plans.items()}
     assert scores.pop("optimised") > 1.1 * max(scores.values())
-    assert plans["optimised"]["flight_min"].between(7.8, 8).all()
+    assert plans["optimised"]["battery_left"].between(0.2, 0.22).all()
     assert least_distance_m(*map(shapely.get_coordinates, plans["optimised"].geometry)) >= 30
 
 
@@ -267,11 +267,14 @@ def test_the_gradient_of_an_aircraft_s_time_is_that_of_moving_one_vertex():
     ],
 )
 def test_over_andorra_it_beats_a_flat_plan_that_is_cut_to_fit(shared_data, model, equipment, cut_to_fit, target):
-    """Those are the scores of the lattice planner's best plans for level ground that about fitted the battery."""
+    """Those are the scores of the lattice planner's best plans for level ground that took about 24 minutes.
+
+    In the thin air there, a battery of 33 minutes less its reserve lasts no longer.
+    """
     files = {"osm": shared_data / "osm" / "andorra.osm.pbf", "elevation": shared_data / "dem" / "N42E001.hgt.zip"}
     hiker = {"terrain": "mountainous", "climate": "temperate", "size": "medium"}
     scenario = build_scenario("42.54, 1.60", model=model, **files, **hiker, feedback=SILENT)
-    paths = plan(scenario, Mission(drones=2, battery_min=30, link="ignore", **equipment), effort=1)
+    paths = plan(scenario, Mission(drones=2, battery_min=33, link="ignore", **equipment), effort=1)
     result = score(scenario, paths)
     assert result.probability > target * cut_to_fit
     assert result.flight_min <= 24
