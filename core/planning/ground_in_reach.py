@@ -20,6 +20,7 @@ from .own_areas import world_of
 from .problem import PlanningProblem, Trails
 
 _ANGLES = np.linspace(0, 2 * np.pi, 128, endpoint=False)
+_HEADINGS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
 
 
 def sortie_m(resource: Resource) -> float:
@@ -39,12 +40,17 @@ def way_factor(clock: Clock, offsets_m: Floats) -> Floats:
     return np.asarray(clock.straight_s(both_ways / 2, np.zeros(len(offsets_m))) / clock.seconds_for(1))
 
 
+def track_factor(clock: Clock) -> float:
+    """Return the `way_factor` of a search's tracks, of which half run on the cheapest heading and half on any."""
+    factors = way_factor(clock, _HEADINGS)
+    return float(factors.min() + factors.mean()) / 2
+
+
 def _within_battery(resource: Resource, clock: Clock, launch: Floats) -> shapely.Polygon:
     """Return the ground to which a level sortie can get, with any way home. It is an oval across the wind."""
-    headings = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
-    lengths_m = np.minimum(resource.budget_m, resource.route_budget_m / way_factor(clock, headings))
+    lengths_m = np.minimum(resource.budget_m, resource.route_budget_m / way_factor(clock, _HEADINGS))
     ways = 2 if resource.return_to_launch else 1
-    return shapely.Polygon(launch + headings * lengths_m[:, np.newaxis] / ways)
+    return shapely.Polygon(launch + _HEADINGS * lengths_m[:, np.newaxis] / ways)
 
 
 def ground_in_reach(scenario: Scenario, kind: Resource, launch: Floats, zones: NoFlyZones) -> shapely.Geometry:

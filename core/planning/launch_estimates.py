@@ -27,7 +27,7 @@ from ..probability.scenario import Scenario
 from ..sensing.sweeps import sensor_of
 from ..values.errors import InputError
 from .estimates import ExpectedGain
-from .ground_in_reach import ground_in_reach, reach_m, sortie_m, way_factor
+from .ground_in_reach import ground_in_reach, reach_m, sortie_m, track_factor, way_factor
 
 # These two are fitted to plans of the planner optimised.
 _BLUR_SWATHS = 0.25  # a route cannot pick out good ground that is narrower than this
@@ -98,6 +98,10 @@ class LaunchEstimator:
         self._accesses: dict[tuple[Resource, Start], _Access] = {}
 
         ipp = np.array(scenario.ipp_xy)
+        self._tracks_m = {
+            kind: min(kind.budget_m, kind.route_budget_m / track_factor(kind.clock.at(ipp, self._landscape)))
+            for kind in kinds
+        }
         farthest_m = scenario.radius_m + max(map(reach_m, kinds))
         radius_m = max(scenario.radius_m, min(np.hypot(*(sites - ipp).T).max(initial=0), farthest_m)) + 100
         cell_m = max(2 * radius_m / _CELLS_ACROSS, 1.5 * _LEAST_STEP_M)
@@ -224,7 +228,7 @@ class LaunchEstimator:
         passes = 1 if sensor.pod == 1 else _MOST_PASSES
         gains = first * (1 - sensor.pod) ** np.arange(passes)[:, np.newaxis]
         areas_m2 = self._areas_m2[access.spots]
-        budget_m2 = count * kind.sorties * sortie_m(kind) * sensor.swath_m
+        budget_m2 = count * kind.sorties * self._tracks_m[kind] * sensor.swath_m
 
         # Sorting the passes into levels of worth is quicker than sorting them one by one.
         worth = (gains * access.time_left).astype(np.float32).clip(1e-30)

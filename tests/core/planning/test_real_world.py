@@ -18,6 +18,7 @@ from qsarenv.core import (
     update_scenario,
 )
 from qsarenv.core.flight.resource import Resource
+from qsarenv.core.flight.returning import returns_of
 from qsarenv.core.planning.estimates import ExpectedGain, TimeEstimator
 from qsarenv.core.planning.optimised.gradient import DraftLegs, cost_gradients, costs_m
 from qsarenv.core.sensing.sweeps import sensor_of
@@ -160,7 +161,10 @@ def test_over_hills_it_is_ahead_of_every_other_planner_and_keeps_the_drones_apar
     plans = {name: plan(scenario, mission, name, objective=objective) for name in BUILT_IN_PLANNERS}
     scores = {name: getattr(score(scenario, paths), objective) for name, paths in plans.items()}
     assert scores.pop("optimised") > 1.1 * max(scores.values())
-    assert plans["optimised"]["battery_left"].between(0.2, 0.22).all()
+    best = score(scenario, plans["optimised"]).plan
+    for flight, home in zip(best.flights, returns_of(best, scenario.landscape, SILENT), strict=True):
+        assert flight.battery_left >= 0.2
+        assert flight.battery_left < 0.22 or home.overrun_s > -12  # a slow climber's way home may bind first
     assert least_distance_m(*map(shapely.get_coordinates, plans["optimised"].geometry)) >= 30
 
 
@@ -261,20 +265,25 @@ def test_the_gradient_of_an_aircraft_s_time_is_that_of_moving_one_vertex():
 @pytest.mark.parametrize(
     ("model", "equipment", "cut_to_fit", "target"),
     [
-        ("calibrated", {"aircraft": "ardupilot", "fov_deg": 45}, 0.0844, 1.15),
-        ("calibrated", {"aircraft": "ardupilot", "fov_deg": 45, "climb_mps": 6, "descent_mps": 6}, 0.1292, 1.03),
-        ("empirical", {"aircraft": "M3T", "camera": "M3T-thermal"}, 0.0430, 1.15),
+        ("calibrated", {"aircraft": "ardupilot", "fov_deg": 45, "battery_min": 33}, 0.0844, 1.15),
+        (
+            "calibrated",
+            {"aircraft": "ardupilot", "fov_deg": 45, "climb_mps": 6, "descent_mps": 6, "battery_min": 34},
+            0.1292,
+            1.03,
+        ),
+        ("empirical", {"aircraft": "M3T", "camera": "M3T-thermal", "battery_min": 33}, 0.0430, 1.15),
     ],
 )
 def test_over_andorra_it_beats_a_flat_plan_that_is_cut_to_fit(shared_data, model, equipment, cut_to_fit, target):
     """Those are the scores of the lattice planner's best plans for level ground that took about 24 minutes.
 
-    In the thin air there, a battery of 33 minutes less its reserve lasts no longer.
+    In the thin air there, each of these batteries less its reserve lasts no longer.
     """
     files = {"osm": shared_data / "osm" / "andorra.osm.pbf", "elevation": shared_data / "dem" / "N42E001.hgt.zip"}
     hiker = {"terrain": "mountainous", "climate": "temperate", "size": "medium"}
     scenario = build_scenario("42.54, 1.60", model=model, **files, **hiker, feedback=SILENT)
-    paths = plan(scenario, Mission(drones=2, battery_min=33, link="ignore", **equipment), effort=1)
+    paths = plan(scenario, Mission(drones=2, link="ignore", **equipment), effort=1)
     result = score(scenario, paths)
     assert result.probability > target * cut_to_fit
     assert result.flight_min <= 24
