@@ -286,5 +286,6 @@ def test_over_andorra_it_beats_a_flat_plan_that_is_cut_to_fit(shared_data, model
     paths = plan(scenario, Mission(drones=2, link="ignore", **equipment), effort=1)
     result = score(scenario, paths)
     assert result.probability > target * cut_to_fit
-    assert result.flight_min <= 24
+    assert paths["flight_min"].sum() <= 2 * 24
+    assert result.battery_left >= 0.2
     assert result.conflicts.empty
