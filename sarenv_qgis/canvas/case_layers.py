@@ -6,13 +6,13 @@ import os
 from pathlib import Path
 from urllib.parse import quote
 
-import geopandas as gpd
 from qgis.core import QgsLayerTreeGroup, QgsMapLayer, QgsRasterLayer
 
 from ...core import Scenario
 from ...core.jobs import live_maps
 from ...core.reports import styles
 from ...core.values.product import OSM_CREDIT
+from ...processing_provider.map_layers import direction_arrow
 from ...processing_provider.resources import tr
 from ...processing_provider.runtime.layers import from_frame
 from . import project_files, project_layers
@@ -74,11 +74,6 @@ def features_file(map_key: str) -> Path | None:
     """Return the file of a map's layer of features, or None if the project has no such layer."""
     layers = project_layers.of_map(map_key, "features")
     return Path(layers[0].source().rpartition("|")[0]) if layers else None
-
-
-def direction_arrow(scenario: Scenario) -> gpd.GeoDataFrame | None:
-    """Return a labelled line from the IPP, if a direction of travel is known."""
-    return live_maps.direction_arrow(scenario, tr("heading {}°"))
 
 
 def put_base_map(map_key: str, layers: dict[str, tuple[str, str]]) -> None:

@@ -8,23 +8,16 @@ import shapely
 from qgis.core import QgsProject, QgsVectorLayer
 
 from ...core import Scenario
-from ...core.jobs.hazards import hazard_layers
 from ...core.reports import styles
+from ...processing_provider.map_layers import hazard_records
 from ...processing_provider.resources import tr
-from ...processing_provider.runtime.layers import Records, from_frame
+from ...processing_provider.runtime.layers import Records
 from . import project_files, project_layers
-from .areas import MULTI_TYPES, add_shape, remove_last_shape
+from .areas import add_shape, remove_last_shape
 from .project_layers import MAP_OF
 
 _SHOWN = "qsarenv/hazards"
 _FIELDS = {"kind": "O", "name": "O", "height_m": "f", "is_open": "O", "number": "i"}
-
-
-def layers_of(scenario: Scenario) -> list[tuple[Records, str, str]]:
-    """Return the records, the title and the style of each layer of hazards that holds something, the lowest first."""
-    titles = (tr("Landing places"), tr("Wires"), tr("Masts, peaks and helipads"))
-    layers = zip(hazard_layers(scenario).values(), titles, reversed(MULTI_TYPES), strict=True)
-    return [(from_frame(frame, kind), title, style) for (frame, style), title, kind in layers if len(frame)]
 
 
 def show_hazards(map_key: str, scenario: Scenario) -> None:
@@ -38,7 +31,7 @@ def show_hazards(map_key: str, scenario: Scenario) -> None:
     if old and all(layer.customProperty(_SHOWN) == digest for layer in old):
         return
     project_layers.remove_layers(old)
-    if not (layers := layers_of(scenario)):
+    if not (layers := hazard_records(scenario)):
         return
     group = project_layers.add_group(tr("Hazards"), "hazards")
     group.setExpanded(False)

@@ -5,20 +5,15 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable
 
 from qgis.core import (
-    Qgis,
-    QgsCoordinateReferenceSystem,
-    QgsFeedback,
     QgsLayerTree,
     QgsLayerTreeGroup,
     QgsMapLayer,
-    QgsMemoryProviderUtils,
     QgsProject,
-    QgsRasterLayer,
     QgsVectorLayer,
 )
 
-from ...core.values.errors import OutputError
-from ...processing_provider.runtime.layers import Records, qgis_fields, write_records
+from ...processing_provider.map_layers import styled_layer
+from ...processing_provider.runtime.layers import Records
 from ...processing_provider.runtime.styling import apply_style, hide_band_name
 
 _ROLE = "qsarenv/role"
@@ -72,14 +67,7 @@ def with_role(*roles: str) -> list[QgsMapLayer]:
 
 def add(source: str | Records, name: str, role: str, style: str, group: QgsLayerTreeGroup | None = None) -> QgsMapLayer:
     """Add a file, or records in memory: to `group`, or in its role's place in the tree."""
-    if isinstance(source, Records):
-        layer = _in_memory(source, name)
-    else:
-        layer = QgsRasterLayer(source, name) if source.endswith(".tif") else QgsVectorLayer(source, name)
-    if not layer.isValid():
-        raise OutputError(f"QGIS cannot open the layer “{name}”. Check that the disk has room.")
-    apply_style(layer, style)
-    return adopt(layer, role, group)
+    return adopt(styled_layer(source, name, style), role, group)
 
 
 def adopt(layer: QgsMapLayer, role: str, group: QgsLayerTreeGroup | None = None) -> QgsMapLayer:
@@ -131,15 +119,6 @@ def _index_for(role: str, parent: QgsLayerTreeGroup) -> int:
         ):
             below = index + 1
     return below
-
-
-def _in_memory(records: Records, name: str) -> QgsVectorLayer:
-    """Return the records as a read-only layer that is in no project."""
-    kind, crs = getattr(Qgis.WkbType, records.geometry_type), QgsCoordinateReferenceSystem(records.crs)
-    layer = QgsMemoryProviderUtils.createMemoryLayer(name, qgis_fields(records), kind, crs)
-    write_records(records, layer.dataProvider(), QgsFeedback())
-    layer.setReadOnly(True)
-    return layer
 
 
 def put(

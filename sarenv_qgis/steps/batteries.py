@@ -5,10 +5,11 @@ from __future__ import annotations
 from ...core.jobs.live_batteries import BatteryCheck, battery_checks
 from ...core.jobs.live_team import TeamForm
 from ...processing_provider.resources import tr
+from ...processing_provider.wording import decimal, drone_title
 from ..incident import Incident
 from ..results import BATTERIES
 from .form import Form
-from .widgets import decimal, drone_title, label
+from .widgets import label
 
 
 class Batteries(Form):

@@ -26,6 +26,7 @@ from ...core.values.parameters import maps
 from ...core.values.position import Position
 from ...processing_provider.parameters.definitions import help_of
 from ...processing_provider.resources import tr
+from ...processing_provider.wording import decimal
 from ..canvas import case_layers, project_layers
 from ..canvas.map_tools import DirectionTool, PointTool, PolygonTool, WhyTool
 from ..incident import Incident
@@ -33,7 +34,7 @@ from ..map_maker import MapMaker
 from ..state import CASE_PARAMETERS
 from .day_form import LastSeenFields
 from .form import Form
-from .widgets import as_typed, decimal, label, narrow
+from .widgets import as_typed, label, narrow
 
 _DOWNLOAD, _NONE = RASTER_WORDS
 

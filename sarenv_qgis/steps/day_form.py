@@ -19,10 +19,11 @@ from ...core.values.parameters.day import START, TIME_ZONE, DaySettings
 from ...core.values.parameters.fields import parameters_of
 from ...core.values.wind import COMPASS, MPS_PER_UNIT, POINT_DEG, compass_point
 from ...processing_provider.resources import tr
+from ...processing_provider.wording import short_decimal
 from ..incident import Incident
 from ..state import State
 from .form import Form
-from .widgets import label, narrow, short_decimal
+from .widgets import label, narrow
 
 _UNIT_SETTING = "qsarenv/wind_unit"
 _PARAMETERS = parameters_of(DaySettings)

@@ -15,6 +15,7 @@ from ...core.values.errors import InputError
 from ...core.values.wind import compass_point
 from ...processing_provider.resources import tr
 from ...processing_provider.runtime.layers import Records
+from ...processing_provider.wording import decimal, drone_title, percent, whole_percent
 from ..canvas import path_layers, project_layers
 from ..canvas.draw_tool import DrawTool
 from ..canvas.map_tools import put_away
@@ -22,7 +23,7 @@ from ..canvas.marks import OVER_BUDGET
 from ..incident import Incident, warnings_of
 from .day_form import wind_speed
 from .form import Form
-from .widgets import big_figure, decimal, drone_title, label, percent, swatch, whole_percent
+from .widgets import big_figure, label, swatch
 
 _LONGEST_HINT = 200
 

@@ -25,14 +25,15 @@ from ...core.values.parameters import export, maps
 from ...core.values.product import PLANNING_AID
 from ...processing_provider.resources import tr
 from ...processing_provider.runtime.layers import from_frame
-from ..briefing.sheets import add_sheets, save_sheets
+from ...processing_provider.wording import decimal, percent, whole_percent
+from ..briefing import add_sheets, save_sheets
 from ..incident import Incident
 from ..map_maker import MapMaker
 from ..state import FLY_PAGE, State
 from .drawing import new_attempt
 from .form import Form
 from .hazards import HazardSources
-from .widgets import decimal, label, narrow, percent, whole_percent
+from .widgets import label, narrow
 
 _SHEETS_FILE = "tasking.pdf"
 _MOST_NAMES = 6

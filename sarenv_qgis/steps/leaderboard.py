@@ -13,13 +13,14 @@ from qgis.PyQt.QtWidgets import QTabWidget, QTreeWidgetItem
 from ...core.jobs.live_plans import ScoredPlan, use_what_is_left
 from ...processing_provider.resources import tr
 from ...processing_provider.runtime.layers import from_frame
+from ...processing_provider.wording import decimal, percent
 from ..canvas.display import Display, Playback
 from ..incident import Incident, warnings_of
 from ..state import PLAN_PAGE
 from .charts import OWN_COLOUR, SELECTED_COLOUR, Chart, Curve, HeightProfile
 from .drawing import new_attempt
 from .form import Form
-from .widgets import decimal, label, percent, swatch, table
+from .widgets import label, swatch, table
 
 _KEY = Qt.ItemDataRole.UserRole
 

@@ -20,10 +20,11 @@ from ...core.values.parameters.kinds import Number
 from ...core.values.parameters.maps import TABLES
 from ...processing_provider.parameters.definitions import help_of
 from ...processing_provider.resources import tr
+from ...processing_provider.wording import short_decimal
 from ..canvas.launch_sites import SiteTool
 from ..incident import Incident
 from .form import Form
-from .widgets import label, short_decimal
+from .widgets import label
 
 _FIRST = ("aircraft", "camera", "battery_min", "launch", "link", "budget_km", "altitude_m", "sorties")
 """These settings stand in front. Any other that a row can have is under the button for more."""

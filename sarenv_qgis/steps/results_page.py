@@ -44,6 +44,7 @@ from ...processing_provider.parameters.flight_parameters import flight_files
 from ...processing_provider.parameters.layer_files import file_of
 from ...processing_provider.resources import tr
 from ...processing_provider.runtime.layers import to_frame
+from ...processing_provider.wording import decimal, percent
 from ..canvas import periods, project_layers
 from ..canvas.areas import add_area
 from ..canvas.map_tools import PolygonTool
@@ -54,7 +55,7 @@ from ..state import POD, RESULTS_PAGE
 from .batteries import Batteries
 from .form import Form
 from .resource_form import equipment_title
-from .widgets import add_menu, as_typed, big_figure, decimal, label, narrow, percent, swatch, table
+from .widgets import add_menu, as_typed, big_figure, label, narrow, swatch, table
 
 _SHAPE = Qt.ItemDataRole.UserRole
 

@@ -32,6 +32,7 @@ from ...core.values.parameters.maps import TABLES
 from ...processing_provider.parameters.layer_files import file_of
 from ...processing_provider.resources import tr
 from ...processing_provider.runtime.layers import Records, to_frame
+from ...processing_provider.wording import drone_title
 from .. import saved_teams
 from ..canvas import project_layers
 from ..canvas.areas import add_area, add_as_layers, remove_last_shape, zone_records
@@ -42,7 +43,7 @@ from .day_form import DayFields
 from .form import Form
 from .hazards import HazardForm
 from .resource_form import ResourceForm
-from .widgets import add_menu, as_typed, drone_title, label, narrow, swatch
+from .widgets import add_menu, as_typed, label, narrow, swatch
 
 _OF_A_TEAM = (Qgis.GeometryType.Point, Qgis.GeometryType.Null)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from qgis.PyQt.QtCore import QLocale, Qt
+from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QColor, QIcon, QPixmap
 from qgis.PyQt.QtWidgets import (
     QComboBox,
@@ -15,14 +15,6 @@ from qgis.PyQt.QtWidgets import (
     QToolButton,
     QTreeWidget,
 )
-
-from ...core.reports.palette import drone_label
-from ...processing_provider.resources import tr
-
-
-def drone_title(name: str) -> str:
-    """Return what the dock and the sheets call a resource: its name, or "Drone 2" for a number."""
-    return name if drone_label(name) == name else tr("Drone {}").format(name)
 
 
 def swatch(colour: str, size_px: int = 12) -> QIcon:
@@ -69,23 +61,6 @@ def table(name: str, headings: Sequence[str], wide_column: int = 0) -> QTreeWidg
 def label(text: str = "", name: str = "", wrap: bool = False) -> QLabel:
     """Return a label that shows any text as it is, and never as HTML."""
     return QLabel(text, objectName=name, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
-
-
-def decimal(value: float, decimals: int = 1) -> str:
-    return str(QLocale().toString(float(value), "f", decimals))
-
-
-def short_decimal(value: float) -> str:
-    """Return a number with one decimal, unless that is 0."""
-    return decimal(value, 1 if round(value, 1) % 1 else 0)
-
-
-def percent(share: float) -> str:
-    return f"{decimal(100 * share, 2)}%"
-
-
-def whole_percent(share: float) -> str:
-    return f"{decimal(100 * share, 0)}%"
 
 
 def narrow(box: QComboBox) -> QComboBox:

@@ -12,8 +12,8 @@ from ...core.jobs.live_tasking import SortieSheet, Tasking, describe_sensor
 from ...core.values.clock_times import clock_text, describe_moment, zone_name
 from ...core.values.labels import aircraft_label, format_label, subject_label
 from ...core.values.product import NAME, OSM_CREDIT, PLANNING_AID, VERSION
-from ...processing_provider.resources import tr
-from ..steps.widgets import decimal, drone_title, percent, whole_percent
+from ..resources import tr
+from ..wording import decimal, drone_title, percent, whole_percent
 
 _MOST_HAZARDS = 8
 

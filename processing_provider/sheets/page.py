@@ -13,7 +13,7 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QRectF, Qt
 from qgis.PyQt.QtGui import QFontMetricsF
 
-from ...processing_provider.resources import tr
+from ..resources import tr
 
 _TITLE = QRectF(8, 5, 188, 8)
 _SUBTITLE = QRectF(8, 12.5, 188, 8)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from base64 import b64encode
 from collections.abc import Sequence
-from itertools import count
 from pathlib import Path
 
 import shapely
@@ -20,20 +19,17 @@ from qgis.core import (
     QgsProject,
     QgsTableCell,
 )
-from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QBuffer, QRectF
 from qgis.PyQt.QtGui import QColor, QImage, QPainter
 
 from ...core.jobs.live_tasking import SortieSheet, Tasking
 from ...core.values.errors import OutputError
-from ...processing_provider.resources import tr
-from ..canvas import project_layers
-from ..incident import Incident
-from ..steps.charts import paint_profile
-from ..steps.widgets import decimal, drone_title, whole_percent
+from ..resources import tr
+from ..wording import decimal, drone_title, whole_percent
 from . import texts
-from .maps import SheetLayers, add_legend, add_map, add_wind_arrow, sheet_layers
+from .maps import SheetLayers, add_legend, add_map, add_wind_arrow
 from .page import Page, add_item, text_format
+from .profile import paint_profile
 
 # In millimetres on the page.
 _MAP = QRectF(14, 25, 176, 164)
@@ -49,44 +45,28 @@ _ROW_MM = 4.9
 _LONGEST_NAME = 12
 
 
-def add_sheets(tasking: Tasking, incident: Incident) -> QgsPrintLayout:
-    """Add the layout to the project, with copies of the plan and the map that later changes leave alone."""
-    layout, _ = _make(tasking, incident)
-    QgsProject.instance().layoutManager().addLayout(layout)
+def new_layout(project: QgsProject) -> QgsPrintLayout:
+    """Return an empty layout for sheets, which is not yet among the project's."""
+    layout = QgsPrintLayout(project)
+    layout.initializeDefaults()
     return layout
 
 
-def save_sheets(tasking: Tasking, incident: Incident, file: Path) -> None:
-    """Write the sheets as a PDF, and leave the project as it was."""
-    layout, layers = _make(tasking, incident)
+def add_pages(layout: QgsPrintLayout, tasking: Tasking, layers: SheetLayers) -> None:
+    """Add a tasking's overview and a page for each of its sorties."""
+    _add_overview(layout, tasking, layers)
+    for sortie in tasking.sorties:
+        _add_sortie(layout, tasking, layers, sortie)
+
+
+def write_pdf(layout: QgsPrintLayout, file: Path) -> None:
+    """Write a layout as a PDF whose text stays text."""
     settings = QgsLayoutExporter.PdfExportSettings()
     settings.dpi = _DPI
     settings.textRenderFormat = Qgis.TextRenderFormat.AlwaysText
     settings.appendGeoreference = False
-    outcome = QgsLayoutExporter(layout).exportToPdf(str(file), settings)
-    sip.delete(layout)
-    project_layers.remove_layers(layers.copies)
-    if outcome != QgsLayoutExporter.ExportResult.Success:
-        raise OutputError(tr("The mission files are written, but “{}” cannot be. Make room on the disk.").format(file))
-
-
-def _make(tasking: Tasking, incident: Incident) -> tuple[QgsPrintLayout, SheetLayers]:
-    sorties = tasking.sorties
-    layout = _new_layout(tr("Tasking, period {}: {}").format(tasking.period, tasking.scored.name))
-    layers = sheet_layers(tasking, incident, layout.name())
-    _add_overview(layout, tasking, layers)
-    for sortie in sorties:
-        _add_sortie(layout, tasking, layers, sortie)
-    return layout, layers
-
-
-def _new_layout(title: str) -> QgsPrintLayout:
-    project = QgsProject.instance()
-    layout = QgsPrintLayout(project)
-    layout.initializeDefaults()
-    names = (f"{title} {number}" if number > 1 else title for number in count(1))
-    layout.setName(next(name for name in names if project.layoutManager().layoutByName(name) is None))
-    return layout
+    if QgsLayoutExporter(layout).exportToPdf(str(file), settings) != QgsLayoutExporter.ExportResult.Success:
+        raise OutputError(tr("“{}” cannot be written. Make room on the disk.").format(file.name))
 
 
 def _add_overview(layout: QgsPrintLayout, tasking: Tasking, layers: SheetLayers) -> None:

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import math
 from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import geopandas as gpd
 import shapely
@@ -22,21 +21,17 @@ from qgis.core import (
     QgsLegendStyle,
     QgsMapLayer,
     QgsMapLayerLegendUtils,
-    QgsProject,
     QgsRectangle,
-    QgsVectorLayer,
 )
 from qgis.PyQt.QtCore import QRectF, Qt
 from qgis.PyQt.QtGui import QColor
 
 from ...core.jobs.live_tasking import Tasking
 from ...core.reports import styles
-from ...processing_provider.resources import tr
-from ...processing_provider.runtime.layers import from_frame
-from ..canvas import hazard_layers, project_files, project_layers
-from ..canvas.case_layers import direction_arrow
-from ..incident import Incident
-from ..steps.widgets import short_decimal
+from ..map_layers import direction_arrow, hazard_records
+from ..resources import tr
+from ..runtime.layers import Records, from_frame
+from ..wording import short_decimal
 from .page import Page, add_item, add_label, text_format
 
 _LEGEND_PART = getattr(Qgis, "LegendComponent", None) or QgsLegendStyle.Style  # renamed after QGIS 3.40
@@ -149,30 +144,29 @@ def add_legend(frame: QgsLayoutItemMap, layers: list[QgsMapLayer], box: QRectF) 
 
 @dataclass(frozen=True, kw_only=True)
 class SheetLayers:
-    """These lists run from the top down. The `copies` were added to the project, and the legend ends with the map."""
+    """These lists run from the top down. The legend ends with the map."""
 
-    copies: list[QgsMapLayer]
     of_overview: list[QgsMapLayer]
     of_sortie: list[QgsMapLayer]
     in_legend: list[QgsMapLayer]
 
 
-def sheet_layers(tasking: Tasking, incident: Incident, name: str) -> SheetLayers:
-    """Return the layers for the sheets' maps, whose copies stand in a hidden group of this name."""
+def sheet_layers(
+    tasking: Tasking, add: Callable[[Records, str, str], QgsMapLayer], wash: QgsMapLayer, below: list[QgsMapLayer]
+) -> SheetLayers:
+    """Return the layers for the sheets' maps. `add` makes a layer of records, a title and a style.
+
+    `below` is what lies under the plan, from the top down, and `wash` is the probability among that.
+    """
     scored = tasking.scored
-    map_layer: QgsMapLayer = incident.layer("map")
     scenario = scored.setup.scenario
     own = tasking.layers(tr("Launch"))
-    group = QgsProject.instance().layerTreeRoot().addGroup(name)
-    group.setItemVisibilityChecked(False)
-    group.setExpanded(False)
 
     def copy(frame: gpd.GeoDataFrame | None, geometry_type: str, title: str, style: str) -> list[QgsMapLayer]:
         """Add a copy of a frame and return it in a list, which is empty for an empty frame."""
         if frame is None or frame.empty:
             return []
-        file = project_files.vector_file(from_frame(frame, geometry_type))
-        return [project_layers.add(file, title, "briefing", style, group)]
+        return [add(from_frame(frame, geometry_type), title, style)]
 
     places = scenario.hypotheses()
     is_point = places.geom_type == "Point"
@@ -183,8 +177,8 @@ def sheet_layers(tasking: Tasking, incident: Incident, name: str) -> SheetLayers
         *copy(places[~is_point], "MultiPolygon", tr("Areas of hypotheses"), styles.hypothesis_areas()),
         *copy(direction_arrow(scenario), "LineString", tr("Direction of travel"), styles.direction()),
     ]
-    (paths,) = copy(own["paths"], "LineString", tr("Paths"), styles.paths(scored.colours, 0.55, for_print=True))
-    project_layers.drop_categories(paths, set(scored.setup.names) - set(scored.plan.by_drone))
+    colours = {name: colour for name, colour in scored.colours.items() if name in scored.plan.by_drone}
+    (paths,) = copy(own["paths"], "LineString", tr("Paths"), styles.paths(colours, 0.55, for_print=True))
     paths.renderer().setClassAttribute(_DRONE_IF_ON_ITS_SHEET)
     other_paths = copy(own["paths"], "LineString", tr("Other sorties"), styles.other_sorties())
     keyed = [
@@ -193,35 +187,13 @@ def sheet_layers(tasking: Tasking, incident: Incident, name: str) -> SheetLayers
         *copy(own["zones"], "MultiPolygon", tr("No-fly zones"), styles.no_fly()),
         *copy(own["searched"], "MultiLineString", tr("Searched before"), styles.searched_before()),
     ]
-    hazards = [
-        project_layers.add(project_files.vector_file(records), title, "briefing", style, group)
-        for records, title, style in reversed(hazard_layers.layers_of(scenario))
-    ]
-    source = (
-        project_files.copy_of(Path(map_layer.source())) if Path(map_layer.source()).is_file() else map_layer.source()
-    )
-    wash = project_layers.add(source, tr("Probability"), "briefing", styles.probability(scenario), group)
-    below = [wash if layer is map_layer else layer for layer in _background(map_layer, incident)]
+    hazards = [add(*each) for each in reversed(hazard_records(scenario))]
     keyed_paths = [paths] if len(scored.plan.by_drone) <= _DRONES_IN_THE_LEGEND else []
     return SheetLayers(
-        copies=[*marks, paths, *other_paths, *keyed, *hazards, wash],
         of_overview=[*marks, paths, *hazards, *keyed, *below],
         of_sortie=[*marks, paths, *hazards, *other_paths, *keyed, *below],
         in_legend=[*keyed_paths, *keyed, wash],
     )
-
-
-def _background(map_layer: QgsMapLayer, incident: Incident) -> list[QgsMapLayer]:
-    """Return the layers on show, without other plans and their swaths, which would pass for this one's."""
-    root = QgsProject.instance().layerTreeRoot()
-    left_out = [*incident.state.attempts, *incident.state.zones, *incident.state.hazards]
-
-    def is_wanted(layer: QgsMapLayer) -> bool:
-        has_drones = isinstance(layer, QgsVectorLayer) and "drone" in layer.fields().names()
-        is_plain = project_layers.role_of(layer) in ("", "outlines", "rings", "features", "base", "online")
-        return layer in root.checkedLayers() and is_plain and not has_drones and layer.id() not in left_out
-
-    return [layer for layer in root.layerOrder() if layer is map_layer or is_wanted(layer)]
 
 
 def _round_up(value: float, steps: tuple[float, ...]) -> float:
