@@ -15,7 +15,7 @@ from typing import Any
 from qgis.core import QgsProject
 from qgis.PyQt.QtCore import Qt, QTimer
 from qgis.PyQt.QtGui import QImage
-from qgis.PyQt.QtWidgets import QDockWidget, QToolBar
+from qgis.PyQt.QtWidgets import QDockWidget, QScrollArea, QToolBar
 from qgis.utils import iface
 
 from qsarenv.core.values import sample
@@ -84,6 +84,8 @@ def whole_call_out(scratch: Path) -> None:
     call_out.set_up_the_team(window, ROADSIDE)
     window.incident.change(wind_mps=5.0, wind_from_deg=270.0)
     window.settle()
+    for page in window.panel.findChildren(QScrollArea):
+        page.ensureVisible(0, 0)
     shoot("2-team")
     call_out.choose_the_optimised_plan(window)
     shoot("3-plan")

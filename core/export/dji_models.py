@@ -71,6 +71,12 @@ def usual_format(aircraft: object) -> str:
     return {FLY_MODEL: "djifly", "ardupilot": "plan"}.get(name or "", "gpx")
 
 
+def other_format(aircraft: object, format: str) -> str | None:
+    """Return the `usual_format` of a preset that the DJI app of this format does not fly, and else None."""
+    is_foreign = format in ("wpml", "djifly") and preset_name(aircraft) is not None and usual_format(aircraft) != format
+    return usual_format(aircraft) if is_foreign else None
+
+
 def pilot_model(aircraft: object, own_model: str | None, payload: str | None, camera: Camera | None) -> DjiModel:
     """Return the numbers for the format wpml. `own_model` stands for an aircraft that is no preset.
 

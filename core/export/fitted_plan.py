@@ -160,7 +160,10 @@ def _fitted_sorties(
         feedback.progress(done / len(lines))
         with _naming(name):
             zones = own_zones[line.flight.resource]
-            sorties.append(fitted_to_format(line, zones, plan.zones, landscape, settings, feedback))
+            # An aircraft of another app is timed as its own files fly it, so that all exports have one schedule.
+            own = settings if line.other_format is None else settings.for_format(line.other_format)
+            sortie = fitted_to_format(line, zones, plan.zones, landscape, own, feedback)
+        sorties.append(sortie if own is settings else FittedSortie(flight=sortie.flight, parts=[], dampings_m=[]))
         if sum(len(each.parts) for each in sorties) > MAX_MISSION_FILES:
             raise InputError(
                 f"That makes more than {MAX_MISSION_FILES:,} files. Raise the tolerance, or export fewer paths.",

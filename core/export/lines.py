@@ -29,7 +29,7 @@ from ..values.aircraft import FIGURES, IDEAL, RATINGS, USUAL_AIRCRAFT, Aircraft,
 from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
 from ..values.position import is_auto
-from .dji_models import FLY_MODEL
+from .dji_models import FLY_MODEL, other_format
 from .own_heights import OwnHeights, own_heights_of
 from .settings import ExportSettings
 
@@ -47,7 +47,7 @@ class Line:
     """A line is a planned flight on its way to export, with any `heights` of its own and any other `launch` point.
 
     The launch point is its file's own, unless it `is_launch_given`. The line `is_left_out` if it is walked and the
-    format is for aircraft.
+    format is for aircraft. If its aircraft needs an `other_format` than its teammates', it gets no file either.
     """
 
     flight: Flight
@@ -55,6 +55,7 @@ class Line:
     launch: Floats | None = None
     is_launch_given: bool = False
     is_left_out: bool = False
+    other_format: str | None = None
 
     @property
     def xy(self) -> Floats:
@@ -162,7 +163,20 @@ def lines_to_export(
         if "speed_mps" in drone.assumed:
             feedback.warn(f"A path records no speed, so {drone.speed_mps:g} m/s is used. Give one to change that.")
     _check_something_is_left(plan, lines, settings, feedback)
-    return lines
+    return _with_other_formats(lines, settings, feedback)
+
+
+def _with_other_formats(lines: list[Line], settings: ExportSettings, feedback: Feedback) -> list[Line]:
+    """Return the lines with the format of each aircraft that the app does not fly, if it flies any of the others."""
+    formats = {line: other_format(line.flight.resource.aircraft, settings.format) for line in lines}
+    if all(formats[line] for line in lines if not line.is_left_out and line.flight.length_m >= SHORTEST_M):
+        return lines
+    for name, format in {line.flight.resource.name: format for line, format in formats.items() if format}.items():
+        feedback.warn(
+            f"Drone {name} gets no files, since its aircraft needs another app. Export the same plan in the format "
+            f"{format} too, into another folder."
+        )
+    return [replace(line, other_format=formats[line]) for line in lines]
 
 
 def _given_launches(plan: Plan, mission: Mission, feedback: Feedback) -> dict[str, Floats]:

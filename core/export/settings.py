@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..values.errors import InputError
 from ..values.parameters import export
@@ -108,6 +108,10 @@ class ExportSettings:
                 "camera by hand.",
                 "recording",
             )
+
+    def for_format(self, format: str) -> ExportSettings:
+        """Return the settings in another format, without those that only some formats take."""
+        return replace(self, format=format, recording="video", payload=None, dji_model=None, max_waypoints=None)
 
     @property
     def limits(self) -> Format:

@@ -82,8 +82,8 @@ def update_scenario(
         clues: Clues as points in a frame or a file, which may have the fields `confidence` and `name`.
         hypotheses: `Hypothesis` values, or points and polygons in a frame or a file with a field `weight`.
         hours_missing: Gives the scenario its `reach`: how far the person can have walked.
-        last_seen: In its place, a time as for `build_scenario`, which is counted to the mission's `start` or to now.
-            One that the map keeps is counted on: to that start, or else to the end of paths that record their times.
+        last_seen: In its place, a time as for `build_scenario`, which is counted to the mission's `start`, or else
+            to the end of paths that record their times, or else to now. One that the map keeps is counted on likewise.
         cut_at_reach: Whether what lies beyond the reach counts as off the map.
         osm: An OpenStreetMap file for the new map, in place of the file or download that the first was built from.
         source: What the map's record calls the paths, such as the names of their files.
@@ -107,9 +107,10 @@ def update_scenario(
     Case(direction_deg=direction_deg, direction_confidence=1 if direction_confidence is None else direction_confidence)
     mission = mission_or_default(mission)
     earlier = scenario_of(scenario).case.last_seen
-    missing = time_missing(hours_missing, last_seen, mission.start_moment, mission.time_zone, scenario.ipp, earlier)
-    is_more_known = direction_deg is not None or missing.hours is not None or bool(added) or cut_at_reach
     flown = None if paths is None else paths_of(paths, scenario.crs, mission, feedback)
+    until = _next_start(scenario, flown, mission) if last_seen else None
+    missing = time_missing(hours_missing, last_seen, until, mission.time_zone, scenario.ipp, earlier)
+    is_more_known = direction_deg is not None or missing.hours is not None or bool(added) or cut_at_reach
     if missing.hours is None and earlier is not None:
         missing = _counted_on(scenario, flown, mission)
         cut_at_reach = cut_at_reach or scenario.case.cut_at_reach
@@ -139,17 +140,22 @@ def update_scenario(
     return operation.now
 
 
+def _next_start(scenario: Scenario, flown: gpd.GeoDataFrame | Plan | None, mission: Mission) -> datetime | None:
+    """Return the mission's start, or else the end of the flights, or None if they have no times."""
+    if mission.start_moment is not None or flown is None:
+        return mission.start_moment
+    with blaming("paths"):
+        plan = plan_from_paths(flown, scenario.landscape, mission, SILENT)
+    ends = (plan.end, Period(number=0, source="", plan=plan).end)
+    return next((end for end in ends if end is not None and end.tzinfo is not None), None)
+
+
 def _counted_on(scenario: Scenario, flown: gpd.GeoDataFrame | Plan | None, mission: Mission) -> TimeMissing:
     """Return the time missing from the map's time last seen to the start, or else to the end of the flights.
 
     It is not known if they have no times, and flights never make it shorter.
     """
-    until = mission.start_moment
-    if until is None and flown is not None:
-        with blaming("paths"):
-            plan = plan_from_paths(flown, scenario.landscape, mission, SILENT)
-        ends = (plan.end, Period(number=0, source="", plan=plan).end)
-        until = next((end for end in ends if end is not None and end.tzinfo is not None), None)
+    until = _next_start(scenario, flown, mission)
     seen = scenario.case.last_seen
     if until is None or seen is None:
         return TimeMissing()

@@ -79,6 +79,10 @@ def plan_sorties(
         check_choice(planner, planner_names(), "planner", "planner")
     SEED.check(seed)
     mission = with_usual_aircraft(mission, [planner], settings.conventions)
+    with blaming("after"):
+        begun = None if after is None else _drawn_plan(after, scenario, mission, feedback)
+        drawn = {} if begun is None else _lines_by_drone(begun, mission)
+    mission = mission if begun is None else _on_day_of(begun, mission)
     team = team_of(mission)
     check_plannable(team)
     scenario = area_to_plan_in(scenario, planner, mission, has_polygon=within is not None)
@@ -86,8 +90,6 @@ def plan_sorties(
         feedback.warn(f"The raster records no IPP, so the drones start at its centre, {scenario.ipp}. Give the IPP.")
     feedback.progress(0)
 
-    with blaming("after"):
-        drawn = {} if after is None else _drawn_lines(after, scenario, mission, feedback)
     starts = {index: xy[0] for index, xy in drawn.items()}
     once = feedback.without_repeats()
     if settings.conventions == "exact":
@@ -292,10 +294,23 @@ def _with_zones_at_its_heights(
     return replace(problem, airspace=airspace)
 
 
-def _drawn_lines(paths: Paths | Plan, scenario: Scenario, mission: Mission, feedback: Feedback) -> dict[int, Floats]:
-    """Return each line by the index of its drone: the one of that name or number, or else by their order."""
+def _drawn_plan(paths: Paths | Plan, scenario: Scenario, mission: Mission, feedback: Feedback) -> Plan:
+    """Return the lines to fly first as the mission's drones fly them."""
     reading = mission.alone(0).with_defaults() if mission.team is None else mission
-    drones = plan_from_paths(paths, scenario.landscape, reading, feedback).by_drone
+    return plan_from_paths(paths, scenario.landscape, reading, feedback)
+
+
+def _on_day_of(begun: Plan, mission: Mission) -> Mission:
+    """Return the mission in the wind and with the start of the lines to fly first, which have any that it gives."""
+    windiest = max(begun.drones, key=lambda drone: drone.wind_mps)
+    if windiest.wind_mps:
+        mission = replace(mission, wind_mps=windiest.wind_mps, wind_from_deg=windiest.wind_from_deg)
+    return mission if begun.start is None else replace(mission, start=begun.start)
+
+
+def _lines_by_drone(begun: Plan, mission: Mission) -> dict[int, Floats]:
+    """Return each line by the index of its drone: the one of that name or number, or else by their order."""
+    drones = begun.by_drone
     if len(drones) > mission.drones:
         raise InputError(f"There are {len(drones)} lines, and the number of drones is {mission.drones}. Raise it.")
     if any(len(flights) > 1 for flights in drones.values()):

@@ -195,7 +195,7 @@ class Score:
             lines.insert(5, f"Longest sortie: {longest}")
         if self.battery_left is not None:
             lines.insert(
-                6, f"Battery left at landing: at least {self.battery_left:.0%}, in {self.plan.describe_wind()}"
+                6, f"Battery left at landing: at least {int(100 * self.battery_left)}%, in {self.plan.describe_wind()}"
             )
         if self.landscape.terrain is not None:
             hidden = describe_shadow(self.radio_shadow, self.plan.flights)

@@ -92,7 +92,7 @@ class Aircraft:
             if speed_mps is not None:
                 check_number(speed_mps, noun, "aircraft", at_least=SLOWEST_MPS, at_most=100, unit=" m/s")
         if self.height_cap_m is not None:
-            check_number(self.height_cap_m, "The height cap", "aircraft", above=0, at_most=10_000, unit=" m")
+            check_number(self.height_cap_m, "The height cap", "aircraft", at_least=10, at_most=10_000, unit=" m")
         check_choice(self.corners, CORNERS, "way to take corners", "aircraft")
         for rate_mps, noun in ((self.climb_mps, "The climb rate"), (self.descent_mps, "The descent rate")):
             check_number(rate_mps, noun, "aircraft", at_least=SLOWEST_MPS, at_most=FASTEST_MPS, unit=" m/s")

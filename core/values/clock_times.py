@@ -202,6 +202,13 @@ def is_zone_assumed(moment: datetime) -> bool:
     return moment.tzname() == _COMPUTERS
 
 
+def in_zone_of(stated: datetime, moment: datetime) -> datetime:
+    """Return a moment that was typed without a zone as a time in the zone of another. UTC tells nothing of a place."""
+    if not is_zone_assumed(moment) or stated.tzinfo == timezone.utc:
+        return moment
+    return _in_zone(moment.replace(tzinfo=None), stated.tzinfo, "start")
+
+
 def suits_place(moment: datetime, place: Position) -> bool:
     """Return whether a moment's clock may be that of a place, by the longitude."""
     return abs((_offset(moment) / timedelta(hours=1) - place.lon / 15 + 12) % 24 - 12) <= _FARTHEST_FROM_SUN_H

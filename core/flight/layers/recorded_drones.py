@@ -18,7 +18,7 @@ import pandas as pd
 from ...values.aircraft import FIGURES, IDEAL, RATINGS, Aircraft, find_preset, is_ideal
 from ...values.cameras import Camera, find_camera
 from ...values.checks import check_number
-from ...values.clock_times import stored_moment
+from ...values.clock_times import in_zone_of, stored_moment
 from ...values.errors import InputError
 from ...values.feedback import Feedback
 from ...values.typed_text import name_key
@@ -225,6 +225,8 @@ def _indices_in_mission(names: list[str], mission: Mission, feedback: Feedback) 
 def _drone(name: str, given: Settings, recorded: Settings, fallback: Settings) -> Resource:
     """Return a drone whose budget is a time, which stays the same at another speed, as a battery does."""
     settings = resolved(given, recorded, fallback)
+    if "start" in given and "start" in recorded:
+        settings["start"] = in_zone_of(recorded["start"], given["start"])
     turnaround_min = recorded.get(TURNAROUND, 0.0)
     check_number(turnaround_min, "The turnaround", "paths", at_least=0, at_most=1440, unit=" min")
     check_number(settings["no_fly_margin_m"], "The margin", "paths", at_least=0, at_most=50_000, unit=" m")

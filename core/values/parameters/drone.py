@@ -148,7 +148,7 @@ class DroneSettings:
             title="Height cap",
             help="The most that the aircraft can climb above its take-off.",
             unit="m",
-            above=0,
+            at_least=10,
             at_most=10_000,
             steps=(),
             dock=None,

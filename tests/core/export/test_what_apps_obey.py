@@ -10,8 +10,10 @@ from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
 from qsarenv.core import Mission, build_scenario, export_mission, plan_paths, read_flights
 from qsarenv.core.values.feedback import SILENT
+from support import hills, maps
 from support.exported import ORIGIN, STOP, UTM, Exporter, mavlink_items, member, texts, turns
 from support.inspector import sorties_in, waypoints_in
+from support.log import Log
 
 OWN_TABLE = "name,battery_min,climb_mps,descent_mps\nOurs,60,4,3\n"
 
@@ -225,3 +227,19 @@ def test_the_rates_of_a_file_count_in_the_next_step(export, tmp_path):
         mission = Mission(aircraft=aircraft, battery_min=20)
         (again,) = export_mission(file, tmp_path / aircraft, "waypoints", mission, **options)
         assert speeds_in(again) == [(1, 10), (2, climb_mps), (3, 2)]
+
+
+def test_a_team_for_both_of_djis_apps_gets_each_apps_files_on_one_schedule(tmp_path):
+    team = [{"name": "Big", "aircraft": "M30T"}, {"name": "Small", "aircraft": "Mini4Pro"}]
+    mission = Mission(team=team, battery_min=7, sorties=2)
+    scenario = hills.over(maps.uniform(40), hills.hills(1, 60))
+    paths = plan_paths(scenario, "pizza", mission, feedback=SILENT)
+    options = {"scenario": scenario, "hazards": "none"}
+    briefings = []
+    for format, own, other in (("wpml", "Big", "Small"), ("djifly", "Small", "Big")):
+        log = Log()
+        files = export_mission(paths, tmp_path / format, format, **options, feedback=log.feedback)
+        assert [file.stem for file in files] == [f"drone-{own}-sortie-{number}" for number in (1, 2)]
+        assert log.warned(f"Drone {other} gets no files")
+        briefings.append([(each.start_min, each.flight_min, each.return_height_m) for each in files.exported.briefings])
+    assert briefings[0] == briefings[1]

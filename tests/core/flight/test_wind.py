@@ -3,6 +3,7 @@
 import csv
 import json
 import math
+import time
 from dataclasses import replace
 
 import geopandas as gpd
@@ -279,3 +280,23 @@ def test_the_pilots_notes_give_the_wind_the_clock_times_and_the_sunset(tmp_path)
     [notes] = (file.read_text(encoding="utf-8") for file in tmp_path.glob("*.txt"))
     for words in ("a wind of 5 m/s (18 km/h) from W", "Take-off time:   14:00:00", "Sunset 21:2", "% left at landing"):
         assert words in notes
+
+
+def test_a_plan_that_goes_on_from_another_keeps_its_wind_and_its_start_unless_others_are_given():
+    begun = planned("greedy", budget_m=1000, wind="11 m/s W", start="2027-01-15 12:00", time_zone="Europe/Vaduz")
+    for given, wind_mps in (({}, 11), ({"wind": "calm"}, 0)):
+        paths = plan_paths(SMALL, "greedy", Mission(drones=2, battery_min=12, **given), after=begun, feedback=SILENT)
+        assert paths["wind_mps"].tolist() == [wind_mps] * 2
+        assert set(paths["start"]) == set(begun["start"])
+
+
+def test_a_new_start_without_a_zone_is_in_the_plans_and_not_in_the_computers(monkeypatch):
+    paths = planned(aircraft="M3E", start="2027-01-15 12:00", time_zone="Europe/Vaduz")
+    with monkeypatch.context() as environment:
+        environment.setenv("TZ", "Europe/Helsinki")
+        time.tzset()
+        mission = Mission(start="2027-01-15 17:45")  # dusk is at 17:31
+    time.tzset()
+    result = score_paths(SMALL, paths, mission, feedback=SILENT)
+    assert result.plan.start.isoformat() == "2027-01-15T17:45:00+01:00"
+    assert (result.probability, [each.rule for each in result.violations]) == (0, ["light"])

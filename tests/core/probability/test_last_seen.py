@@ -64,3 +64,10 @@ def test_an_update_counts_on(tmp_path, cut_at_reach):
     assert later.reach.area[0] == pytest.approx(build(hours_missing=0.5).reach.area[0], rel=0.01)
     assert np.array_equal(later.probability, searched.probability) != cut_at_reach
     assert update_scenario(later, hours_missing=2, feedback=SILENT).case.last_seen is None
+
+
+def test_one_that_is_given_with_flights_is_counted_to_their_end_in_their_zone():
+    first = build()
+    flown = score_paths(first, LINE, Mission(start="2027-06-21 16:00", time_zone=ZONE), feedback=SILENT)
+    searched = update_scenario(first, flown, last_seen="15:40", feedback=SILENT)
+    assert searched.case.hours_missing == pytest.approx((20 + flown.duration_min) / 60, abs=0.01)
