@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TextIO
 
 from ..values.errors import SearchError
-from ..values.feedback import Feedback
+from ..values.feedback import SILENT, Feedback
 from .catalogue import COMMANDS, label_of, parser
 from .options import repeat_warnings
 
@@ -34,21 +34,53 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _CLOSED_PIPE_STATUS
 
 
+class _Progress:
+    """A terminal shows the share that is done. The cursor stays before it, so that the next line takes its place."""
+
+    def __init__(self) -> None:
+        self._shown = ""
+
+    def show(self, share: float) -> None:
+        """Show a share from 0 to 1, or nothing once all is done."""
+        self._write(f"{int(100 * share):>3}%" if share < 1 else "")
+
+    def clear(self) -> None:
+        """Wipe out the share that is shown."""
+        self._write("")
+
+    def _write(self, text: str) -> None:
+        if text != self._shown:
+            self._shown = text
+            print(f"{text:4}", end="\r", file=sys.stderr, flush=True)
+
+
 def _run(argv: Sequence[str] | None) -> int:
     """Parse the arguments, call the command's function, and return the exit status."""
     options = parser().parse_args(argv)
-    feedback = Feedback(info=_say, warn=lambda text: _say(f"Warning: {text}"))
+    progress = _Progress()
+
+    def say(text: str) -> None:
+        progress.clear()
+        _say(text)
+
+    feedback = Feedback(
+        info=say,
+        warn=lambda text: say(f"Warning: {text}"),
+        detail=say if options.verbose else SILENT.detail,
+        on_progress=progress.show if sys.stderr.isatty() else SILENT.on_progress,
+    )
     for warning in repeat_warnings(options):
         feedback.warn(warning)
     try:
         COMMANDS[options.command].run(options, feedback)
     except SearchError as error:
         label = label_of(error.parameter, options)
-        _say(f"Error in {label}: {error}" if label else f"Error: {error}")
+        say(f"Error in {label}: {error}" if label else f"Error: {error}")
         return 1
     except KeyboardInterrupt:
-        _say("Cancelled.")
+        say("Cancelled.")
         return 130
+    progress.clear()
     return 0
 
 

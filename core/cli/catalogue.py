@@ -23,6 +23,7 @@ COMMANDS = {
 }
 
 
+_VERBOSE = Switch(key="verbose", help="Also print the details, and the assumptions in full.")
 _NEGATIVE = re.compile(r"-\.?\d")
 _KEY_OF = {
     **USER_NAMES,
@@ -52,7 +53,8 @@ def parser() -> ArgumentParser:
     subparsers = root.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, command in COMMANDS.items():
         description = f"{command.summary[0].upper()}{command.summary[1:]}."
-        add_options(subparsers.add_parser(name, help=command.summary, description=description), command.parameters)
+        subparser = subparsers.add_parser(name, help=command.summary, description=description)
+        add_options(subparser, [*command.parameters, _VERBOSE])
     return root
 
 

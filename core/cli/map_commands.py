@@ -139,7 +139,7 @@ def why(options: Namespace, feedback: Feedback) -> None:
 def validate(options: Namespace, feedback: Feedback) -> None:
     from ..jobs.outputs import input_files, staged_outputs
     from ..jobs.validation import REPORT_FILE, validate_models
-    from .reading import read_map_data, read_own_layers, with_progress
+    from .reading import read_map_data, read_own_layers
 
     with staged_outputs(inputs=input_files([options.cases, options.profile, *options.layers])) as staging:
         validation = validate_models(
@@ -150,7 +150,7 @@ def validate(options: Namespace, feedback: Feedback) -> None:
             **read_own_layers(options),
             out=options.out,
             staging=staging,
-            feedback=with_progress(feedback),
+            feedback=feedback,
         )
     if options.json:
         tables = {"summary": validation.summary(), "differences": validation.differences()}

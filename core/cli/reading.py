@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from argparse import Namespace
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -61,18 +60,6 @@ def write_out(
     """Write a layer to the file of --out, unless that is one of the `inputs` or of the command's other files."""
     with staged_outputs("out", protected_files(options, *inputs)) as staging:
         save_frame(frame, options.out, style, "out", staging, feedback)
-
-
-def with_progress(feedback: Feedback) -> Feedback:
-    """Return feedback that prints each tenth of the progress."""
-    tenths = {0}
-
-    def on_progress(share: float) -> None:
-        if int(share * 10) not in tenths:
-            tenths.add(int(share * 10))
-            feedback.info(f"{int(share * 10) * 10}%")
-
-    return replace(feedback, on_progress=on_progress)
 
 
 def read_map_data(options: Namespace) -> dict[str, Any]:

@@ -101,7 +101,7 @@ def dataset(options: Namespace, feedback: Feedback) -> None:
 )
 def benchmark(options: Namespace, feedback: Feedback) -> None:
     from ..jobs.benchmarks import run_benchmark
-    from .reading import read_mission, with_progress
+    from .reading import read_mission
 
     result = run_benchmark(
         options.scenarios,
@@ -114,6 +114,6 @@ def benchmark(options: Namespace, feedback: Feedback) -> None:
         **values_of(options, [*planning.BENCHMARKING, planning.WORKERS]),
         out=options.out,
         scheduler=options.scheduler,
-        feedback=with_progress(feedback),
+        feedback=feedback,
     )
     print(*result.describe(), f"Conventions: {options.conventions}. Report: {result.report_file}", sep="\n")

@@ -15,6 +15,14 @@ from .file_references import without_folders
 
 _CORE = __name__.removesuffix("values.feedback")
 
+WHEN_BUILT = "When the map was built: "
+WHEN_ELEVATION_ADDED = "When the elevation was added: "
+
+
+def fact_in(text: str) -> str:
+    """Return a message without the words with which a scenario repeats a warning from when it was made."""
+    return text.removeprefix(WHEN_BUILT).removeprefix(WHEN_ELEVATION_ADDED)
+
 
 def _python_warning(text: str) -> None:
     """Give a Python warning that points at the user's own line."""
@@ -25,12 +33,29 @@ def _python_warning(text: str) -> None:
 
 @dataclass(frozen=True)
 class Feedback:
-    """Feedback holds the callbacks of one run. By default, it uses the logger `qsarenv` and Python's `warnings`."""
+    """Feedback holds the callbacks of one run. By default, it uses the logger `qsarenv` and Python's `warnings`.
+
+    `warn` is for what the user can act on, `info` for what every user should read, and `detail` for what is shown only
+    on request. By default, details go to the logger at the level DEBUG.
+    """
 
     info: Callable[[str], None] = logging.getLogger("qsarenv").info
     warn: Callable[[str], None] = _python_warning
     on_progress: Callable[[float], None] = lambda _share: None
     is_cancelled: Callable[[], bool] = lambda: False
+    detail: Callable[[str], None] = logging.getLogger("qsarenv").debug
+    on_assumption: Callable[[str, str], None] | None = None
+
+    def assume(self, brief: str, text: str) -> None:
+        """Tell what a result rests on. A `QuietLog` lists the few words of `brief`, and makes the `text` a detail."""
+        if self.on_assumption is None:
+            self.info(text)
+        else:
+            self.on_assumption(brief, text)
+
+    def as_details(self) -> Feedback:
+        """Return feedback whose messages are details. Its warnings stay warnings."""
+        return replace(self, info=self.detail)
 
     def progress(self, share: float) -> None:
         """Report the share of the work done, from 0 to 1, and raise CancelledError if the user has cancelled."""
@@ -63,5 +88,52 @@ class Feedback:
         return replace(self, warn=warn)
 
 
+class QuietLog:
+    """A quiet log holds a run's messages back until its block ends, so that the result can be told first.
+
+    It then tells each once: the warnings, the other messages, the assumptions as one line, and the details.
+    """
+
+    def __init__(self, feedback: Feedback) -> None:
+        self._feedback = feedback
+        self._warnings: list[str] = []
+        self._infos: list[str] = []
+        self._details: list[str] = []
+        self.assumptions: dict[str, str] = {}
+        """Each assumption's text leads to its few words."""
+
+    def __enter__(self) -> Feedback:
+        return replace(
+            self._feedback,
+            warn=self._warnings.append,
+            info=self._infos.append,
+            detail=self._details.append,
+            on_assumption=lambda brief, text: self.assumptions.update({text: brief}),
+        )
+
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
+        feedback = self._feedback
+        for text in dict.fromkeys(self._warnings):
+            feedback.warn(text)
+        for text in dict.fromkeys(self._infos):
+            feedback.info(text)
+        if error is None:
+            self._tell_assumptions()
+        for text in dict.fromkeys(self._details):
+            feedback.detail(text)
+
+    def _tell_assumptions(self) -> None:
+        """Hand the assumptions to a quiet log around this one, or else tell them as one line and as details."""
+        feedback = self._feedback
+        if self.assumptions and feedback.on_assumption is None:
+            briefs = "; ".join(dict.fromkeys(self.assumptions.values()))
+            feedback.info(f"Assumed: {briefs}. The verbose log has the details.")
+        for text, brief in self.assumptions.items():
+            if feedback.on_assumption is None:
+                feedback.detail(text)
+            else:
+                feedback.on_assumption(brief, text)
+
+
 DEFAULT_FEEDBACK = Feedback()
-SILENT = Feedback(info=lambda _text: None, warn=lambda _text: None)
+SILENT = Feedback(info=lambda _text: None, warn=lambda _text: None, detail=lambda _text: None)

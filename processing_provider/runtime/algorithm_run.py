@@ -18,9 +18,11 @@ from qgis.PyQt.QtCore import QVariant
 
 from ...core.values.checks import key_advice
 from ...core.values.errors import InputError
-from ...core.values.feedback import Feedback
+from ...core.values.feedback import Feedback, fact_in
 from ..resources import tr
 from .threads import QgisThread, give_way
+
+_SAID = "qsarenv_said"
 
 
 def plain(value: Any) -> Any:
@@ -85,9 +87,26 @@ class AlgorithmRun:
                 shown[0] = percent
                 self.thread.call(self.feedback.setProgress, percent)
 
+        def detail(text: str) -> None:
+            if self.context.logLevel() != Qgis.ProcessingLogLevel.DefaultLevel:
+                self._say(self.feedback.pushInfo, text)
+
         return Feedback(
-            info=lambda text: self.thread.call(self.feedback.pushInfo, text),
-            warn=lambda text: self.thread.call(self.feedback.pushWarning, text),
+            info=lambda text: self.thread.call(self._say, self.feedback.pushInfo, text),
+            warn=lambda text: self.thread.call(self._say, self.feedback.pushWarning, text),
+            detail=lambda text: self.thread.call(detail, text),
             on_progress=on_progress,
             is_cancelled=self.feedback.isCanceled,
         )
+
+    def _say(self, push: Callable[[str], None], text: str) -> None:
+        """Log a message on QGIS's thread, unless a step of the same model has done so.
+
+        All steps of a model's run share one feedback, which keeps what was said. A batch's is of another class.
+        """
+        if self.feedback.metaObject().className() == "QgsProcessingMultiStepFeedback":
+            said, fact = self.feedback.property(_SAID) or [], fact_in(text)
+            if fact in said:
+                return
+            self.feedback.setProperty(_SAID, [*said, fact])
+        push(text)

@@ -21,7 +21,7 @@ from ...operation.operation import FLIGHTS_FIELDS, Operation, plans_in
 from ...probability.cover import OWN_SOURCE, MappedShapes, with_cover
 from ...probability.scenario import Scenario
 from ...values.errors import InputError, blaming
-from ...values.feedback import DEFAULT_FEEDBACK, SILENT, Feedback
+from ...values.feedback import DEFAULT_FEEDBACK, SILENT, WHEN_BUILT, WHEN_ELEVATION_ADDED, Feedback
 from ...values.position import Position
 from ...values.product import OSM_CREDIT
 from ..rasters.canopy_sources import CanopySource, read_cover
@@ -77,7 +77,7 @@ def read_scenario(
         feedback.info(line)
     if terrain := scenario.landscape.terrain:
         for warning in terrain.origin.warnings:
-            feedback.warn(f"When the elevation was added: {warning}")
+            feedback.warn(WHEN_ELEVATION_ADDED + warning)
         if terrain.low_land is None:
             scenario = scenario.with_terrain(over_the_sea(terrain, scenario))
     scenario = with_elevation(scenario, new_elevation, feedback)
@@ -88,7 +88,7 @@ def read_scenario(
     if operation := _stored_operation(path, scenario):
         scenario = operation.now
     for warning in scenario.origin.warnings:
-        feedback.warn(f"When the map was built: {warning}")
+        feedback.warn(WHEN_BUILT + warning)
     return scenario.cut(size, feedback)
 
 
