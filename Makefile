@@ -63,10 +63,10 @@ lint:
 	$(RUN) lint-imports
 	$(HEADLESS) python scripts/check_qt6.py
 
-# What plugins.qgis.org runs on an upload.
+# What plugins.qgis.org runs on an upload: Bandit and detect-secrets.
 check-zip:
-	$(RUN) bash -ec 'folder=$$(mktemp -d); python -m zipfile -e "$$(python scripts/make_zip.py $$folder)" $$folder; \
-	  bandit --quiet --ignore-nosec --recursive $$folder/qsarenv; rm -r $$folder'
+	$(RUN) bash -ec 'folder=$$(mktemp -d); trap "rm -r $$folder" EXIT; \
+	  python scripts/check_zip.py "$$(python scripts/make_zip.py $$folder)"'
 
 reference:
 	$(HEADLESS) python scripts/make_reference.py docs/algorithms.md

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 import warnings
+from string import ascii_uppercase
 
 import pyproj
 from pyproj.transformer import TransformerGroup
@@ -18,7 +19,7 @@ from ..values.position import Position
 from .projection import WGS84, to_position, to_xy, utm_zone_crs
 
 _BANDS = "CDEFGHJKLMNPQRSTUVWX"
-_COLUMNS = "ABCDEFGHJKLMNPQRSTUVWXYZ"
+_COLUMNS = ascii_uppercase.replace("I", "").replace("O", "")
 _ROWS = "ABCDEFGHJKLMNPQRSTUV"
 _SQUARE_M = 100_000
 _METRES_PER_DEGREE = 111_000
@@ -51,7 +52,7 @@ _GRIDS = {
     "LV03": "EPSG:21781",
     "CH1903": "EPSG:21781",
 }
-_LETTERS = "ABCDEFGHJKLMNOPQRSTUVWXYZ"
+_LETTERS = ascii_uppercase.replace("I", "")
 _MARGIN_DEGREES = 0.25
 
 _NAMED = re.compile(rf"(?P<grid>EPSG ?:? ?\d{{4,6}}\b|{'|'.join(map(re.escape, _GRIDS))})[ :,;]*(?P<rest>.*)")

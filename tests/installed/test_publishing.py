@@ -4,10 +4,13 @@ import configparser
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 from zipfile import ZipFile
 
 import pytest
+
+from qsarenv.scripts.check_zip import DETECT_SECRETS
 
 ROOT = Path(__file__).resolve().parents[2]
 CONTACTS = {
@@ -68,3 +71,22 @@ def test_a_malformed_contact_is_refused(checkout, key, value):
     assert done.returncode != 0
     assert f"--{key}: “{value}” is not" in done.stderr
     assert not list(checkout.glob("*.zip"))
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not DETECT_SECRETS.is_dir(), reason="needs detect-secrets, which make check-zip installs")
+@pytest.mark.parametrize(
+    ("line", "finding"),
+    [
+        ("ANSWER = 42", ""),
+        ('KEY = "AKIAIOSFODNN7EXAMPLE"  # pragma: allowlist secret', "qsarenv/planted.py:1: AWS Access Key"),
+        ("eval(input())  # nosec", "Bandit fails"),
+    ],
+)
+def test_the_check_of_a_zip_fails_on_what_would_block_an_upload(line, finding, tmp_path):
+    with ZipFile(tmp_path / "plugin.zip", "w") as archive:
+        archive.writestr("qsarenv/planted.py", line)
+    command = [sys.executable, ROOT / "scripts" / "check_zip.py", tmp_path / "plugin.zip"]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert done.returncode == bool(finding)
+    assert finding in done.stderr
