@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+
 import geopandas as gpd
 from qgis.core import (
     Qgis,
@@ -55,3 +57,11 @@ def hazard_records(scenario: Scenario) -> list[tuple[Records, str, str]]:
 def direction_arrow(scenario: Scenario) -> gpd.GeoDataFrame | None:
     """Return a labelled line from the IPP, if a direction of travel is known."""
     return live_maps.direction_arrow(scenario, tr("heading {}°"))
+
+
+def drop_categories(layer: QgsVectorLayer, values: Collection[str]) -> None:
+    """Take these values out of a layer's style, and so out of its legend."""
+    for value in values:
+        layer.renderer().deleteCategory(layer.renderer().categoryIndexForValue(value))
+    layer.emitStyleChanged()
+    layer.legendChanged.emit()

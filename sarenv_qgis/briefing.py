@@ -41,9 +41,9 @@ def save_sheets(tasking: Tasking, incident: Incident, file: Path) -> None:
 def _make(tasking: Tasking, incident: Incident) -> tuple[QgsPrintLayout, list[QgsMapLayer]]:
     """Return the layout and the copies that it shows, which stand in a hidden group of its name."""
     project = QgsProject.instance()
-    scenario = tasking.score.scenario
+    scenario = tasking.scenario
     layout = new_layout(project)
-    title = tr("Tasking, period {}: {}").format(tasking.period, tasking.scored.name)
+    title = tr("Tasking, period {}: {}").format(tasking.period, tasking.name)
     names = (f"{title} {number}" if number > 1 else title for number in count(1))
     layout.setName(next(name for name in names if project.layoutManager().layoutByName(name) is None))
     group = project.layerTreeRoot().addGroup(layout.name())

@@ -14,6 +14,7 @@ from xml.etree import ElementTree
 
 from qsarenv.core.cli.catalogue import COMMANDS
 from qsarenv.core.values.labels import all_labels
+from qsarenv.core.values.parameters.export import TITLE
 from qsarenv.core.values.parameters.launch import MORE_MAPS
 from qsarenv.core.values.parameters.maps import DOWNLOAD_CANOPY, DOWNLOAD_ELEVATION, DOWNLOAD_HAZARDS, NO_OTHER_HAZARDS
 from qsarenv.core.values.parameters.mission import dock_parameters
@@ -39,7 +40,7 @@ def table_texts() -> list[str]:
     A parameter without a title is the command line's alone.
     """
     parameters = [parameter for command in COMMANDS.values() for parameter in command.parameters if parameter.title]
-    parameters += [DOWNLOAD_ELEVATION, DOWNLOAD_CANOPY, DOWNLOAD_HAZARDS, NO_OTHER_HAZARDS, MORE_MAPS]
+    parameters += [DOWNLOAD_ELEVATION, DOWNLOAD_CANOPY, DOWNLOAD_HAZARDS, NO_OTHER_HAZARDS, TITLE, MORE_MAPS]
     parameters += dock_parameters()
     return [text for parameter in parameters for text in parameter.texts()]
 

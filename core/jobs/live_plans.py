@@ -437,21 +437,21 @@ def _scored(name: str, plan: Plan, setup: Setup, warnings: list[str], feedback: 
         excess=over_budget(plan, mission, landscape).wkb,
         in_zones=legs_in_zones([(flight.xy, flight.resource) for flight in plan.flights], setup.no_fly).wkb,
         too_near=shapely.MultiLineString(list(score.conflicts.geometry)).wkb if plan.has_aircraft else b"",
-        shadow=_shadow_of(score),
+        shadow=lost_link_shadow(score),
         probability_with_link=score.probability_with_link,
         summaries=summaries_of([each for each in score.violations if each.rule != "separation"]),
-        profiles=[_profile_of(flight, plan, scenario) for flight in plan.flights],
+        profiles=[profile_of(flight, plan, scenario) for flight in plan.flights],
     )
 
 
-def _shadow_of(score: Score) -> gpd.GeoDataFrame | None:
+def lost_link_shadow(score: Score) -> gpd.GeoDataFrame | None:
     """Return the hidden stretches of the sorties that lose their link, or None if none does."""
     plan, shadow = score.plan, score.radio_shadow
     lost = {(plan.drones[index].name, plan.sortie_numbers[index]) for index in lost_links(plan, score.landscape)}
     return shadow[[each in lost for each in zip(shadow["drone"], shadow["sortie"], strict=True)]] if lost else None
 
 
-def _profile_of(flight: Flight, plan: Plan, scenario: Scenario) -> pd.DataFrame:
+def profile_of(flight: Flight, plan: Plan, scenario: Scenario) -> pd.DataFrame:
     """Return a flight's height profile, in which a team on foot keeps to the ground."""
     heights = height_profile(flight, scenario.landscape, plan.zones)
     return heights.assign(drone_m=heights["ground_m"]) if flight.resource.is_on_foot else heights

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, fields, replace
 from functools import cached_property
 from pathlib import Path
@@ -18,14 +18,16 @@ from ..files.rasters.sources import NONE
 from ..flight.conditions import Conditions
 from ..flight.daylight import at_night, seconds_in_dark
 from ..flight.notes import WAY_HOME_CROSSES
-from ..flight.plan import lines_of
+from ..flight.plan import Plan, lines_of
 from ..flight.radio import hidden_share
 from ..flight.resource import Flight, Resource
 from ..flight.returning import Briefing, ReturnHeights, briefings_of, returns_of
+from ..flight.rules import check
 from ..flight.violations import Violation, messages_of
 from ..geo.positions import notations
 from ..operation.operation import Operation
 from ..probability.profile import limits_of
+from ..probability.scenario import Scenario
 from ..scoring.score import Score
 from ..sensing.notes import sensor_lines
 from ..sensing.sweeps import sensor_of
@@ -33,7 +35,7 @@ from ..values.errors import InputError
 from ..values.feedback import SILENT, Feedback
 from .exporting import Exported, export_mission
 from .live_hazards import are_known, opened_beside, passed_over
-from .live_plans import ScoredPlan, describe_pairs
+from .live_plans import ScoredPlan, describe_pairs, lost_link_shadow, profile_of
 from .live_team import TeamForm
 
 _AT_THE_IPP_M = 2
@@ -151,13 +153,17 @@ class SortieSheet:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Tasking:
-    """A tasking is all that the sheets tell of a plan for one `period` of an `incident`.
+    """A tasking is all that the sheets tell of a scored plan for one `period` of an `incident`.
 
+    The plan has its `name`, the `colours` of its resources, and `notes` on what its score assumes.
     After an export, it has the figures of the files that were `exported` to the `folder`, and that export's `warnings`.
     `lost_link` is the action that is set in place of each drone's own.
     """
 
-    scored: ScoredPlan
+    score: Score
+    name: str
+    colours: Mapping[object, str]
+    notes: Sequence[str]
     incident: str
     period: int
     lost_link: str | None = None
@@ -168,10 +174,27 @@ class Tasking:
     warnings: Sequence[str] = ()
 
     @property
-    def score(self) -> Score:
-        if self.scored.score is None:
-            raise InputError("This layer has no lines yet. Draw some, or choose another plan.")
-        return self.scored.score
+    def plan(self) -> Plan:
+        return self.score.plan
+
+    @property
+    def scenario(self) -> Scenario:
+        return self.score.scenario
+
+    @property
+    def conflicts(self) -> gpd.GeoDataFrame | None:
+        """Return the stretches on which aircraft could collide, or None if there are none."""
+        return self.score.conflicts if self.plan.has_aircraft and len(self.score.conflicts) else None
+
+    @cached_property
+    def shadow(self) -> gpd.GeoDataFrame | None:
+        """Return the hidden stretches of the sorties that lose their link, or None if none does."""
+        return lost_link_shadow(self.score)
+
+    @property
+    def hidden_share(self) -> float:
+        """Return the share of the plan's length that lies in the `shadow`."""
+        return 0.0 if self.shadow is None else hidden_share(self.shadow, self.plan.flights)
 
     @property
     def has_elevation(self) -> bool:
@@ -185,25 +208,25 @@ class Tasking:
     @property
     def ipp_text(self) -> str:
         """Return the IPP in degrees and in MGRS."""
-        written = notations(self.scored.setup.scenario.ipp)
+        written = notations(self.scenario.ipp)
         return "; ".join(written[name] for name in ("Degrees", "MGRS") if name in written)
 
     @property
     def profile_limits(self) -> str:
         """Return the limits of the lost-person profile that the map rests on, if it records one."""
-        profile = self.scored.setup.scenario.profile
+        profile = self.scenario.profile
         return "" if profile is None else limits_of(profile)
 
     @cached_property
     def sorties(self) -> list[SortieSheet]:
         """Return a sheet for each of the plan's flights."""
-        plan = self.scored.plan
+        plan = self.plan
         if self.exported is None:
             flown, returns = plan, self._returns[0]
             briefings = briefings_of(flown, returns)
         else:
             flown, returns, briefings = self.exported.plan, self.exported.returns, self.exported.briefings
-        shadow, colours = self.scored.shadow, self.scored.colours
+        shadow, colours = self.shadow, self.colours
         return [
             SortieSheet(
                 index=index,
@@ -212,13 +235,11 @@ class Tasking:
                 home=returns[index],
                 briefing=briefings[index],
                 colour=colours[flight.resource.name],
-                profile=self.scored.profiles[index],
+                profile=profile_of(flight, plan, self.scenario),
                 hidden_share=0 if shadow is None else hidden_share(shadow[shadow["sortie"] == number], [flight]),
                 lost_link=self.lost_link or flight.resource.lost_link,
                 broken_rules=frozenset(
-                    each.rule
-                    for each in self._violations
-                    if (each.drone, each.sortie) == (flight.resource.name, number)
+                    each.rule for each in self.violations if (each.drone, each.sortie) == (flight.resource.name, number)
                 ),
             )
             for index, (flight, number) in enumerate(zip(plan.flights, plan.sortie_numbers, strict=True))
@@ -228,24 +249,24 @@ class Tasking:
     def other_warnings(self) -> list[str]:
         """Return the warnings of the export and the map, without those that the sheets word for each sortie."""
         own = self._returns[1] if self.exported is None else self.warnings
-        worded = messages_of(self._violations)
-        warnings = dict.fromkeys([*own, *self.scored.setup.scenario.origin.warnings])
+        worded = messages_of(self.violations)
+        warnings = dict.fromkeys([*own, *self.scenario.origin.warnings])
         return [text for text in warnings if not text.startswith(WAY_HOME_CROSSES) and text not in worded]
 
     def broken_rules(self, sorties: Sequence[SortieSheet]) -> list[str]:
         """Return a message for each rule that these sorties break."""
         keys = {(each.briefing.drone, each.number) for each in sorties}
-        return messages_of([each for each in self._violations if (each.drone, each.sortie) in keys])
+        return messages_of([each for each in self.violations if (each.drone, each.sortie) in keys])
 
     def hazards_of(self, sorties: Sequence[SortieSheet]) -> tuple[list[str], list[str], bool]:
         """Return the hazards that these sorties pass over, the opened ones, and whether the map tells all."""
-        scenario, flights = self.scored.setup.scenario, [each.flight for each in sorties]
+        scenario, flights = self.scenario, [each.flight for each in sorties]
         hazards = scenario.landscape.hazards
         return passed_over(hazards, flights), opened_beside(hazards, flights), are_known(scenario, flights)
 
     def colliding_pairs(self, sorties: Sequence[SortieSheet]) -> str:
         """Return the pairs of drones that could collide, of which one flies any of these sorties."""
-        if (conflicts := self.scored.conflicts) is None:
+        if (conflicts := self.conflicts) is None:
             return ""
         names = {each.name for each in sorties}
         return describe_pairs(conflicts[conflicts["drone"].isin(names) | conflicts["other_drone"].isin(names)])
@@ -255,7 +276,7 @@ class Tasking:
 
         A path has the number of its `sheet`. Launch points at the IPP are left out, and several say who starts there.
         """
-        scenario, plan = self.scored.setup.scenario, self.scored.plan
+        scenario, plan = self.scenario, self.plan
 
         def layer(shapes: Sequence[shapely.Geometry]) -> gpd.GeoDataFrame:
             return gpd.GeoDataFrame({"number": range(len(shapes))}, geometry=list(shapes), crs=scenario.crs)
@@ -273,15 +294,38 @@ class Tasking:
             "searched": layer([lines_of(period.flights) for period in Operation.of(scenario, SILENT).periods]),
         }
 
-    @property
-    def _violations(self) -> Sequence[Violation]:
-        return self.scored.violations(self.lost_link) if self.exported is None else self.exported.violations
+    @cached_property
+    def violations(self) -> Sequence[Violation]:
+        """Return the rules that the plan breaks, or that its mission files break if there are any."""
+        if self.exported is not None:
+            return self.exported.violations
+        if self.lost_link is None:
+            return self.score.violations
+        return check(self.plan, self.score.landscape, lost_link=self.lost_link, conflicts=self.score.conflicts)
 
     @cached_property
     def _returns(self) -> tuple[list[ReturnHeights], list[str]]:
         """Return the return heights of a plan that was not exported, and the warnings about them."""
         warnings: list[str] = []
-        return returns_of(self.scored.plan, self.score.landscape, Feedback(warn=warnings.append)), warnings
+        return returns_of(self.plan, self.score.landscape, Feedback(warn=warnings.append)), warnings
+
+
+def tasking_of(
+    scored: ScoredPlan, incident: str, period: int, lost_link: str | None, no_other_hazards: bool
+) -> Tasking:
+    """Return the tasking of a window's plan, and refuse a plan without lines."""
+    if scored.score is None:
+        raise InputError("This layer has no lines yet. Draw some, or choose another plan.")
+    return Tasking(
+        score=scored.score,
+        name=scored.name,
+        colours=scored.colours,
+        notes=scored.notes,
+        incident=incident,
+        period=period,
+        lost_link=lost_link,
+        no_other_hazards=no_other_hazards,
+    )
 
 
 def broken_rules(scored: ScoredPlan, lost_link: str | None) -> list[str]:
@@ -294,9 +338,10 @@ def describe_sensor(resource: Resource) -> tuple[str, float]:
     return " ".join(sensor_lines(resource)), sensor_of(resource).swath_m
 
 
-def write_missions(tasking: Tasking, form: ExportForm, folder: Path, prefix: str, feedback: Feedback) -> Tasking:
-    """Write a tasking's mission files under names that start with `prefix`, and return it with their figures."""
-    scored = tasking.scored
+def write_missions(
+    scored: ScoredPlan, tasking: Tasking, form: ExportForm, folder: Path, prefix: str, feedback: Feedback
+) -> Tasking:
+    """Write a plan's mission files under names that start with `prefix`, and return its tasking with their figures."""
     settings = form.settings(scored)
     warnings: list[str] = []
     files = export_mission(

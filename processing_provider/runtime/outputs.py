@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from functools import partial
 from html import escape
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -30,6 +31,9 @@ from ..resources import tr
 from .algorithm_run import AlgorithmRun
 from .layers import Records, from_frame, qgis_fields, write_records
 from .styling import Appearance, present
+from .threads import on_main_thread
+
+T = TypeVar("T")
 
 _NOT_A_FILE = re.compile(r"[A-Za-z]{2,}:|.*\|")
 _DRAWING_ORDER = ("wash", "MultiPolygon", "raster", "MultiLineString", "MultiLineStringZ", "LineString", "Point")
@@ -156,6 +160,10 @@ class Outputs:
         if self.is_wanted(key):
             with blaming(key):
                 write(self.path(key), self.staging)
+
+    def on_main_thread(self, work: Callable[[], T]) -> T:
+        """Do what Qt allows only on the main thread, such as printing a layout. `work` must not use the feedback."""
+        return self._run.thread.call(partial(on_main_thread, work, self._run.feedback))
 
     # The rest runs on QGIS's thread.
 

@@ -7,7 +7,6 @@ the files are replaced and the layers open them again, all in one step on the la
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Iterator
-from concurrent.futures import Future, wait
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
@@ -21,11 +20,10 @@ from qgis.core import (
     QgsProject,
     QgsProviderRegistry,
 )
-from qgis.PyQt.QtCore import QObject, QSignalBlocker, pyqtSignal
+from qgis.PyQt.QtCore import QSignalBlocker
 
-from ...core.values.errors import CancelledError, OutputError
-
-_CANCEL_CHECK_S = 0.05
+from ...core.values.errors import OutputError
+from .threads import OtherThread
 
 
 def file_of(layer: QgsMapLayer) -> Path | None:
@@ -99,34 +97,25 @@ def _wait_for_drawing() -> None:
             canvas.waitWhileRendering()
 
 
-class ProjectFiles(QObject):
+class ProjectFiles(OtherThread):
     """This object notes the files that a project has open during one run.
 
     Knowing them lets a run that replaces none finish without the project's thread, which may be waiting for it.
     """
 
-    _asked = pyqtSignal(object, object)
-
     def __init__(self, project: QgsProject) -> None:
-        super().__init__()
+        super().__init__(project.thread())
         self._project = project
         self._open: set[Path | None] = set()
         self._note(list(project.mapLayers().values()))
-        self.moveToThread(project.thread())
         project.layersAdded.connect(self._note)
-        self._asked.connect(self._answer)
 
     def replace(self, files: Collection[Path], commit: Callable[[], object], feedback: QgsFeedback) -> None:
         """Call `commit` while the project has none of `files` open. This may be called on any thread."""
         if self._open.isdisjoint(files):
             commit()
             return
-        done: Future[None] = Future()
-        self._asked.emit(partial(self._replace, files, commit), done)
-        while wait([done], _CANCEL_CHECK_S).not_done:
-            if feedback.isCanceled() and done.cancel():
-                raise CancelledError("Cancelled.")
-        done.result()
+        self.call(partial(self._replace, files, commit), feedback)
 
     def _note(self, layers: list[QgsMapLayer]) -> None:
         """Remember the files of layers that the project has added."""
@@ -134,14 +123,5 @@ class ProjectFiles(QObject):
 
     def _replace(self, files: Collection[Path], commit: Callable[[], object]) -> None:
         """Call `commit` while the project's layers have let go of the files."""
-        replace_under(self._project.mapLayers().values(), files, commit)
-
-    def _answer(self, work: Callable[[], None], done: Future[None]) -> None:
-        """Do `work` on the project's thread, unless the run was cancelled, and report the outcome to `done`."""
         _wait_for_drawing()
-        if done.set_running_or_notify_cancel():
-            try:
-                work()
-                done.set_result(None)
-            except BaseException as error:  # noqa: BLE001 - raised again in the run, which is waiting for it
-                done.set_exception(error)
+        replace_under(self._project.mapLayers().values(), files, commit)

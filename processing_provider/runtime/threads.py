@@ -10,15 +10,20 @@ from __future__ import annotations
 
 import atexit
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import partial
 from queue import SimpleQueue
 from threading import RLock
 from typing import Any, TypeVar
 
-from qgis.core import QgsApplication
+from qgis.core import QgsApplication, QgsFeedback
+from qgis.PyQt.QtCore import QObject, QThread, pyqtSignal
+
+from ...core.values.errors import CancelledError
 
 T = TypeVar("T")
+
+_CANCEL_CHECK_S = 0.05
 
 RIGHT_OF_WAY = RLock()
 """The map window holds this while it follows the pointer, and background work waits for it when it reports progress.
@@ -81,3 +86,36 @@ class QgisThread:
         answer: Future[T] = Future()
         self._requests.put((partial(function, *arguments), answer))
         return answer.result()
+
+
+class OtherThread(QObject):
+    """This object stands for a thread with an event loop, such as the main one."""
+
+    _asked = pyqtSignal(object, object)
+
+    def __init__(self, thread: QThread) -> None:
+        super().__init__()
+        self.moveToThread(thread)
+        self._asked.connect(self._answer)
+
+    def call(self, work: Callable[[], T], feedback: QgsFeedback) -> T:
+        """Do `work` there and return its result, unless the run is cancelled before its turn. Call on QGIS's thread."""
+        done: Future[T] = Future()
+        self._asked.emit(work, done)
+        while wait([done], _CANCEL_CHECK_S).not_done:
+            if feedback.isCanceled() and done.cancel():
+                raise CancelledError("Cancelled.")
+        return done.result()
+
+    def _answer(self, work: Callable[[], T], done: Future[T]) -> None:
+        """Do `work`, unless the run was cancelled, and report the outcome to `done`."""
+        if done.set_running_or_notify_cancel():
+            try:
+                done.set_result(work())
+            except BaseException as error:  # noqa: BLE001 - raised again in the run, which is waiting for it
+                done.set_exception(error)
+
+
+def on_main_thread(work: Callable[[], T], feedback: QgsFeedback) -> T:
+    """Do `work` on the main thread, and return its result. Call this on QGIS's thread, which may be the same."""
+    return OtherThread(QgsApplication.instance().thread()).call(work, feedback)

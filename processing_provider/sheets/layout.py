@@ -12,6 +12,7 @@ from qgis.core import (
     QgsLayoutExporter,
     QgsLayoutFrame,
     QgsLayoutItemManualTable,
+    QgsLayoutItemMap,
     QgsLayoutItemPicture,
     QgsLayoutTable,
     QgsLayoutTableColumn,
@@ -19,16 +20,19 @@ from qgis.core import (
     QgsProject,
     QgsTableCell,
 )
-from qgis.PyQt.QtCore import QBuffer, QRectF
-from qgis.PyQt.QtGui import QColor, QImage, QPainter
+from qgis.PyQt.QtCore import QBuffer, QPointF, QRectF, Qt
+from qgis.PyQt.QtGui import QColor, QPainter
+from qgis.PyQt.QtSvg import QSvgGenerator
 
 from ...core.jobs.live_tasking import SortieSheet, Tasking
+from ...core.jobs.sheets import Viewport, add_viewports
 from ...core.values.errors import OutputError
 from ..resources import tr
+from ..runtime.layers import crs_text
 from ..wording import decimal, drone_title, whole_percent
 from . import texts
 from .maps import SheetLayers, add_legend, add_map, add_wind_arrow
-from .page import Page, add_item, text_format
+from .page import MM_PER_PT, Page, add_item, add_label, text_format
 from .profile import paint_profile
 
 # In millimetres on the page.
@@ -38,6 +42,7 @@ _PROFILE = QRectF(8, 155, 182, 38)
 _LEGEND_MM = 38
 _DPI = 200
 _PROFILE_PX_PER_MM = 10
+_PROFILE_TEXT_MM = 2.6
 
 _ROWS_ON_A_PAGE = 30
 _HEADER_MM = 5.0
@@ -60,19 +65,35 @@ def add_pages(layout: QgsPrintLayout, tasking: Tasking, layers: SheetLayers) -> 
 
 
 def write_pdf(layout: QgsPrintLayout, file: Path) -> None:
-    """Write a layout as a PDF whose text stays text."""
+    """Write a layout as a PDF whose text stays text, and in which each map is georeferenced."""
     settings = QgsLayoutExporter.PdfExportSettings()
     settings.dpi = _DPI
     settings.textRenderFormat = Qgis.TextRenderFormat.AlwaysText
-    settings.appendGeoreference = False
+    settings.appendGeoreference = False  # which serves only one page
+    settings.exportMetadata = False  # GDAL would add the user's name, in an update of its own
     if QgsLayoutExporter(layout).exportToPdf(str(file), settings) != QgsLayoutExporter.ExportResult.Success:
         raise OutputError(tr("“{}” cannot be written. Make room on the disk.").format(file.name))
+    add_viewports(file, [_viewport(each) for each in layout.items() if isinstance(each, QgsLayoutItemMap)])
+
+
+def _viewport(frame: QgsLayoutItemMap) -> Viewport:
+    """Return where a map is on its page and on the ground."""
+    page = frame.layout().pageCollection().page(frame.page()).rect()
+    box = QRectF(frame.pagePos(), frame.rect().size())
+    extent = frame.extent()
+    return Viewport(
+        page=frame.page(),
+        page_mm=(page.width(), page.height()),
+        box_mm=(box.left(), box.top(), box.right(), box.bottom()),
+        bounds=(extent.xMinimum(), extent.yMinimum(), extent.xMaximum(), extent.yMaximum()),
+        crs=str(crs_text(frame.crs())),
+    )
 
 
 def _add_overview(layout: QgsPrintLayout, tasking: Tasking, layers: SheetLayers) -> None:
-    scenario = tasking.scored.setup.scenario
+    scenario = tasking.scenario
     page = Page(layout, texts.titles(tr("Tasking: overview"), tasking), texts.credit(tasking), "", text_pt=7.5)
-    shapes = [shapely.Point(scenario.ipp_xy), *(flight.line for flight in tasking.scored.plan.flights)]
+    shapes = [shapely.Point(scenario.ipp_xy), *(flight.line for flight in tasking.plan.flights)]
     frame = add_map(page, _MAP, shapes, scenario.crs, layers.of_overview)
     add_wind_arrow(frame, tasking)
     add_legend(frame, layers.in_legend, page.keep_free(_LEGEND_MM))
@@ -88,7 +109,7 @@ def _add_overview(layout: QgsPrintLayout, tasking: Tasking, layers: SheetLayers)
 def _add_sortie(layout: QgsPrintLayout, tasking: Tasking, layers: SheetLayers, sortie: SortieSheet) -> None:
     title = tr("{}, sortie {}").format(drone_title(sortie.name), sortie.number)
     page = Page(layout, texts.titles(title, tasking), texts.credit(tasking), f" {sortie.index + 1}", text_pt=8)
-    frame = add_map(page, _SORTIE_MAP, [sortie.flight.line], tasking.scored.setup.scenario.crs, layers.of_sortie)
+    frame = add_map(page, _SORTIE_MAP, [sortie.flight.line], tasking.scenario.crs, layers.of_sortie)
     add_wind_arrow(frame, tasking)
     _add_profile(page, tasking, sortie)
     page.write("cautions", tr("Warnings"), texts.cautions(tasking, [sortie]))
@@ -104,24 +125,41 @@ def _add_sortie(layout: QgsPrintLayout, tasking: Tasking, layers: SheetLayers, s
     page.write("facts", tr("The search"), texts.search(tasking, in_short=True))
 
 
+class _PainterWithoutText(QPainter):
+    """This painter keeps each text with its box and alignment, since a drawing's letters are printed as shapes."""
+
+    def __init__(self, drawing: QSvgGenerator) -> None:
+        super().__init__(drawing)
+        self.texts: list[tuple[QRectF, Qt.AlignmentFlag, str]] = []
+
+    def drawText(self, box: QRectF, alignment: Qt.AlignmentFlag, text: str) -> None:
+        self.texts.append((box, alignment, text))
+
+
 def _add_profile(page: Page, tasking: Tasking, sortie: SortieSheet) -> None:
-    """Add a sortie's height profile, as a picture that the layout holds itself."""
-    size = (_PROFILE.size() * _PROFILE_PX_PER_MM).toSize()
-    image = QImage(size, QImage.Format.Format_RGB32)
-    image.fill(QColor("white"))
-    painter = QPainter(image)
+    """Add a sortie's height profile, as a drawing that the layout holds itself."""
+    box = QRectF(QPointF(), _PROFILE.size() * _PROFILE_PX_PER_MM)
+    svg = QBuffer()
+    drawing = QSvgGenerator()
+    drawing.setOutputDevice(svg)
+    drawing.setSize(box.size().toSize())
+    drawing.setViewBox(box)
+    painter = _PainterWithoutText(drawing)
     font = painter.font()
-    font.setPixelSize(round(2.6 * _PROFILE_PX_PER_MM))
+    font.setPixelSize(round(_PROFILE_TEXT_MM * _PROFILE_PX_PER_MM))
     painter.setFont(font)
     colour, ink = QColor(sortie.colour), QColor("black")
-    paint_profile(
-        painter, QRectF(image.rect()), sortie.profile, tr("Height profile"), colour, ink, tasking.has_elevation
-    )
+    paint_profile(painter, box, sortie.profile, tr("Height profile"), colour, ink, tasking.has_elevation)
     painter.end()
-    png = QBuffer()
-    image.save(png, "PNG")
     picture = add_item(page.layout, QgsLayoutItemPicture(page.layout), f"profile{page.suffix}", page.box(_PROFILE))
-    picture.setPicturePath(f"base64:{b64encode(bytes(png.data())).decode()}", Qgis.PictureFormat.Raster)
+    picture.setPicturePath(f"base64:{b64encode(bytes(svg.data())).decode()}", Qgis.PictureFormat.SVG)
+    for text_box, alignment, text in painter.texts:
+        corner = picture.pos() + text_box.topLeft() / _PROFILE_PX_PER_MM
+        place = QRectF(corner, text_box.size() / _PROFILE_PX_PER_MM)
+        if alignment == Qt.AlignmentFlag.AlignRight:
+            place.setLeft(0)  # or a height that fills its box would be wrapped
+        label = add_label(page.layout, f"profile text{page.suffix}", text, place, _PROFILE_TEXT_MM / MM_PER_PT)
+        label.setHAlign(Qt.AlignmentFlag.AlignHCenter if alignment == Qt.AlignmentFlag.AlignCenter else alignment)
 
 
 def _table_height_mm(rows: int) -> float:

@@ -28,7 +28,7 @@ from qgis.PyQt.QtGui import QColor
 
 from ...core.jobs.live_tasking import Tasking
 from ...core.reports import styles
-from ..map_layers import direction_arrow, hazard_records
+from ..map_layers import direction_arrow, drop_categories, hazard_records
 from ..resources import tr
 from ..runtime.layers import Records, from_frame
 from ..wording import short_decimal
@@ -158,8 +158,7 @@ def sheet_layers(
 
     `below` is what lies under the plan, from the top down, and `wash` is the probability among that.
     """
-    scored = tasking.scored
-    scenario = scored.setup.scenario
+    scenario = tasking.scenario
     own = tasking.layers(tr("Launch"))
 
     def copy(frame: gpd.GeoDataFrame | None, geometry_type: str, title: str, style: str) -> list[QgsMapLayer]:
@@ -177,18 +176,18 @@ def sheet_layers(
         *copy(places[~is_point], "MultiPolygon", tr("Areas of hypotheses"), styles.hypothesis_areas()),
         *copy(direction_arrow(scenario), "LineString", tr("Direction of travel"), styles.direction()),
     ]
-    colours = {name: colour for name, colour in scored.colours.items() if name in scored.plan.by_drone}
-    (paths,) = copy(own["paths"], "LineString", tr("Paths"), styles.paths(colours, 0.55, for_print=True))
+    (paths,) = copy(own["paths"], "LineString", tr("Paths"), styles.paths(tasking.colours, 0.55, for_print=True))
+    drop_categories(paths, set(map(str, tasking.colours)) - set(tasking.plan.by_drone))
     paths.renderer().setClassAttribute(_DRONE_IF_ON_ITS_SHEET)
     other_paths = copy(own["paths"], "LineString", tr("Other sorties"), styles.other_sorties())
     keyed = [
-        *copy(scored.conflicts, "LineString", tr("Conflicts"), styles.conflicts()),
-        *copy(scored.shadow, "LineString", tr("No radio link"), styles.no_link()),
+        *copy(tasking.conflicts, "LineString", tr("Conflicts"), styles.conflicts()),
+        *copy(tasking.shadow, "LineString", tr("No radio link"), styles.no_link()),
         *copy(own["zones"], "MultiPolygon", tr("No-fly zones"), styles.no_fly()),
         *copy(own["searched"], "MultiLineString", tr("Searched before"), styles.searched_before()),
     ]
     hazards = [add(*each) for each in reversed(hazard_records(scenario))]
-    keyed_paths = [paths] if len(scored.plan.by_drone) <= _DRONES_IN_THE_LEGEND else []
+    keyed_paths = [paths] if len(tasking.plan.by_drone) <= _DRONES_IN_THE_LEGEND else []
     return SheetLayers(
         of_overview=[*marks, paths, *hazards, *keyed, *below],
         of_sortie=[*marks, paths, *hazards, *other_paths, *keyed, *below],

@@ -25,7 +25,7 @@ _HEADING_MM = 4.2
 _GAP_MM = 2.2
 
 Item = TypeVar("Item", bound=QgsLayoutItem)
-_MM_PER_PT = 25.4 / 72
+MM_PER_PT = 25.4 / 72
 _MEASURING_PX = 100
 
 
@@ -122,6 +122,6 @@ def _text_height_mm(text: str, width_mm: float, size_pt: float) -> float:
     """Return the height that a label needs for a text that is wrapped to this width."""
     font = QgsTextFormat().font()
     font.setPixelSize(_MEASURING_PX)
-    mm_per_px = size_pt * _MM_PER_PT / _MEASURING_PX
+    mm_per_px = size_pt * MM_PER_PT / _MEASURING_PX
     box = QFontMetricsF(font).boundingRect(QRectF(0, 0, width_mm / mm_per_px, 0), Qt.TextFlag.TextWordWrap, text)
     return float(box.height() * mm_per_px)

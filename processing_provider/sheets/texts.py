@@ -20,12 +20,12 @@ _MOST_HAZARDS = 8
 
 def titles(title: str, tasking: Tasking) -> tuple[str, str, str]:
     """Return a sheet's title, the line that names the incident, the period and the plan, and the day's conditions."""
-    parts = [tasking.incident, tr("Period {}").format(tasking.period), tr("Plan: {}").format(tasking.scored.name)]
+    parts = [tasking.incident, tr("Period {}").format(tasking.period), tr("Plan: {}").format(tasking.name)]
     return title, "  ·  ".join(filter(None, parts)), "\n".join([_wind(tasking), *_times(tasking)])
 
 
 def _times(tasking: Tasking) -> list[str]:
-    plan = tasking.scored.plan
+    plan = tasking.plan
     return [] if plan.start is None else [tr("Start at {}").format(describe_moment(plan.start)), plan.describe_sun()]
 
 
@@ -36,7 +36,7 @@ def _wind(tasking: Tasking) -> str:
 
 
 def credit(tasking: Tasking) -> str:
-    scenario = tasking.scored.setup.scenario
+    scenario = tasking.scenario
     sources = scenario.credit if scenario.origin.attribution else "; ".join(filter(None, [OSM_CREDIT, scenario.credit]))
     crs = QgsCoordinateReferenceSystem(scenario.crs).description() or scenario.crs[:60]
     now = QDateTime.currentDateTime().toString("yyyy-MM-dd HH:mm t")
@@ -48,12 +48,12 @@ def credit(tasking: Tasking) -> str:
 
 def search(tasking: Tasking, in_short: bool = False) -> list[str]:
     """Return the lines on who is missing, what is known, and what was searched before."""
-    scenario = tasking.scored.setup.scenario
+    scenario = tasking.scenario
     case = scenario.case
     ipp = tasking.ipp_text + tr(" (assumed)") if scenario.ipp_is_assumed else tasking.ipp_text
     lines = [_subject(tasking, in_short), tr("IPP: {}").format(ipp)]
     if (seen := case.last_seen) is not None:
-        seen = seen.astimezone((tasking.scored.plan.start or seen).tzinfo)
+        seen = seen.astimezone((tasking.plan.start or seen).tzinfo)
         lines.append(tr("Last seen at {} ({})").format(describe_moment(seen), zone_name(seen)))
     elif case.hours_missing is not None:
         lines.append(tr("Missing for {} h").format(decimal(case.hours_missing)))
@@ -69,7 +69,7 @@ def search(tasking: Tasking, in_short: bool = False) -> list[str]:
 
 
 def _subject(tasking: Tasking, in_short: bool) -> str:
-    profile = tasking.scored.setup.scenario.profile
+    profile = tasking.scenario.profile
     if profile is None:
         return tr("Subject: not recorded with the map")
     subject, comma, rest = profile.name.partition(",")
@@ -98,10 +98,10 @@ def plan(tasking: Tasking) -> list[str]:
     lines += dict.fromkeys(_sensor(flight.resource) for flight in score.plan.flights)
     lines += [f"{drone_title(each.name)}: {line}" for each in tasking.sorties for line in _in_the_dark(each)]
     if tasking.has_elevation:
-        lines.append(_radio(tasking.scored.hidden_share))
+        lines.append(_radio(tasking.hidden_share))
     if not all(each.is_on_foot for each in tasking.sorties):
         lines.append(tr("Set the return height and the limit on each aircraft, above take-off."))
-    if tasking.scored.plan.zones is not None and not any(each.crosses_zone for each in tasking.sorties):
+    if tasking.plan.zones is not None and not any(each.crosses_zone for each in tasking.sorties):
         lines.append(tr("No straight way home crosses a no-fly zone."))
     if score.battery_left is not None:
         lines.append(tr("The table has the battery that is left at landing."))
@@ -124,8 +124,8 @@ def cautions(tasking: Tasking, sorties: Sequence[SortieSheet]) -> list[str]:
         if concerned
     ]
     lines = [*_violations(tasking, sorties), *lines]
-    if tasking.scored.notes:
-        lines.append(tr("The plan: {}").format("; ".join(tasking.scored.notes)))
+    if tasking.notes:
+        lines.append(tr("The plan: {}").format("; ".join(tasking.notes)))
     if len(sorties) == len(tasking.sorties):
         lines += tasking.other_warnings
     elif tasking.other_warnings:

@@ -14,6 +14,7 @@ from qgis.core import QgsLayerTreeGroup, QgsMapLayer, QgsProject
 from ...core.jobs.coverage import Debrief
 from ...core.jobs.scenarios import map_file_in
 from ...core.reports import styles
+from ...processing_provider.map_layers import drop_categories
 from ...processing_provider.resources import tr
 from ...processing_provider.runtime.layers import Records, from_frame
 from . import project_files, project_layers
@@ -100,7 +101,7 @@ def add_flown(flights: gpd.GeoDataFrame, source: str, period: int, names: Sequen
     if layers_in(period, "logs"):
         title = project_layers.unused_name(f"{title}: {source}")
     layer = add(file_of_lines(flights), title, "logs", styles.flown([*names, *flights["drone"]]), period)
-    project_layers.drop_categories(layer, set(names) - set(flights["drone"]))
+    drop_categories(layer, set(names) - set(flights["drone"]))
     layer.setCustomProperty(SOURCE, source)
     return layer
 

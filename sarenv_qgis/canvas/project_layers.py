@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 
 from qgis.core import (
     QgsLayerTree,
@@ -154,14 +154,6 @@ def remove_layers(layers: list[QgsMapLayer]) -> None:
 def show(layer: QgsMapLayer, visible: bool = True) -> None:
     if node := QgsProject.instance().layerTreeRoot().findLayer(layer):
         node.setItemVisibilityChecked(visible)
-
-
-def drop_categories(layer: QgsVectorLayer, values: Collection[str]) -> None:
-    """Take these values out of a layer's style, and so out of its legend."""
-    for value in values:
-        layer.renderer().deleteCategory(layer.renderer().categoryIndexForValue(value))
-    layer.emitStyleChanged()
-    layer.legendChanged.emit()
 
 
 def unused_name(name: str) -> str:

@@ -16,7 +16,7 @@ from qgis.PyQt.QtWidgets import QComboBox
 from ...core.jobs import live_day
 from ...core.jobs.live_hazards import are_known
 from ...core.jobs.live_plans import OPTIMISED, ScoredPlan, as_handed_out
-from ...core.jobs.live_tasking import Tasking, broken_rules, format_of_team, write_missions
+from ...core.jobs.live_tasking import Tasking, broken_rules, format_of_team, tasking_of, write_missions
 from ...core.jobs.live_team import TeamForm
 from ...core.values.clock_times import clock_text, describe_moment
 from ...core.values.errors import InputError
@@ -177,38 +177,34 @@ class FlyPage(Form):
             cautions.append("; ".join(scored.notes))
         return "\n⚠ ".join([text, *cautions])
 
-    def _tasking(self) -> Tasking:
-        """Return the chosen plan as a tasking, and refuse one that is out of date."""
+    def _handed_out(self) -> tuple[ScoredPlan, Tasking]:
+        """Return the chosen plan with its tasking, and refuse one that is out of date."""
         scored = self.incident.chosen()
         if scored.is_out_of_date:
             raise InputError(_out_of_date(scored))
-        state = self.incident.state
-        return Tasking(
-            scored=as_handed_out(scored, live_day.present_moment()),
-            incident=state.name,
-            period=state.period,
-            lost_link=state.export.action_on_lost_link(state.team),
-            no_other_hazards=state.no_other_hazards,
-        )
+        scored, state = as_handed_out(scored, live_day.present_moment()), self.incident.state
+        lost_link = state.export.action_on_lost_link(state.team)
+        return scored, tasking_of(scored, state.name, state.period, lost_link, state.no_other_hazards)
 
     def _write(self) -> None:
         """Write the files into a new folder and under new names, so that two plans are never mixed."""
         self.incident.restarted.emit()
-        tasking, state = self._tasking(), self.incident.state
+        scored, tasking = self._handed_out()
+        state = self.incident.state
         if state.is_map_outdated:
             raise InputError(tr("The map does not show your last changes to the case. Update it first."))
         version = _new_version(state)
         folder = _missions_folder(state) / version
         # A controller shows no folders, and still holds the earlier files.
         prefix = "" if version == "period-1" else f"{version}-"
-        work = partial(write_missions, tasking, state.export, folder, prefix)
+        work = partial(write_missions, scored, tasking, state.export, folder, prefix)
         self.incident.background.compute(
-            "setup/fly", work, partial(self._take_written, folder), tr("Writing the mission files")
+            "setup/fly", work, partial(self._take_written, scored, folder), tr("Writing the mission files")
         )
 
-    def _take_written(self, folder: Path, written: Tasking) -> None:
+    def _take_written(self, scored: ScoredPlan, folder: Path, written: Tasking) -> None:
         """Print the sheets. A planner's plan becomes a layer of the period, which is saved with the project."""
-        incident, scored = self.incident, written.scored
+        incident = self.incident
         incident.change(versions=[*incident.state.versions, folder.name])
         save_sheets(written, incident, folder / _SHEETS_FILE)
         if scored.layer is None:
@@ -235,7 +231,8 @@ class FlyPage(Form):
             QDesktopServices.openUrl(QUrl.fromLocalFile(str(self.folder / name)))
 
     def _open_layout(self) -> None:
-        self._iface.openLayoutDesigner(add_sheets(self._tasking(), self.incident))
+        _, tasking = self._handed_out()
+        self._iface.openLayoutDesigner(add_sheets(tasking, self.incident))
 
 
 def _usual_action(team: TeamForm) -> str:

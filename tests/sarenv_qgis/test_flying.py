@@ -7,6 +7,8 @@ import pytest
 from qsarenv.core import SAMPLE_ELEVATION, SAMPLE_OSM
 from support import call_out
 from support.inspector import faults_in, sorties_in
+from support.maps import CRS
+from support.sheets import SECOND_COLOUR, corner_of, places_in_colour
 from support.window import Window, answering, wait_until
 
 TASKED = "(tasked)"
@@ -97,3 +99,15 @@ def test_level_ground_is_stated_with_a_tick_and_the_sheets_show_what_is_broken(w
     window.incident.change(format="gpx")
     text = " ".join(call_out.sheets_in(call_out.fly(window)))
     assert text.count("NOT SAFE TO FLY") == text.count("Sortie 1 of drone 1 outlasts its battery") == 2
+
+
+def test_the_sheets_are_georeferenced_and_keep_a_drone_s_colour(window, tmp_path):
+    window.incident.change(drones=2, format="gpx", missions_folder=str(tmp_path))
+    window.scored()
+    window.draw()
+    window.incident.change(drone=2)
+    window.draw((0, -600), (700, -600))
+    corner = window.incident.plans[window.incident.state.selected].plan.flights[0].xy[1]
+    file = call_out.fly(window) / "tasking.pdf"
+    for page in (1, 2):
+        assert corner_of(places_in_colour(file, page, SECOND_COLOUR, CRS)) == pytest.approx(corner, abs=2)

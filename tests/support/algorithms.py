@@ -38,6 +38,7 @@ def working_parameters(steg):
         "scorepaths": raster | {"PATHS": f"{steg / 'scenario.gpkg'}|layername=rings"},
         "compareplanners": raster | {"AIRCRAFT": "ideal", "PLANNERS": ["pizza", "greedy"], "BUDGET_KM": 1},
         "exportmission": raster | {"PATHS": small_ring, "FORMAT": "wpml", "LEVEL_GROUND": True},
+        "taskingsheets": raster | {"PATHS": small_ring},
         "importflights": {"FILES": [str(Path(__file__).with_name("track.gpx"))]},
         "fitbattery": {"FILES": [str(Path(__file__).with_name("battery.csv"))], "AIRCRAFT": "M3T"},
         "updateprobability": raster | {"PATHS": f"{steg / 'scenario.gpkg'}|layername=rings", "POD": 0.8},

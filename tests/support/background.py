@@ -10,10 +10,9 @@ from qsarenv import classFactory
 from support.algorithms import algorithm, project_context, temporary_outputs, working_parameters
 
 
-def in_background(name, parameters, cancel):
+def in_background(made, parameters, cancel):
     context, feedback, loop, outcome = project_context(), QgsProcessingFeedback(), QEventLoop(), []
-    made = algorithm(name)
-    task = QgsProcessingAlgRunnerTask(made, parameters | temporary_outputs(name), context, feedback)
+    task = QgsProcessingAlgRunnerTask(made, parameters, context, feedback)
     if cancel:
         feedback.progressChanged.connect(lambda _: feedback.cancel(), Qt.ConnectionType.DirectConnection)
     task.executed.connect(lambda ok, results: (outcome.append(ok and bool(results)), loop.quit()))
@@ -29,6 +28,7 @@ if __name__ == "__main__":
     plugin = classFactory(None)
     plugin.initProcessing()
     for name, parameters in working_parameters(Path(sys.argv[1])).items():
-        print(name, [in_background(name, parameters, cancel=run == 5) for run in range(6)], flush=True)
+        given = parameters | temporary_outputs(name)
+        print(name, [in_background(algorithm(name), given, cancel=run == 5) for run in range(6)], flush=True)
     plugin.unload()
     application.exitQgis()

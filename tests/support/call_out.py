@@ -2,13 +2,12 @@
 
 import math
 import re
-import subprocess
 from itertools import pairwise
-from unicodedata import normalize
 from zipfile import ZipFile
 
 import pyproj
 
+from .sheets import pages_of
 from .window import RIGHT, answering, wait_until
 
 # Metres east and north of the IPP.
@@ -114,14 +113,11 @@ def start_next_period(window):
     window.scored()
 
 
-def sheets_in(folder):
-    """The text of each page."""
-    done = subprocess.run(
-        ["pdftotext", "-raw", folder / "tasking.pdf", "-"], capture_output=True, text=True, check=True
-    )
-    return [" ".join(normalize("NFKC", page).split()) for page in done.stdout.split("\f")[:-1]]
-
-
 def pos_so_far(window):
     debriefed(window)
     return window["pos_so_far"].text()
+
+
+def sheets_in(folder):
+    """The text of each page."""
+    return pages_of(folder / "tasking.pdf")

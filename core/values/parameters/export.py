@@ -5,7 +5,7 @@ from __future__ import annotations
 from ..limits import USUAL_HEIGHT_TOLERANCE_M, USUAL_TOLERANCE_M
 from ..vocabulary import ELEVATION_UNITS
 from . import planning
-from .kinds import Choice, Count, Layer, Number, Parameter, Switch
+from .kinds import Choice, Count, Layer, Number, Parameter, Switch, Text
 
 ELEVATION = Layer(
     key="elevation",
@@ -132,3 +132,10 @@ SETTINGS: tuple[Parameter, ...] = (
     MAX_WAYPOINTS,
 )
 """These are the fields of `ExportSettings`. The keys are arguments of `export_mission`."""
+
+TITLE = Text(
+    key="title",
+    title="Title",
+    help="Heads each of the tasking sheets, such as the incident's name or number.",
+    default=None,
+)

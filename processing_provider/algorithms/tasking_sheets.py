@@ -1,0 +1,81 @@
+"""The algorithm sarenv:taskingsheets prints paths as the dock's tasking sheets."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING
+
+from qgis.core import QgsProcessingOutputNumber, QgsProcessingParameterField
+
+from ...core.values.errors import blaming
+from ...core.values.feedback import Feedback, QuietLog
+from ...core.values.parameters import export, maps, planning
+from ..parameters import flight_parameters, map_parameters
+from ..parameters.definitions import Parameter, file_output, from_table, help_of, helped, title_of
+from ..resources import tr
+from ..runtime.base import About, Algorithm
+
+if TYPE_CHECKING:
+    from ..parameters.inputs import Inputs
+    from ..runtime.outputs import Outputs
+
+
+class TaskingSheets(Algorithm):
+    def about(self) -> About:
+        return About(
+            id="taskingsheets",
+            title=tr("Tasking sheets"),
+            advises=True,
+            group="flights",
+            shown="MAP PATHS TITLE AIRCRAFT WIND START",
+            tags=tr("print,pdf,geopdf,georeferenced,briefing,layout,pilots,assignment"),
+            help=tr(
+                "Prints planned or digitised paths as a PDF, with an overview and a sheet for each sortie.\n\n"
+                "A sheet has a map with a grid, the height profile, the launch point, the heights to set, the hazards "
+                "and the battery left at landing. Each map is georeferenced. A map in its scenario folder also gives "
+                "the roads, trails and contours.\n\n"
+                "Paths are flown as in Score paths, from their first vertex. What they record counts, such as the "
+                "wind and the start, unless you give another value. A sortie that breaks a rule is printed too, and "
+                "marked NOT SAFE TO FLY."
+            ),
+        )
+
+    def define(self) -> Iterator[Parameter]:
+        yield from from_table(maps.MAP, planning.PATHS, export.TITLE)
+        field = QgsProcessingParameterField("DRONE_FIELD", title_of(planning.DRONE_FIELD), None, "PATHS", optional=True)
+        yield helped(field, help_of(planning.DRONE_FIELD))
+        yield from flight_parameters.mission("score")
+        yield from map_parameters.hazards()
+        help = tr("A4 pages, each of whose maps is georeferenced.")
+        yield file_output("OUTPUT", tr("Tasking sheets"), tr("PDF files (*.pdf)"), help, optional=False)
+        yield QgsProcessingOutputNumber("PAGES", tr("Pages"))
+        yield QgsProcessingOutputNumber("VIOLATION_COUNT", tr("Violations of the rules of safe flight"))
+
+    def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
+        from ...core.jobs.sheets import backdrop_of, taskings_of
+        from ..sheets.printing import print_sheets
+        from ..wording import percent
+
+        with QuietLog(feedback) as quiet:
+            scenario = inputs.scenario(quiet)
+            taskings = taskings_of(
+                scenario,
+                inputs.frame("PATHS"),
+                inputs.mission("score"),
+                name=inputs.source_name("PATHS"),
+                title=inputs.text("TITLE") or "",
+                hazards=inputs.hazard_layers(),
+                no_other_hazards=inputs.value(maps.NO_OTHER_HAZARDS),
+                drone_field=inputs.text("DRONE_FIELD"),
+                feedback=quiet.part(0, 0.3),
+            )
+            with backdrop_of(scenario, quiet.part(0.3, 0.5)) as backdrop, blaming("OUTPUT"):
+                file = outputs.staging.path_for(outputs.path("OUTPUT"))
+                pages = outputs.on_main_thread(partial(print_sheets, taskings, backdrop, file))
+            feedback.info(tr("Printed {} pages, with georeferenced maps.").format(pages))
+            for tasking in taskings:
+                feedback.info(
+                    tr("{}: Chance of finding (POS): {}").format(tasking.name, percent(tasking.score.probability))
+                )
+        outputs.values(PAGES=pages, VIOLATION_COUNT=sum(len(each.violations) for each in taskings))

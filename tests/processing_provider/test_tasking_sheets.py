@@ -1,0 +1,114 @@
+"""The algorithm Tasking sheets."""
+
+import numpy as np
+import pyproj
+import pytest
+import shapely
+from osgeo import gdal
+from qgis.core import (
+    QgsProcessingException,
+    QgsProcessingFeatureSourceDefinition,
+    QgsProcessingFeedback,
+    QgsProcessingModelAlgorithm,
+    QgsProcessingModelChildAlgorithm,
+    QgsProcessingModelChildParameterSource,
+)
+
+from support.algorithms import memory_layer, run
+from support.background import in_background
+from support.sheets import FIRST_COLOUR, SECOND_COLOUR, corner_of, pages_of, places_in_colour
+
+pytestmark = pytest.mark.slow
+
+UTM = "EPSG:32632"
+X, Y = 544_100.5, 5_217_700.5
+WEST = [(X - 900, Y + 700), (X - 900, Y), (X - 300, Y)]
+EAST = [(X + 200, Y + 900), (X + 200, Y + 300), (X + 700, Y + 300)]
+TOO_LONG = [(X, Y), *[(X + 900, Y - 500), (X, Y - 500)] * 15]
+
+
+def lines(*routes, crs=UTM):
+    moved = pyproj.Transformer.from_crs(UTM, crs, always_xy=True)
+    rows = [(shapely.LineString(moved.itransform(each)).wkt, name) for each, name in zip(routes, "ABC", strict=False)]
+    return memory_layer(f"LineString?crs={crs}&field=option:string", *rows)
+
+
+@pytest.fixture
+def printed(steg, tmp_path):
+    def print_paths(paths, feedback=None, **more):
+        given = {"MAP": str(steg / "probability.tif"), "PATHS": paths, "OUTPUT": str(tmp_path / "sheets.pdf")}
+        return run("taskingsheets", given | more, feedback)
+
+    return print_paths
+
+
+def test_each_map_is_where_its_lines_are_and_the_text_is_text(printed, project):
+    results = printed(lines(WEST, EAST, crs="EPSG:3857"), TITLE="Case <7> [% 1 + 1 %]")
+    file = results["OUTPUT"]
+    overview, first, second = pages_of(file)
+    assert results["PAGES"] == 3
+    assert all("Case <7> [ % 1 + 1 %] · Period 1 · Plan: drawn" in page for page in (overview, first, second))
+    assert "Drone 2, sortie 1" in second and "UTM: 32T 544300 5218600" in second and "Height profile" in second
+    for page, colour, route in ((1, FIRST_COLOUR, WEST), (2, FIRST_COLOUR, WEST), (3, SECOND_COLOUR, EAST)):
+        assert corner_of(places_in_colour(file, page, colour, UTM)) == pytest.approx(route[1], abs=2)
+    assert gdal.VSIStatL(file).size < 3 * 600_000
+    assert not project.mapLayers() and not project.layoutManager().layouts() and not project.layerTreeRoot().children()
+
+
+def test_a_map_in_a_national_grid_is_georeferenced_too(printed, steg, tmp_path):
+    swiss = tmp_path / "swiss.tif"
+    raster = gdal.GetDriverByName("GTiff").Create(str(swiss), 100, 100, 1, gdal.GDT_Float32)
+    raster.SetProjection("EPSG:2056")
+    raster.SetGeoTransform((2_761_000, 30, 0, 1_221_500, 0, -30))
+    raster.WriteArray(np.full((100, 100), 1e-4))
+    del raster
+    file = printed(lines(WEST), MAP=str(swiss))["OUTPUT"]
+    assert corner_of(places_in_colour(file, 2, FIRST_COLOUR, UTM)) == pytest.approx(WEST[1], abs=2)
+    assert "CH1903+" in pages_of(file)[0]
+
+
+def test_a_plan_keeps_its_wind_and_start_unless_others_are_given(printed, steg):
+    day = {"WIND": "5 m/s from 270", "START": "2027-06-01 10:00+02:00"}
+    plan = run("planpaths", {"MAP": str(steg / "probability.tif"), "PLANNER": "square", "DRONES": 1, **day})["OUTPUT"]
+    score = run("scorepaths", {"MAP": str(steg / "probability.tif"), "PATHS": plan})
+    overview, sheet = pages_of(printed(plan)["OUTPUT"])
+    assert f"Chance of finding (POS): {score['PROBABILITY']:.2%}" in overview
+    assert "5 m/s (18 km/h) from W" in sheet and "Start at 10:00 on 2027-06-01" in sheet
+    _, sheet = pages_of(printed(plan, WIND="2 m/s from 0", START="2027-06-02 11:00+02:00")["OUTPUT"])
+    assert "2 m/s (7 km/h) from N" in sheet and "Start at 11:00 on 2027-06-02" in sheet
+
+
+def test_a_broken_rule_stands_on_the_overview_and_on_its_sortie_s_sheet(printed):
+    feedback = QgsProcessingFeedback()
+    results = printed(lines(WEST, TOO_LONG), feedback)
+    broken = "Sortie 1 of drone 2 outlasts its battery"
+    pages = pages_of(results["OUTPUT"])
+    assert [page.count("NOT SAFE TO FLY") for page in pages] == [1, 0, 1]
+    assert [page.count(broken) for page in pages] == [1, 0, 1]
+    assert results["VIOLATION_COUNT"] == feedback.textLog().count(broken) == 1
+    assert feedback.textLog().startswith("Printed 3 pages")
+
+
+def test_only_the_selected_lines_are_printed(printed, project):
+    layer = project.addMapLayer(lines(WEST, EAST))
+    layer.selectByExpression("option = 'B'")
+    _, sheet = pages_of(printed(QgsProcessingFeatureSourceDefinition(layer.id(), True))["OUTPUT"])
+    assert "UTM: 32T 544300 5218600" in sheet
+
+
+def test_no_lines_give_no_file(printed, tmp_path):
+    with pytest.raises(QgsProcessingException, match=r"\[PATHS\]"):
+        printed(lines())
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_model_prints_in_the_background(steg, project, tmp_path):
+    step = QgsProcessingModelChildAlgorithm("sarenv:taskingsheets")
+    layer, file = project.addMapLayer(lines(WEST)), tmp_path / "sheets.pdf"
+    for key, value in {"MAP": str(steg / "probability.tif"), "PATHS": layer.id(), "OUTPUT": str(file)}.items():
+        step.addParameterSources(key, [QgsProcessingModelChildParameterSource.fromStaticValue(value)])
+    model = QgsProcessingModelAlgorithm("print")
+    model.addChildAlgorithm(step)
+    assert in_background(model, {}, cancel=False)
+    assert len(pages_of(file)) == 2
+    assert list(project.mapLayers()) == [layer.id()]

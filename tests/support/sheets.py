@@ -1,0 +1,34 @@
+"""Reading the tasking sheets' PDF with Poppler and GDAL."""
+
+import subprocess
+from unicodedata import normalize
+
+import numpy as np
+import pyproj
+from osgeo import gdal
+
+FIRST_COLOUR, SECOND_COLOUR = (0x0B, 0x57, 0xD0), (0x00, 0x87, 0x5A)
+
+
+def pages_of(file):
+    """The text of each page. A fault in the file's structure, which Poppler would mend, fails."""
+    done = subprocess.run(["pdftotext", "-raw", file, "-"], capture_output=True, text=True, check=True)
+    assert not done.stderr
+    return [" ".join(normalize("NFKC", page).split()) for page in done.stdout.split("\f")[:-1]]
+
+
+def places_in_colour(file, page, colour, crs):
+    """The x and y in `crs` of each pixel of this colour on the map of a page, which counts from 1."""
+    image = gdal.OpenEx(f"PDF:{page}:{file}", gdal.OF_RASTER, open_options=["DPI=200"])
+    rows, columns = np.nonzero(np.abs(image.ReadAsArray()[:3].T.astype(int) - colour).max(axis=2).T < 25)
+    is_on_map = (columns < 0.64 * image.RasterXSize) & (rows < (0.9 if page == 1 else 0.7) * image.RasterYSize)
+    is_on_map &= (columns > 0.12 * image.RasterXSize) | (rows > 0.22 * image.RasterYSize)  # the wind's arrow
+    x, y = np.reshape(image.GetGeoTransform(), (2, 3)) @ [np.ones(len(rows)), columns + 0.5, rows + 0.5]
+    to_crs = pyproj.Transformer.from_crs(image.GetProjection(), crs, always_xy=True)
+    return np.column_stack(to_crs.transform(x[is_on_map], y[is_on_map]))
+
+
+def corner_of(places):
+    """The x of the leg that runs north and the y of the one that runs east, in the places of a line like an L."""
+    near_west, near_south = (places < places.min(axis=0) + 30).T
+    return np.median(places[near_west & ~near_south, 0]), np.median(places[near_south & ~near_west, 1])
