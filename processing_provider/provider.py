@@ -13,6 +13,7 @@ from qgis.PyQt.QtGui import QIcon
 from ..core.values import planners
 from ..core.values.product import NAME, VERSION
 from . import algorithms
+from .extras import optional_extra
 from .models import example_models
 from .resources import icon, icon_path, tr
 from .runtime.base import Algorithm
@@ -62,7 +63,8 @@ class Provider(QgsProcessingProvider):
         return [("GTiff", "tif"), ("GTiff", "tiff")]
 
     def load(self) -> bool:
-        add_settings(self.name(), self.icon())
+        with optional_extra(tr("Adding the options")):
+            add_settings(self.name(), self.icon())
         self._planner_added.connect(self._offer_new_planner)
         planners.listeners.append(self._signal_new_planner)
         self.refreshAlgorithms()
@@ -70,7 +72,8 @@ class Provider(QgsProcessingProvider):
 
     def unload(self) -> None:
         planners.listeners.remove(self._signal_new_planner)
-        remove_settings()
+        with optional_extra(tr("Removing the options")):
+            remove_settings()
 
     def _signal_new_planner(self) -> None:
         """Pass the news of an added planner on to the main thread."""
@@ -91,6 +94,7 @@ class Provider(QgsProcessingProvider):
 
     def add_models(self) -> None:
         """Add the example models. They look their algorithms up in the registry, so the provider must be in it."""
-        for model in example_models():
-            self.addAlgorithm(model)
+        with optional_extra(tr("Loading the example models")):
+            for model in example_models():
+                self.addAlgorithm(model)
         self.algorithmsLoaded.emit()

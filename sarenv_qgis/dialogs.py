@@ -14,6 +14,7 @@ from ..core.jobs.live_team import MARGIN, save_team
 from ..core.values.errors import InputError
 from ..core.values.feedback import SILENT
 from ..core.values.parameters import maps
+from ..processing_provider.extras import optional_extra
 from ..processing_provider.parameters.per_drone import FILE_KEYS
 from ..processing_provider.resources import tr
 from ..processing_provider.runtime.dialogs import keep_dialogs
@@ -28,7 +29,7 @@ _OF_PAGE = {
     CASE_PAGE: ("buildscenario", "samplepersons", "exportscenario"),
     TEAM_PAGE: ("launchsites", *_PLANNING),
     PLAN_PAGE: _PLANNING,
-    FLY_PAGE: ("exportmission",),
+    FLY_PAGE: ("exportmission", "taskingsheets"),
     RESULTS_PAGE: ("importflights", "coveragemap", "ranksegments", "updateprobability"),
 }
 _PLACE_COLUMNS = ("wkt", "weight", "name", "subject", "direction_deg", "direction_confidence", "radius_m")
@@ -41,17 +42,20 @@ def algorithms_of(page: int) -> list[QgsProcessingAlgorithm]:
 
 def open_dialog(incident: Incident, algorithm_id: str) -> None:
     """Show an algorithm's dialog with those of the dock's values that it takes."""
-    try:
-        from processing import createAlgorithmDialog
-    except ImportError:
-        raise InputError(tr("The dialogs need the plugin Processing. Switch it on under Plugins.")) from None
     algorithm = QgsApplication.processingRegistry().algorithmById(algorithm_id)
     name = algorithm.name()
     values = _case_arguments(incident) if name == "buildscenario" else _arguments(incident, name)
     known = {key: value for key, value in values.items() if algorithm.parameterDefinition(key) is not None}
-    dialog = createAlgorithmDialog(algorithm_id, known)
-    keep_dialogs()
-    dialog.show()
+    with optional_extra(tr("Opening an algorithm's dialog")):
+        from processing import createAlgorithmDialog
+
+        dialog = createAlgorithmDialog(algorithm_id, known)
+        keep_dialogs()
+        dialog.show()
+        dialog.window().show()  # from QGIS 4.2 on, it is no window itself
+        return
+    advice = tr("The dialog cannot be opened from here. Switch on the plugin Processing, and open {} in its toolbox.")
+    raise InputError(advice.format(algorithm.displayName()))
 
 
 def _arguments(incident: Incident, name: str) -> dict[str, Any]:
@@ -79,10 +83,12 @@ def _arguments(incident: Incident, name: str) -> dict[str, Any]:
         values |= mission_arguments(state)
     elif name in _OF_PAGE[RESULTS_PAGE]:
         values["PATHS"] = _layer_of_logs(incident)
-    elif name in ("scorepaths", "exportmission"):
+    elif name in ("scorepaths", *_OF_PAGE[FLY_PAGE]):
         shown = [layer.id() for layer in project_layers.with_role("plan")]
         values["PATHS"] = state.selected if state.selected in state.attempts else next(iter(shown), None)
         values["TEAM"] = mission_arguments(state).get("TEAM")
+    if name == "taskingsheets":
+        values |= {"TITLE": state.name or None, "NO_OTHER_HAZARDS": state.no_other_hazards}
     if name == "exportmission":
         values |= {
             "FORMAT": state.format or format_of_team(state.team),

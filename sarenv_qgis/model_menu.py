@@ -2,33 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
+import qgis.gui
 from qgis.core import Qgis, QgsApplication, QgsProcessingModelAlgorithm
 from qgis.PyQt.QtGui import QIcon
 from qgis.PyQt.QtWidgets import QAction
 
 from ..core.values.product import NAME
+from ..processing_provider.extras import optional_extra
 from ..processing_provider.models import ExampleModel
 from ..processing_provider.resources import tr
+
+_ICON = "/processingModel.svg"
 
 
 def open_in_modeler(model: ExampleModel, iface: Any) -> None:
     """Open a copy of a model, which the user saves under a name of their own."""
-    try:
+    with optional_extra(tr("Opening the Model Designer")):
         from processing.modeler.ModelerDialog import ModelerDialog
-    except ImportError:
-        advice = tr(
-            "This QGIS does not let plugins open the Model Designer. Open it from the Processing menu, and there "
-            "choose Model, Open Model and the file {}"
-        )
-        iface.messageBar().pushMessage(NAME, advice.format(model.file), Qgis.MessageLevel.Warning, 0)
+
+        copy = QgsProcessingModelAlgorithm()
+        copy.loadVariant(model.toVariant())
+        ModelerDialog.create(copy).show()
         return
-    copy = QgsProcessingModelAlgorithm()
-    copy.loadVariant(model.toVariant())
-    ModelerDialog.create(copy).show()
+    advice = tr(
+        "This QGIS does not let plugins open the Model Designer. Open it from the Processing menu, and there "
+        "choose Model, Open Model and the file {}"
+    )
+    iface.messageBar().pushMessage(NAME, advice.format(model.file), Qgis.MessageLevel.Warning, 0)
 
 
 class _ToolboxAction:
@@ -45,7 +49,7 @@ class _ToolboxAction:
         self._item = item and QgsApplication.processingRegistry().algorithmById(item.id())
 
     def icon(self) -> QIcon:
-        return QgsApplication.getThemeIcon("/processingModel.svg")
+        return QgsApplication.getThemeIcon(_ICON)
 
     def isEnabled(self) -> bool:
         return isinstance(self._item, ExampleModel)
@@ -55,33 +59,24 @@ class _ToolboxAction:
             open_in_modeler(self._item, self._iface)
 
 
-def add_model_menu(iface: Any) -> Callable[[], None]:
-    """Add the entries for the example models, and return the function that removes them."""
+def add_model_menu(iface: Any) -> Iterator[Callable[[], object]]:
+    """Add an entry to the Plugins menu for each example model, and yield the function that removes it."""
     registry = QgsApplication.processingRegistry()
-    entry = _ToolboxAction(iface)
-    actions = []
     for model in registry.providerById("sarenv").algorithms():
         if isinstance(model, ExampleModel):
-            action = QAction(entry.icon(), tr("Example model: {}…").format(model.displayName()))
+            action = QAction(QgsApplication.getThemeIcon(_ICON), tr("Example model: {}…").format(model.displayName()))
             model_id = model.id()
             action.triggered.connect(lambda _, key=model_id: open_in_modeler(registry.algorithmById(key), iface))
             iface.addPluginToMenu(NAME, action)
-            actions.append(action)
-    remove_from_toolbox = _add_to_toolbox(entry)
-
-    def remove() -> None:
-        remove_from_toolbox()
-        for action in actions:
-            iface.removePluginMenu(NAME, action)
-
-    return remove
+            yield partial(iface.removePluginMenu, NAME, action)
 
 
-def _add_to_toolbox(entry: _ToolboxAction) -> Callable[[], None]:
-    """Add an entry to the toolbox's menu where this QGIS allows it, and return the function that removes it."""
-    try:
-        from processing.gui.ProviderActions import ProviderContextMenuActions
-    except ImportError:
-        return lambda: None
-    ProviderContextMenuActions.registerProviderContextMenuActions([entry])
-    return partial(ProviderContextMenuActions.deregisterProviderContextMenuActions, [entry])
+def add_toolbox_entry(iface: Any) -> Iterator[Callable[[], object]]:
+    """Add an entry to the toolbox's menu where this QGIS allows it, and yield the function that removes it."""
+    if hasattr(qgis.gui, "QgsProcessingToolboxContextAction"):
+        return  # from QGIS 4.4 on, the toolbox takes only that class
+    from processing.gui.ProviderActions import ProviderContextMenuActions
+
+    entries = [_ToolboxAction(iface)]
+    ProviderContextMenuActions.registerProviderContextMenuActions(entries)
+    yield partial(ProviderContextMenuActions.deregisterProviderContextMenuActions, entries)

@@ -14,6 +14,7 @@ from qgis.PyQt.QtCore import QCoreApplication, QLocale, Qt, QTranslator
 from qgis.PyQt.QtWidgets import QAction
 
 from ..core.values.product import NAME
+from ..processing_provider.extras import optional_extra
 from ..processing_provider.provider import Provider
 from ..processing_provider.resources import PLUGIN_FOLDER, icon, tr
 from .project_entry import read_entry
@@ -41,7 +42,7 @@ class Plugin:
             self._provider.add_models()
 
     def initGui(self) -> None:
-        from .model_menu import add_model_menu
+        from .model_menu import add_model_menu, add_toolbox_entry
 
         self.initProcessing()
         iface, project = self._iface, QgsProject.instance()
@@ -55,9 +56,13 @@ class Plugin:
             partial(iface.removeToolBarIcon, self._action),
             partial(iface.removePluginMenu, NAME, self._action),
             partial(project.readProject.disconnect, self._resume),
-            add_model_menu(iface),
         ]
-        self._resume()
+        with optional_extra(tr("The menu of example models")):
+            self._undo.extend(add_model_menu(iface))
+        with optional_extra(tr("The toolbox's entry for example models")):
+            self._undo.extend(add_toolbox_entry(iface))
+        with optional_extra(tr("Opening the project's search")):
+            self._resume()
 
     def unload(self) -> None:
         if self.dock is not None:
@@ -67,7 +72,8 @@ class Plugin:
             self.dock = None
             gc.collect()  # here, or any thread's next collection would destroy the dock's canvas items
         while self._undo:
-            self._undo.pop()()
+            with optional_extra(tr("Removing an entry of a menu")):
+                self._undo.pop()()
         if self._provider is not None:
             QgsApplication.processingRegistry().removeProvider("sarenv")
             self._provider = None

@@ -24,6 +24,7 @@ GONE = {
     "qApp",
     "MidButton",
     "toTime_t",
+    "QgsProcessingAlgorithmDialogBase",  # from QGIS 4.2 on
 }
 NOT_IN_QT6 = ("PyQt5", "sip", "qgis.PyQt.QtWebKit", "qgis.PyQt.Qt ")
 
