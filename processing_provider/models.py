@@ -7,6 +7,7 @@ from typing import Any
 
 from qgis.core import QgsProcessingContext, QgsProcessingFeedback, QgsProcessingModelAlgorithm
 
+from .parameters.choices import with_names
 from .resources import PLUGIN_FOLDER, tr
 from .runtime.dialogs import keep_dialogs
 
@@ -27,6 +28,10 @@ class ExampleModel(QgsProcessingModelAlgorithm):
 
     def groupId(self) -> str:
         return "models"
+
+    def checkParameterValues(self, parameters: dict[str, Any], context: QgsProcessingContext) -> tuple[bool, str]:
+        is_valid, message = super().checkParameterValues(with_names(self, parameters), context)
+        return is_valid, message
 
     def prepareAlgorithm(
         self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback | None

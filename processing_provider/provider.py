@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from importlib import import_module
 from pkgutil import iter_modules
 
+import qgis.utils
 from qgis.core import QgsApplication, QgsProcessingProvider
 from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtGui import QIcon
@@ -37,6 +38,7 @@ class Provider(QgsProcessingProvider):
 
     # A signal, because a planner may be added on any thread and the algorithms belong to the main one.
     _planner_added = pyqtSignal()
+    _widgets: object = None
 
     def id(self) -> str:
         return "sarenv"
@@ -67,6 +69,8 @@ class Provider(QgsProcessingProvider):
             add_settings(self.name(), self.icon())
         self._planner_added.connect(self._offer_new_planner)
         planners.listeners.append(self._signal_new_planner)
+        with optional_extra(tr("Adding the widgets")):
+            self._add_widgets()
         self.refreshAlgorithms()
         return True
 
@@ -74,6 +78,21 @@ class Provider(QgsProcessingProvider):
         planners.listeners.remove(self._signal_new_planner)
         with optional_extra(tr("Removing the options")):
             remove_settings()
+        if self._widgets is not None:
+            from qgis.gui import QgsGui
+
+            QgsGui.processingGuiRegistry().removeParameterWidgetFactory(self._widgets)
+            self._widgets = None
+
+    def _add_widgets(self) -> None:
+        """Offer the parameters' widgets, if QGIS has a window."""
+        if qgis.utils.iface is not None:
+            from qgis.gui import QgsGui
+
+            from .parameters.widgets import WidgetFactory
+
+            self._widgets = WidgetFactory()
+            QgsGui.processingGuiRegistry().addParameterWidgetFactory(self._widgets)
 
     def _signal_new_planner(self) -> None:
         """Pass the news of an added planner on to the main thread."""

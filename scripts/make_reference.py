@@ -24,6 +24,7 @@ KINDS = {
     "sink": "vector output",
     "multilayer": "list",
     "enum": "choice",
+    "distance": "number",
     "rasterDestination": "raster output",
     "fileDestination": "file output",
     "folderDestination": "folder output",
@@ -50,7 +51,7 @@ def takes(parameter: Any) -> str:
     """Return a parameter's kind with its range, or its options."""
     kind = KINDS.get(parameter.type(), parameter.type())
     if kind == "choice" and len(parameter.options()) <= MOST_OPTIONS:
-        return ", ".join(f"`{option}`" for option in parameter.options())
+        return ", ".join(f"{number} `{option}`" for number, option in enumerate(parameter.options()))
     if kind == "number" and parameter.dataType() == Qgis.ProcessingNumberParameterType.Integer:
         kind = "whole number"
     allowed = parameter.metadata().get("range")
@@ -124,7 +125,8 @@ def main(target: Path) -> None:
     lines = [
         "# Algorithm reference\n",
         "`make reference` writes this page from the algorithms, and a test holds it to them.",
-        "The defaults are the algorithms'. `qsarenv COMMAND --help` gives those of a command.\n",
+        "The defaults are the algorithms'. `qsarenv COMMAND --help` gives those of a command.",
+        "A choice takes its name, or the number before it, which is what the modeler's Enum input gives.\n",
     ]
     lines += [
         f"- [{each.displayName()}](#{each.displayName().lower().replace(' ', '-').rstrip('?')})" for each in algorithms

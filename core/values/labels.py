@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from .planners import is_own_planner
+from .vocabulary import SCORE_TITLES
 
 _PLANNERS = {
     "optimised": "Optimised",
@@ -71,6 +72,56 @@ _SUBJECTS = {
     "dementia": "Person with dementia",
     "despondent": "Despondent person",
 }
+_RINGS = {
+    "small": "Small: a quarter of all finds",
+    "medium": "Medium: half of all finds",
+    "large": "Large: three quarters of all finds",
+    "xlarge": "Extra large: 95% of all finds",
+    "whole": "The whole map",
+    "auto": "Automatic",
+}
+_MODELS = {
+    "empirical": "Empirical: fits real finds best",
+    "calibrated": "Calibrated: features count only in their own cells",
+    "paper": "The paper's equations, for research",
+}
+_SCORES = {**SCORE_TITLES, "density": "Probability per km²", "poa": "Probability of area (POA)"}
+_YES_OR_NO = {"no": "No", "yes": "Yes"}
+_CHOICES = {
+    "aircraft": _AIRCRAFT,
+    "camera": _CAMERAS,
+    "canopy_unit": {"fraction": "From 0 to 1", "percent": "From 0 to 100", "worldcover": "Classes of ESA WorldCover"},
+    "climate": {"temperate": "Temperate", "dry": "Dry"},
+    "conventions": {"exact": "Exact geometry", "published": "As in the paper's tables, for research"},
+    "corners": {"through": "Fly through waypoints", "stop": "Stop at each waypoint"},
+    "date_order": {"day-first": "Day first: 06/07 is in July", "month-first": "Month first: 06/07 is in June"},
+    "dji_model": _AIRCRAFT,
+    "download_canopy": _YES_OR_NO,
+    "download_elevation": _YES_OR_NO,
+    "elevation_unit": {"m": "Metres", "ft": "Feet"},
+    "format": {**_FORMATS, "qsarenv": "Scenario folder", "sarenv": "The SAREnv authors' format"},
+    "link": {"keep": "Keep in sight of the launch point", "ignore": "Ignore: there is a relay or a mobile network"},
+    "lost_link": {"return": "Return home", "hover": "Hover", "land": "Land", "continue": "Continue the mission"},
+    "model": _MODELS,
+    "models": _MODELS,
+    "objective": _SCORES,
+    "payload": {"H20T": "Zenmuse H20T", "H30T": "Zenmuse H30T"},
+    "rank_by": _SCORES,
+    "raster_role": {"multiplier": "Factor on the map", "map": "Probability map itself"},
+    "recording": {"video": "Video", "photos": "Photos", "none": "Nothing"},
+    "site": {"none": "None"},
+    "size": _RINGS,
+    "sizes": _RINGS,
+    "subject": _SUBJECTS,
+    "tags": {"default": "Recommended", "sarenv": "The SAREnv authors', for research"},
+    "terrain": {"flat": "Flat", "mountainous": "Mountainous"},
+}
+"""The algorithms' dialogs show these labels, by the parameter's key and the choice's name."""
+
+
+def choice_label(key: str, name: str) -> str:
+    """Return the label that a dialog shows for one of a parameter's choices, or the name if it has none."""
+    return planner_label(name) if key in ("planner", "planners") else _CHOICES.get(key, {}).get(name, name)
 
 
 def planner_label(name: str) -> str:
@@ -101,5 +152,5 @@ def subject_label(name: str) -> str:
 
 def all_labels() -> list[str]:
     """Return all labels that a translator must translate."""
-    tables = (_PLANNERS, _SIZES, _FORMATS, _AIRCRAFT, _CAMERAS, _SUBJECTS)
+    tables = (_PLANNERS, _SIZES, *_CHOICES.values())
     return [label for table in tables for label in table.values()]

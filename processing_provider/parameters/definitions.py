@@ -10,11 +10,10 @@ from typing import Any, TypeAlias
 
 from qgis.core import (
     Qgis,
-    QgsProcessingContext,
     QgsProcessingOutputDefinition,
     QgsProcessingParameterBoolean,
     QgsProcessingParameterDefinition,
-    QgsProcessingParameterEnum,
+    QgsProcessingParameterDistance,
     QgsProcessingParameterFeatureSink,
     QgsProcessingParameterFeatureSource,
     QgsProcessingParameterFile,
@@ -27,11 +26,10 @@ from qgis.core import (
     QgsProcessingParameterString,
 )
 
-from ...core.values.errors import InputError
 from ...core.values.parameters import kinds
-from ...core.values.parameters.kinds import Choice
-from ...core.values.parameters.maps import NO, YES
+from ...core.values.parameters.maps import YES
 from ..resources import tr
+from .choices import NamedChoice
 
 Parameter: TypeAlias = QgsProcessingParameterDefinition
 
@@ -41,11 +39,12 @@ POLYGONS = Qgis.ProcessingSourceType.VectorPolygon
 ANY_GEOMETRY = Qgis.ProcessingSourceType.VectorAnyGeometry
 TABLE = Qgis.ProcessingSourceType.Vector
 
+WIDGET_TYPE = "sarenv"
+
+_DISTANCE_UNITS = {"m": Qgis.DistanceUnit.Meters, "km": Qgis.DistanceUnit.Kilometers}
 _ADVANCED = Qgis.ProcessingParameterFlag.Advanced
 
 _SOURCE_TYPES = {"points": POINTS, "lines": LINES, "polygons": POLYGONS, "features": ANY_GEOMETRY}
-
-_ANSWERS = {YES: True, "true": True, "1": True, NO: False, "false": False, "0": False}
 
 
 def helped(parameter: Parameter, help: str) -> Parameter:
@@ -60,24 +59,20 @@ def advanced(parameter: Parameter) -> Parameter:
     return parameter
 
 
-def number(key: str, title: str, default: float | None, help: str, decimals: int = 2) -> Parameter:
-    """Return a number parameter, whole if `decimals` is 0. Core checks its range, since QGIS names no cause."""
-    kind = Qgis.ProcessingNumberParameterType.Double if decimals else Qgis.ProcessingNumberParameterType.Integer
-    parameter = QgsProcessingParameterNumber(key, title, kind, default, optional=default is None)
-    parameter.setMetadata({"widget_wrapper": {"decimals": decimals}})
-    return helped(parameter, help)
+def finished(parameter: Parameter, widget: dict[str, Any] | None = None, **metadata: Any) -> Parameter:
+    """Return the parameter, marked for `widgets` to finish by this metadata. `widget` has options for QGIS."""
+    parameter.setMetadata({"widget_wrapper": {"widget_type": WIDGET_TYPE, **(widget or {})}, **metadata})
+    return parameter
 
 
-def choice(key: str, title: str, options: Sequence[str], default: Any, help: str, several: bool = False) -> Parameter:
-    """Return a choice that is stored by name, so that saved models survive new options."""
-    return helped(
-        QgsProcessingParameterEnum(key, title, list(options), several, default, several, usesStaticStrings=True), help
-    )
-
-
-def optional_choice(key: str, title: str, options: Sequence[str], help: str) -> Parameter:
-    """Return a choice by name that may be left empty."""
-    return helped(QgsProcessingParameterEnum(key, title, list(options), optional=True, usesStaticStrings=True), help)
+def choice(
+    key: str, title: str, options: Sequence[str], default: Any, help: str, several: bool = False, if_empty: str = ""
+) -> Parameter:
+    """Return a choice that is stored by name and shown by `labels.choice_label`. One without a default is optional."""
+    optional = several or default is None or default not in options
+    definition = NamedChoice(key, title, list(options), several, default, optional, usesStaticStrings=True)
+    widget = {"useCheckBoxes": True, "columns": 2} if several else None
+    return helped(finished(definition, widget, if_empty=if_empty), help)
 
 
 def flag(key: str, title: str, default: bool, help: str) -> Parameter:
@@ -191,9 +186,11 @@ def _definition(parameter: kinds.Parameter) -> Parameter:
     default = parameter.default
     match parameter:
         case kinds.Number():
-            return number(key, title, default, help, parameter.decimals)
+            return helped(_number(parameter, key, title), help)
         case kinds.Choice():
-            return _choice(parameter, key, title, f"{help} {tr(parameter.glossary)}".strip())
+            help = f"{help} {tr(parameter.glossary)}".strip()
+            default = list(default) if parameter.several and default is not None else default
+            return choice(key, title, parameter.names, default, help, parameter.several, tr(parameter.if_empty))
         case kinds.Switch():
             return flag(key, title, default, help)
         case kinds.Text():
@@ -207,13 +204,22 @@ def _definition(parameter: kinds.Parameter) -> Parameter:
     raise TypeError(f"Processing has no definition for a {type(parameter).__name__}.")
 
 
-def _choice(parameter: kinds.Choice, key: str, title: str, help: str) -> Parameter:
-    """Return the definition of a choice, which is optional if it has no default."""
-    if parameter.default is None:
-        return optional_choice(key, title, parameter.names, help)
-    if parameter.several:
-        return choice(key, title, parameter.names, list(parameter.default), help, several=True)
-    return choice(key, title, parameter.names, parameter.default, help)
+def _number(number: kinds.Number, key: str, title: str) -> Parameter:
+    """Return the definition of a number or a distance. Only its widget has a range, since core checks that."""
+    optional = number.default is None
+    decimals = number.decimals
+    lowest, highest = number.typed_range
+    if number.key == "seed":
+        highest = 2**31 - 1  # a widget would change a saved seed that is beyond its range
+    if number.unit in _DISTANCE_UNITS:
+        definition = QgsProcessingParameterDistance(key, title, number.default, optional=optional)
+        definition.setDefaultUnit(_DISTANCE_UNITS[number.unit])
+        decimals = 3 if number.unit == "km" else 2  # enough for what was typed in another unit
+        lowest = min(lowest, 0)
+    else:
+        kind = Qgis.ProcessingNumberParameterType.Double if decimals else Qgis.ProcessingNumberParameterType.Integer
+        definition = QgsProcessingParameterNumber(key, title, kind, number.default, optional=optional)
+    return finished(definition, {"decimals": decimals}, lowest=lowest, highest=highest, if_empty=tr(number.if_empty))
 
 
 def _layer(layer: kinds.Layer, key: str, title: str, help: str) -> Parameter:
@@ -240,26 +246,6 @@ def _further_layers(areas: kinds.Areas) -> Parameter:
     return advanced(definition) if areas.more_is_advanced else definition
 
 
-class YesOrNo(QgsProcessingParameterEnum):
-    """This switch may be left open, which a tick cannot: a dialog sends “off” for a tick that nobody touched.
-
-    Scripts and models may give it true or false, as they would any switch.
-    """
-
-    def checkValueIsAcceptable(self, value: object, context: QgsProcessingContext | None = None) -> bool:
-        return str(value).lower() in _ANSWERS or bool(super().checkValueIsAcceptable(value, context))
-
-
-def yes_or_no(parameter: Choice) -> Parameter:
-    """Return the definition of a choice between yes and no that may be left empty."""
-    definition = YesOrNo(
-        parameter.key.upper(), title_of(parameter), parameter.names, optional=True, usesStaticStrings=True
-    )
-    return helped(definition, help_of(parameter))
-
-
 def is_yes(answer: str) -> bool:
-    """Return what the text of such a parameter means."""
-    if answer.lower() not in _ANSWERS:
-        raise InputError(f"“{answer}” is neither {YES} nor {NO}. Choose one, or leave it empty.")
-    return _ANSWERS[answer.lower()]
+    """Return whether the name that is chosen is yes."""
+    return answer == YES

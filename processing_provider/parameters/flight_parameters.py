@@ -72,11 +72,9 @@ def stated() -> Iterator[Parameter]:
 def _definitions(parameter: kinds.Parameter, step: str) -> Iterator[Parameter]:
     """Yield each way to give a mission's parameter. For a new plan, a title names the aircraft that flies unasked."""
     is_new_plan = step in ("plan", "compare", "benchmark", "sites", "reach")
-    if isinstance(parameter, kinds.Choice) and parameter.key == "aircraft" and not is_new_plan:
-        parameter = parameter.replace(choices=(AS_RECORDED, *parameter.names))
-    (definition,) = from_table(parameter)
     if parameter.key == "aircraft" and not is_new_plan:
-        definition.setDefaultValue(AS_RECORDED)
+        parameter = parameter.replace(default=AS_RECORDED)
+    (definition,) = from_table(parameter)
     if parameter.key == "aircraft" and is_new_plan:
         usual = IDEAL if step == "benchmark" else USUAL_AIRCRAFT
         definition.setDescription(tr("Aircraft (empty: {})").format(usual))

@@ -23,7 +23,6 @@ from .definitions import (
     sink,
     source,
     text,
-    yes_or_no,
 )
 
 
@@ -89,16 +88,16 @@ def elevation_and_canopy(with_map_data: bool) -> Iterator[Parameter]:
         elevation = _elevation_with_map_data()
         canopy = maps.DOWNLOAD_CANOPY.replace(title=tr("Download the canopy (empty: if the map data is downloaded)"))
     else:
-        elevation = maps.DOWNLOAD_ELEVATION.replace(title=tr("Download the elevation (empty: no)"), if_empty="")
-        canopy = maps.DOWNLOAD_CANOPY.replace(title=tr("Download the canopy (empty: no)"), if_empty="")
-    yield from (*from_table(maps.ELEVATION), yes_or_no(elevation), *from_table(maps.ELEVATION_UNIT, maps.ELEVATION_CRS))
-    yield from (*from_table(maps.CANOPY), yes_or_no(canopy), *from_table(maps.CANOPY_UNIT))
+        elevation = maps.DOWNLOAD_ELEVATION.replace(title=tr("Download the elevation (empty: no)"), if_empty=tr("no"))
+        canopy = maps.DOWNLOAD_CANOPY.replace(title=tr("Download the canopy (empty: no)"), if_empty=tr("no"))
+    yield from from_table(maps.ELEVATION, elevation, maps.ELEVATION_UNIT, maps.ELEVATION_CRS)
+    yield from from_table(maps.CANOPY, canopy, maps.CANOPY_UNIT)
 
 
 def elevation_for_terrain() -> Iterator[Parameter]:
     """Yield the elevation of an algorithm that stores none, and only tells the terrain class from it."""
     yield from from_table(*maps.ELEVATION_FOR_TERRAIN)
-    yield yes_or_no(_elevation_with_map_data())
+    yield from from_table(_elevation_with_map_data())
 
 
 def _elevation_with_map_data() -> Choice:

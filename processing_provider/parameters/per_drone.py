@@ -14,7 +14,7 @@ FILE_KEYS = {"aircraft": "AIRCRAFT_FILE", "camera": "CAMERA_FILE"}
 """Each parameter that may come from a table has a key that takes the file."""
 _EXAMPLES = {"aircraft": "M3T; M30T", "camera": "M3T-thermal; M3T-wide"}
 AS_RECORDED = "as the paths record it"
-"""The list of aircraft has this name for none, in a step that takes paths. Saved models hold it."""
+"""In a step that takes paths, this default stands for no aircraft. Saved models hold it."""
 
 
 def each_key(key: str) -> str:

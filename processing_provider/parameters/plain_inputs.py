@@ -6,12 +6,15 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from qgis.core import QgsProperty
+
 from ...core.jobs.layers import position_at
 from ...core.values.errors import InputError, blaming
 from ...core.values.parameters import kinds
 from ...core.values.position import Position
 from ..runtime.algorithm_run import AlgorithmRun
 from ..runtime.layers import crs_text
+from .choices import chosen_names
 
 
 class PlainInputs:
@@ -42,7 +45,9 @@ class PlainInputs:
                 return self.number(key)
             case kinds.Switch():
                 return self.flag(key)
-            case kinds.Choice(several=False) | kinds.Text():
+            case kinds.Choice(several=True):
+                return self.choices(key)
+            case kinds.Choice() | kinds.Text():
                 return self.text(key)
         raise TypeError(f"A {type(parameter).__name__} is read by a method of its own.")
 
@@ -62,20 +67,25 @@ class PlainInputs:
         return bool(self._run.value(self._algorithm.parameterAsBoolean, key))
 
     def text(self, key: str) -> str:
-        """Return a parameter's value as text, without outer spaces."""
+        """Return a parameter's value as text, without outer spaces. A choice gives its name."""
+        if self._run.has(key) and self._algorithm.parameterDefinition(key).type() == "enum":
+            return self.choice(key)
         return str(self._run.value(self._algorithm.parameterAsString, key)).strip()
 
     def choice(self, key: str) -> str:
-        """Return a choice as its text, because `parameterAsEnumString` turns a misspelt one into the default."""
-        return self.text(key)
+        """Return the name that is chosen, or else the default, or an empty text if there is neither."""
+        return next(iter(self.choices(key)), None) or self._algorithm.parameterDefinition(key).defaultValue() or ""
 
     def choices(self, key: str) -> list[str]:
-        """Return the names that are chosen in a list. One that was given empty has none, and not its default."""
-        if key in self._run.parameters and not self.is_given(key):
-            return []
-        value = self._run.parameters.get(key, self._algorithm.parameterDefinition(key).defaultValue())
-        listed = value if isinstance(value, list) else self.text(key).split(",")
-        return [str(name).strip() for name in listed]
+        """Return the names that are chosen in a list. One that was given empty has none, and not its default.
+
+        QGIS's own readers would turn a misspelt name or a number into the default.
+        """
+        definition = self._algorithm.parameterDefinition(key)
+        value = self._run.parameters.get(key, definition.defaultValue())
+        if isinstance(value, QgsProperty):
+            value, _ = self._run.thread.call(value.value, self._run.context.expressionContext())
+        return chosen_names(definition, value)
 
     def path(self, key: str) -> Path | None:
         """Return the file or folder that a parameter names, or None if it names none."""

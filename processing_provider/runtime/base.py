@@ -22,6 +22,7 @@ from qgis.PyQt.QtGui import QIcon
 from ...core.values.feedback import Feedback
 from ...core.values.planners import planner_names
 from ...core.values.product import PLANNING_AID
+from ..parameters.choices import advice_on
 from ..parameters.definitions import arranged
 from ..resources import icon, icon_path, tr
 
@@ -126,7 +127,7 @@ class Algorithm(QgsProcessingAlgorithm):
 
         is_valid, message = super().checkParameterValues(for_qgis_to_check(plain(parameters)), context)
         if not is_valid:
-            message += "".join(_choices_for(each, parameters, context) for each in self.parameterDefinitions())
+            message += "".join(advice_on(each, parameters.get(each.name())) for each in self.parameterDefinitions())
         return is_valid, message
 
     def prepareAlgorithm(
@@ -163,13 +164,3 @@ def _definitions(kind: type, _planners: tuple[str, ...]) -> list[Definition]:
     """
     definitions: list[Definition] = kind().definitions()
     return definitions
-
-
-def _choices_for(
-    definition: QgsProcessingParameterDefinition, parameters: dict[str, Any], context: QgsProcessingContext
-) -> str:
-    """Return what QGIS's message lacks about a choice that it does not know."""
-    value = parameters.get(definition.name())
-    if definition.type() != "enum" or not isinstance(value, str) or definition.checkValueIsAcceptable(value, context):
-        return ""
-    return tr(". There is no “{}”. Choose one of: {}.").format(value, ", ".join(definition.options()))

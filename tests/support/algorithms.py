@@ -111,7 +111,7 @@ def untouched(name):
     sent = {}
     context = project_context()
     for definition in algorithm(name).parameterDefinitions():
-        if definition.type() in ("number", "enum", "boolean"):
+        if definition.type() in ("number", "distance", "enum", "boolean"):
             registry = QgsGui.processingGuiRegistry()
             wrapper = registry.createParameterWidgetWrapper(definition, QgsProcessingGui.WidgetType.Standard)
             widget = wrapper.createWrappedWidget(context)

@@ -108,9 +108,14 @@ def algorithms():
         for each in algorithm.parameterDefinitions():
             is_required = each.defaultValue() is None and not each.flags() & Qgis.ProcessingParameterFlag.Optional
             default = f"{value:g}" if isinstance(value := each.defaultValue(), int | float) else value
-            yield f"{algorithm.id()} {each.name()} {each.type()} {'required' if is_required else default}"
+            kind = "number" if each.type() == "distance" else each.type()  # a script gives either a number
+            yield f"{algorithm.id()} {each.name()} {kind} {'required' if is_required else default}"
             if each.type() == "enum" and each.name() not in ("SITE", "PLANNER", "PLANNERS"):
-                yield from (f"{algorithm.id()} {each.name()}={option}" for option in each.options())
+                names = {*each.options(), *([default] if isinstance(default, str) else [])}
+                yield from (f"{algorithm.id()} {each.name()}={name}" for name in names)
+            if each.type() == "enum" and each.name() != "SITE":
+                numbered = enumerate(each.options()[: len(BUILT_IN_PLANNERS) if "PLANNER" in each.name() else None])
+                yield from (f"choice {each.name()} {number} is {name}" for number, name in numbered)
         yield from (f"{algorithm.id()} gives {each.name()}" for each in algorithm.outputDefinitions())
 
 

@@ -6,13 +6,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from .. import cameras
-from ..aircraft import CORNERS, FASTEST_MPS, SLOWEST_MPS, USUAL_AIRCRAFT, Aircraft, aircraft_choices
+from ..aircraft import CORNERS, FASTEST_MPS, IDEAL, SLOWEST_MPS, USUAL_AIRCRAFT, Aircraft, presets
 from ..cameras import Camera, as_camera
 from .fields import check_declared, declared, parameters_of
 from .kinds import Choice, Number
 
 WALKING_MPS = 0.8
 """Unless it is told otherwise, a team on foot walks at Tobler's pace off paths and on level ground, about 3 km/h."""
+
+
+_NUMBER_OF_IDEAL = 13
+
+
+def _numbered_aircraft() -> list[str]:
+    """Return the aircraft to choose from, in an order in which a new preset changes no other's number."""
+    names = list(presets())
+    names.insert(_NUMBER_OF_IDEAL, IDEAL)
+    return names
 
 
 def _rate(title: str, help: str) -> Number:
@@ -80,7 +90,7 @@ class DroneSettings:
             "disc, and its time is length / speed.",
             default=USUAL_AIRCRAFT,
             if_empty=f"{USUAL_AIRCRAFT}, or the aircraft of the camera",
-            choices=aircraft_choices,
+            choices=_numbered_aircraft,
             glossary="M3E and M3T are DJI's Mavic 3, and the other names with M its Matrices; a T has a thermal "
             "camera. Mini4Pro is DJI's too, X10 is Skydio's, and ardupilot is a copter with ArduPilot's defaults.",
             is_open=True,

@@ -22,6 +22,7 @@ else:
 
 
 STEPS = ("plan", "score", "update", "export", "benchmark")
+_MOST_TYPED = {"m": 10_000, "km": 10_000, "m/s": 1_000, "min": 100_000, "h": 1_000}
 _Kind = TypeVar("_Kind", bound="Parameter")
 
 
@@ -153,6 +154,15 @@ class Number(Parameter):
         return {name: bound for name, bound in bounds.items() if bound is not None}
 
     @property
+    def typed_range(self) -> tuple[float, float]:
+        """Return the least and the most that a widget offers. Where there is no bound, it offers more than is sane."""
+        step = 10.0**-self.decimals
+        most = _MOST_TYPED.get(self.unit, 1_000_000)
+        lowest = self.at_least if self.above is None else self.above + step
+        highest = self.at_most if self.below is None else self.below - step
+        return -most if lowest is None else lowest, most if highest is None else highest
+
+    @property
     def allowed(self) -> str:
         return range_in_words(unit=self.suffix, **self.bounds).removeprefix("of ")
 
@@ -196,7 +206,8 @@ class Choice(Parameter):
     """A choice takes one of some names, or `several`. `choices` is a function where the names must be looked up.
 
     A choice that `is_open` takes other text too, such as a file's name, wherever text can be typed. A dialog lists
-    the bare names, and so ends its help with the `glossary`, which says what they stand for.
+    their `labels.choice_label`. Scripts give the names, so the help ends with a `glossary` of what they stand for. They
+    may also give a name's number in the list, so a new name goes at its end.
     """
 
     choices: Collection[str] | Callable[[], Collection[str]]

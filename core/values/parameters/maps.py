@@ -26,7 +26,7 @@ from .kinds import Areas, Choice, Count, File, Layer, Layers, Number, Point, Swi
 NO_SITE = "none"
 YES = "yes"
 NO = "no"
-_WITH_THE_DATA = "it is downloaded whenever the map data is"
+_WITH_THE_DATA = "downloaded if the map data is"
 TABLES = "Tables (*.csv *.tsv *.txt *.xlsx *.ods)"
 _CLASSES = ", ".join(CLASSES)
 
@@ -167,7 +167,7 @@ DOWNLOAD_ELEVATION = Choice(
     key="download_elevation",
     title="Download the elevation",
     help="From Copernicus GLO-30, in place of rasters. It is cached, and then there offline too.",
-    choices=(YES, NO),
+    choices=(NO, YES),
     if_empty=_WITH_THE_DATA,
 )
 ELEVATION_UNIT = Choice(
@@ -377,7 +377,7 @@ BACKGROUND_WEIGHT = Number(
     if_empty=f"{DEFAULT_BACKGROUND_WEIGHT:g}",
     decimals=2,
     at_least=0,
-    at_most=1e9,
+    at_most=1_000,
     advanced=True,
 )
 MODELLING = (SIZE, MODEL, CELL_M, BACKGROUND_WEIGHT)
@@ -431,6 +431,6 @@ SEARCH_SIZE = Choice(
     title="Size of the search area",
     help="Work inside the ring of 25% (small), 50% (medium), 75% (large) or 95% (xlarge) of finds, or on the whole "
     "map. auto is the whole map, but the patterns keep to the medium ring unless a polygon is searched.",
-    choices=(AUTO_SIZE, *SIZES, WHOLE_MAP),
+    choices=(*SIZES, WHOLE_MAP, AUTO_SIZE),
     default=AUTO_SIZE,
 )

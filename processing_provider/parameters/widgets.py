@@ -1,0 +1,134 @@
+"""Dialogs show QGIS's own widgets, to which this module adds labels, ranges and what an empty value means.
+
+The definitions cannot hold those. Models must store a choice's name and not its label, and core must check the ranges,
+since QGIS names no cause. Nor can a widget's wrapper be written in Python, whose half of it is lost on the way through
+QGIS's registry. So QGIS's wrapper gets a copy of the definition, and its widget is finished once QGIS has made it.
+"""
+
+from __future__ import annotations
+
+from qgis.core import (
+    Qgis,
+    QgsApplication,
+    QgsProcessingParameterDefinition,
+    QgsProcessingParameters,
+    QgsUnitTypes,
+)
+from qgis.gui import QgsAbstractProcessingParameterWidgetWrapper, QgsGui, QgsProcessingParameterWidgetFactoryInterface
+from qgis.PyQt import sip
+from qgis.PyQt.QtCore import QEvent, QObject, QTimer
+from qgis.PyQt.QtWidgets import QAbstractButton, QAbstractSpinBox, QComboBox, QDoubleSpinBox, QWidget
+
+from ...core.values.labels import choice_label
+from ..resources import tr
+from .definitions import WIDGET_TYPE
+
+_NARROWEST_PX = 120
+
+
+class WidgetFactory(QgsProcessingParameterWidgetFactoryInterface):
+    """This factory makes the widgets of the definitions that name `WIDGET_TYPE`, in dialogs, batches and models."""
+
+    def parameterType(self) -> str:
+        return WIDGET_TYPE
+
+    def createWidgetWrapper(
+        self, parameter: QgsProcessingParameterDefinition, mode: Qgis.ProcessingMode
+    ) -> QgsAbstractProcessingParameterWidgetWrapper:
+        shown = _as_shown(parameter)
+        wrapper = QgsGui.processingGuiRegistry().createParameterWidgetWrapper(shown, mode)
+        _Finisher(wrapper, shown)
+        return wrapper
+
+
+def _as_shown(parameter: QgsProcessingParameterDefinition) -> QgsProcessingParameterDefinition:
+    """Return a copy of a definition, from which QGIS makes the widget that is wanted."""
+    shown = QgsProcessingParameters.parameterFromVariantMap(parameter.toVariantMap())
+    metadata = parameter.metadata()
+    options = {name: value for name, value in metadata["widget_wrapper"].items() if name != "widget_type"}
+    shown.setMetadata(metadata | {"widget_wrapper": options})
+    if "lowest" in metadata:
+        shown.setMinimum(metadata["lowest"])
+    if "highest" in metadata:
+        shown.setMaximum(metadata["highest"])
+    return shown
+
+
+class _Finisher(QTimer):
+    """A finisher completes a wrapper's widget as soon as the dialog is built. It lives as long as the wrapper."""
+
+    def __init__(
+        self, wrapper: QgsAbstractProcessingParameterWidgetWrapper, shown: QgsProcessingParameterDefinition
+    ) -> None:
+        super().__init__(wrapper)
+        sip.transferto(self, QgsApplication.instance())  # which holds it for Python until QGIS deletes it
+        self._shown = shown  # the wrapper only points to it
+        self.setSingleShot(True)
+        self.timeout.connect(self._finish)
+        self.start(0)
+
+    def _finish(self) -> None:
+        """Complete the widget, if the wrapper has made one."""
+        widget = self._wrapper().wrappedWidget()
+        if widget is None:
+            return
+        if self._shown.type() == "enum":
+            self._label_choices(widget)
+        else:
+            self._finish_number(widget)
+
+    def _wrapper(self) -> QgsAbstractProcessingParameterWidgetWrapper:
+        """Return the wrapper. The object that Python first had for it is no longer valid."""
+        return sip.cast(self.parent(), QgsAbstractProcessingParameterWidgetWrapper)
+
+    def _if_empty(self) -> str:
+        """Return what an empty widget reads."""
+        meaning = self._shown.metadata().get("if_empty")
+        return tr("Default: {}").format(meaning) if meaning else tr("Not given")
+
+    def _label_choices(self, widget: QWidget) -> None:
+        """Write labels in place of the names, which stay the items' values."""
+        labels = {name: tr(choice_label(self._shown.name().lower(), name)) for name in self._shown.options()}
+        if isinstance(widget, QComboBox):
+            for index in range(widget.count()):
+                widget.setItemText(index, labels.get(widget.itemData(index) or "") or self._if_empty())
+            widget.setCurrentIndex(max(widget.currentIndex(), 0))
+            widget.setMinimumWidth(_NARROWEST_PX)
+        for tick in widget.findChildren(QAbstractButton):
+            tick.setText(labels.get(tick.text(), tick.text()))
+
+    def _finish_number(self, widget: QWidget) -> None:
+        """Say what no number means, and watch a distance's unit."""
+        box = widget if isinstance(widget, QAbstractSpinBox) else widget.findChild(QAbstractSpinBox)
+        if self._shown.flags() & Qgis.ProcessingParameterFlag.Optional:
+            box.setSpecialValueText(self._if_empty())
+            box.setMinimumWidth(_NARROWEST_PX)
+        if (units := widget.findChild(QComboBox)) is not None:
+            units.installEventFilter(self)
+            units.currentIndexChanged.connect(self._fit_range_to_unit)
+            if (label := self._wrapper().wrappedLabel()) is not None:
+                unit = QgsUnitTypes.toAbbreviatedString(self._shown.defaultUnit())
+                label.setText(label.text().replace(f" ({unit})", ""))
+
+    def _distance_widgets(self) -> tuple[QDoubleSpinBox, QComboBox, float]:
+        """Return a distance's number and its units, with how many of the key's unit make the one that is chosen."""
+        widget = self._wrapper().wrappedWidget()
+        units = widget.findChild(QComboBox)
+        factor = QgsUnitTypes.fromUnitToUnitFactor(Qgis.DistanceUnit(units.currentData()), self._shown.defaultUnit())
+        return widget.findChild(QDoubleSpinBox), units, factor
+
+    def _fit_range_to_unit(self) -> None:
+        """Let the number go as far in the chosen unit as in the key's."""
+        box, _, factor = self._distance_widgets()
+        box.setMaximum(self._shown.maximum() / factor)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """Convert a distance to the key's unit when it goes out of sight, since QGIS ignores a unit that is hidden."""
+        if event.type() == QEvent.Type.Hide and self._wrapper().wrappedWidget() is not None:
+            box, units, factor = self._distance_widgets()
+            if factor != 1:
+                is_empty = bool(box.specialValueText()) and box.value() == box.minimum()
+                value = box.minimum() if is_empty else box.value() * factor
+                units.setCurrentIndex(units.findData(int(self._shown.defaultUnit())))
+                box.setValue(value)
+        return False
