@@ -83,7 +83,7 @@ def test_a_models_enum_input_drives_a_choice_of_several(working, tmp_path):
 def test_an_expression_chooses_by_number_and_a_wrong_one_is_refused(working):
     planned = run("planpaths", working["planpaths"] | {"PLANNER": QgsProperty.fromExpression("1 + 1")})
     assert set(column(planned["OUTPUT"], "planner")) == {"pizza"}
-    with pytest.raises(QgsProcessingException, match="There is no “99”. Choose one of: spiral"):
+    with pytest.raises(QgsProcessingException, match=r"There is no “99”\. Choose one of: spiral"):
         run("planpaths", working["planpaths"] | {"PLANNER": QgsProperty.fromExpression("99")})
 
 
