@@ -9,7 +9,6 @@ from __future__ import annotations
 
 from qgis.core import (
     Qgis,
-    QgsApplication,
     QgsProcessingParameterDefinition,
     QgsProcessingParameters,
     QgsUnitTypes,
@@ -25,6 +24,11 @@ from .definitions import WIDGET_TYPE
 
 _NARROWEST_PX = 120
 
+# A wrapper only points to its definition, and may outlive the plugin. So each copy is made once, and never freed.
+_copies: dict[str, QgsProcessingParameterDefinition] = {}
+# QGIS owns each finisher but keeps no Python reference to it, and without one it does nothing.
+_finishers: list[_Finisher] = []
+
 
 class WidgetFactory(QgsProcessingParameterWidgetFactoryInterface):
     """This factory makes the widgets of the definitions that name `WIDGET_TYPE`, in dialogs, batches and models."""
@@ -35,9 +39,13 @@ class WidgetFactory(QgsProcessingParameterWidgetFactoryInterface):
     def createWidgetWrapper(
         self, parameter: QgsProcessingParameterDefinition, mode: Qgis.ProcessingMode
     ) -> QgsAbstractProcessingParameterWidgetWrapper:
-        shown = _as_shown(parameter)
+        content = repr(parameter.toVariantMap())
+        if content not in _copies:
+            _copies[content] = _as_shown(parameter)
+            sip.transferto(_copies[content], None)
+        shown = _copies[content]
         wrapper = QgsGui.processingGuiRegistry().createParameterWidgetWrapper(shown, mode)
-        _Finisher(wrapper, shown)
+        _finishers[:] = [_Finisher(wrapper, shown), *(each for each in _finishers if not sip.isdeleted(each))]
         return wrapper
 
 
@@ -61,8 +69,7 @@ class _Finisher(QTimer):
         self, wrapper: QgsAbstractProcessingParameterWidgetWrapper, shown: QgsProcessingParameterDefinition
     ) -> None:
         super().__init__(wrapper)
-        sip.transferto(self, QgsApplication.instance())  # which holds it for Python until QGIS deletes it
-        self._shown = shown  # the wrapper only points to it
+        self._shown = shown
         self.setSingleShot(True)
         self.timeout.connect(self._finish)
         self.start(0)
