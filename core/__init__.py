@@ -33,10 +33,11 @@ if TYPE_CHECKING:
     from .jobs.benchmarks import run_benchmark
     from .jobs.comparisons import compare_plans
     from .jobs.coverage import CoverageMap, coverage_map, rank_segments
+    from .jobs.districts import build_district
     from .jobs.exporting import export_mission
     from .jobs.figures import animate, plot_benchmark, plot_features, plot_paths, plot_scenario, plot_scores
     from .jobs.flights import read_flights
-    from .jobs.launching import launch_reach, rank_launch_sites
+    from .jobs.launching import launch_reach, rank_bases, rank_launch_sites
     from .jobs.maps import build_scenario, explain_cell
     from .jobs.persons import sample_persons
     from .jobs.plans import plan_paths
@@ -78,6 +79,7 @@ __all__ = [
     "Validation",
     "Violation",
     "animate",
+    "build_district",
     "build_scenario",
     "compare_plans",
     "coverage_map",
@@ -94,6 +96,7 @@ __all__ = [
     "plot_paths",
     "plot_scenario",
     "plot_scores",
+    "rank_bases",
     "rank_launch_sites",
     "rank_segments",
     "read_aircraft",
@@ -129,6 +132,7 @@ _MODULES = {
     "Validation": ".probability.validation",
     "Violation": ".flight.violations",
     "animate": ".jobs.figures",
+    "build_district": ".jobs.districts",
     "build_scenario": ".jobs.maps",
     "compare_plans": ".jobs.comparisons",
     "coverage_map": ".jobs.coverage",
@@ -144,6 +148,7 @@ _MODULES = {
     "plot_paths": ".jobs.figures",
     "plot_scenario": ".jobs.figures",
     "plot_scores": ".jobs.figures",
+    "rank_bases": ".jobs.launching",
     "rank_launch_sites": ".jobs.launching",
     "rank_segments": ".jobs.coverage",
     "read_aircraft": ".files.tables.aircraft",

@@ -7,6 +7,7 @@ from argparse import Namespace
 
 from ..values.feedback import Feedback
 from ..values.parameters import case, maps, planning
+from ..values.parameters import district as districts
 from ..values.parameters.kinds import File, Switch
 from .command import JSON, SCENARIO, command, layer_output, output
 from .options import listed, values_of, words_of
@@ -78,6 +79,46 @@ def build(options: Namespace, feedback: Feedback) -> None:
     with staged_outputs("out", protected_files(options, *names)) as staging:
         save_scenario(scenario, options.out, staging=staging, feedback=feedback)
     print(f"Scenario: {options.out}")
+
+
+@command(
+    "build a scenario for each of a district's starting points",
+    "builddistrict",
+    [
+        districts.POINTS,
+        *districts.SETTINGS,
+        maps.PROFILE,
+        maps.WEIGHTS,
+        maps.WEIGHTS_FILE,
+        *maps.OSM_DATA,
+        *maps.ELEVATION_OPTIONS,
+        *maps.CANOPY_OPTIONS,
+        maps.HAZARDS,
+        maps.LAYERS,
+        maps.LAYER_CLASSES,
+        maps.CLASS_FIELD,
+        maps.USE_OSM,
+        maps.RASTER,
+        maps.RASTER_ROLE,
+        output("DIR", "Gets a folder for each scenario, and the index."),
+    ],
+)
+def district(options: Namespace, feedback: Feedback) -> None:
+    from ..jobs.district_index import index_file_of
+    from ..jobs.districts import build_district
+    from .reading import read_map_data, read_own_layers
+
+    index = build_district(
+        options.points,
+        options.out,
+        **values_of(options, [*districts.SETTINGS, maps.PROFILE, maps.WEIGHTS_FILE, maps.RASTER, maps.RASTER_ROLE]),
+        **values_of(options, [maps.CANOPY, maps.CANOPY_UNIT, maps.HAZARDS]),
+        **read_map_data(options),
+        **read_own_layers(options),
+        weights=", ".join(listed(options.weights)),
+        feedback=feedback,
+    )
+    print(f"{len(index):,} scenarios: {index_file_of(options.out.expanduser())}")
 
 
 @command(

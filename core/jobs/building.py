@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -29,6 +30,7 @@ from ..landscape.hazards import Hazards, all_hazards
 from ..landscape.terrain import Terrain, height_span_m, span_in_words, terrain_class
 from ..probability.cover import OWN_SOURCE, MappedShapes, with_cover
 from ..probability.feature_layer import feature_layer
+from ..probability.feature_record import MADE_FOR, record_of
 from ..probability.models import probability_map
 from ..probability.origin import DataFiles, Origin
 from ..probability.parts import describe_parts, describe_terrain, terrain_in_use, warn_of_parts
@@ -39,12 +41,13 @@ from ..probability.time_missing import with_reach
 from ..values.checks import check_choice
 from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
+from ..values.position import Position
 from ..values.product import OSM_CREDIT
 from ..values.server import COPERNICUS, WORLDCOVER, Server, Transport
 from ..values.vocabulary import RASTER_ROLES, SEA, TAG_TABLES
 from .arguments import File, Layers, OsmData, named_layers, named_path, osm_of
 from .hazards import GivenHazards, HazardSources
-from .osm import Mapped, hazards_from_server, shapes_from_file, shapes_from_frames, shapes_from_server
+from .osm import Mapped, OsmReader, hazards_from_server, shapes_from_file, shapes_from_frames, shapes_from_server
 
 _LEAST_SPANNED_SHARE = 0.9
 
@@ -101,7 +104,8 @@ class Sources:
 
     OpenStreetMap data comes from `osm_file` or `osm_frames`, or else from a download. `layers` are added to it, classed
     as `classed_shapes` describes. `raster` multiplies the map or is it. An `elevation` or a `canopy` of None was not
-    given, and is downloaded whenever the map data is. `hazards` join those of the map data.
+    given, and is downloaded whenever the map data is. `hazards` join those of the map data. Many maps may share one
+    `osm_reader` of the file.
     """
 
     osm_file: Path | None = None
@@ -117,6 +121,7 @@ class Sources:
     canopy: CanopySource | None = None
     hazards: HazardSources = field(default_factory=HazardSources)
     servers: Servers = field(default_factory=Servers)
+    osm_reader: OsmReader | None = None
 
     def __post_init__(self) -> None:
         check_choice(self.raster_role, RASTER_ROLES, "role for a raster", "raster_role")
@@ -164,6 +169,12 @@ class Sources:
             hazards=HazardSources.given(hazards),
             servers=servers or Servers(),
         )
+
+    @contextmanager
+    def shared_among(self, ipps: Sequence[Position]) -> Iterator[Sources]:
+        """Yield the sources for the maps around many IPPs, which read a file of map data once between them."""
+        with ExitStack() as stack:
+            yield replace(self, osm_reader=OsmReader(self.osm_file, stack, ipps) if self.osm_file else None)
 
     @property
     def is_download(self) -> bool:
@@ -338,8 +349,8 @@ def _from_osm(settings: MapSettings, sources: Sources, feedback: Feedback) -> Ma
             return shapes_from_frames(sources.osm_frames, table, settings, feedback)
     if sources.osm_file is None:
         return shapes_from_server(*sources.servers.for_map_data(), table, settings, feedback)
-    with blaming("osm_file"):
-        return shapes_from_file(sources.osm_file, table, settings, feedback)
+    with blaming("osm_file"), ExitStack() as stack:
+        return shapes_from_file(sources.osm_reader or OsmReader(sources.osm_file, stack), table, settings, feedback)
 
 
 def _check_nearness(
@@ -369,6 +380,8 @@ def _features(data: MapData, feedback: Feedback) -> gpd.GeoDataFrame:
     """Return the feature layer of the map data, and log what it holds."""
     origin = data.origin
     features = feature_layer(data.shapes, data.settings, origin.data_date, feedback)
+    records = pd.array([record_of(data.settings)] * len(features), dtype="string")
+    features.insert(len(features.columns) - 1, MADE_FOR, records)
     counts = ", ".join(f"{name} {count:,}" for name, count in features["class"].value_counts().items())
     feedback.info(f"Features: {counts or 'none'}. Date of the data: {origin.data_date or 'not recorded'}.")
     return features

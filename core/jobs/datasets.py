@@ -1,4 +1,4 @@
-"""This job builds a scenario for each of many sites, and can resume."""
+"""This job builds a scenario for each of many sites, and can resume. A district is built with the same steps."""
 
 from __future__ import annotations
 
@@ -22,6 +22,7 @@ from ..files.tables.writing import write_csv
 from ..geo.projection import WGS84, reproject
 from ..landscape.features import field_named
 from ..probability.profile import Profile
+from ..probability.scenario import Scenario
 from ..values.checks import check_choice
 from ..values.errors import DownloadError, InputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK, SILENT, Feedback
@@ -38,6 +39,7 @@ from .scenarios import save_scenario
 
 SUMMARY_FILE = "sites.csv"
 _JOURNAL_FILE = "built.jsonl"
+_ANYWHERE = Position(lat=45, lon=9)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -169,14 +171,22 @@ def build_dataset(
     sources = Sources.given(**data)
     if not chosen:
         raise InputError("There are no sites. Name some of the paper's, or give a point layer.", "sites")
-    checking = feedback.without_repeats()
-    for site in chosen:
-        # Bad settings are refused before any work is done. Any terrain serves for one that the elevation will tell.
+    check_request(settings.request(chosen[0]), chosen, sources, feedback)
+    record = {**settings.record(), "tags": tag_rules(sources), **_ground_record(settings, sources)}
+    with (
+        claimed_folder(folder / "dataset.json", record, [_JOURNAL_FILE]),
+        sources.shared_among([site.ipp for site in chosen]) as shared,
+    ):
+        return _build_missing(chosen, settings, shared, folder, feedback)
+
+
+def check_request(request: MapRequest, sites: Sequence[Site], sources: Sources, feedback: Feedback) -> None:
+    """Refuse bad settings before any work is done. What is wrong only with one site's place is left for later."""
+    feedback = feedback.without_repeats()
+    for site in sites:
+        # Any terrain serves for one that the elevation will tell.
         stand_in = site.terrain or (TERRAINS[-1] if sources.chosen_elevation else None)
-        settings.request(replace(site, terrain=stand_in)).settings(sources, checking)
-    record = {**settings.record(), "tags": _tag_rules(sources), **_ground_record(settings, sources)}
-    with claimed_folder(folder / "dataset.json", record, [_JOURNAL_FILE]):
-        return _build_missing(chosen, settings, sources, folder, feedback)
+        replace(request, site=replace(site, terrain=stand_in, ipp=_ANYWHERE)).settings(sources, feedback)
 
 
 def _build_missing(
@@ -184,7 +194,7 @@ def _build_missing(
 ) -> pd.DataFrame:
     """Build each site that the journal lacks, write the summary, and return its rows on these sites."""
     journal = Journal(folder / _JOURNAL_FILE)
-    rows = {row["site"]: row for row in journal.read() if _is_whole(folder / row["site"])}
+    rows = {row["site"]: row for row in journal.read() if is_whole(folder / row["site"])}
     keys = {site.key for site in sites}
     for done, site in enumerate(sites):
         _check_not_mixed(site, rows, keys, folder)
@@ -205,7 +215,7 @@ def _build_missing(
     return summary
 
 
-def _tag_rules(sources: Sources) -> list[str]:
+def tag_rules(sources: Sources) -> list[str]:
     """Return each tag rule as text, by which a later run sees whether the tag table has changed."""
     texts = []
     for rule in load_tag_table(sources.tags, SILENT).rules:
@@ -241,7 +251,7 @@ def _check_not_mixed(site: Site, rows: dict[str, dict[str, Any]], wanted_keys: s
             )
 
 
-def _is_whole(folder: Path) -> bool:
+def is_whole(folder: Path) -> bool:
     """Return whether a site's two files are there, in either format."""
     files = set(scenario_files(folder)) - set(companions_of(folder / MAP_FILE))
     return sum(file.is_file() and file.stat().st_size > 0 for file in files) >= 2
@@ -251,20 +261,40 @@ def _build(
     site: Site, settings: _DatasetSettings, sources: Sources, folder: Path, feedback: Feedback
 ) -> dict[str, object]:
     """Build and save one site, and return the last columns of its row."""
+    stored = settings.sources_for_format(sources)
+    built = build_site(settings.request(site), site, sources, stored, folder, feedback, settings.format)
+    if isinstance(built, InputError):
+        feedback.warn(f"Site {site.label} is left out. {built}")
+        return {"status": "failed", "data_date": None, "notes": without_folders(str(built))}
+    return {
+        "terrain": built.case.terrain,
+        "status": "built",
+        "data_date": built.origin.data_date,
+        "notes": " ".join(built.origin.warnings),
+    }
+
+
+def build_site(
+    request: MapRequest,
+    site: Site,
+    sources: Sources,
+    stored: Sources,
+    folder: Path,
+    feedback: Feedback,
+    format: str = FOLDER_FORMATS[0],
+) -> Scenario | InputError:
+    """Build a site's scenario and save it in the dataset's `folder`, or return why the data does not fit the site.
+
+    The `sources` tell the terrain class, and the map is made from those that are `stored`. A failing server or a bad
+    file of map data would fail every site, and so is raised.
+    """
     try:
-        of_map = settings.request(site).settings(sources, replace(feedback, warn=SILENT.warn))
-        scenario = make_scenario(of_map, settings.sources_for_format(sources), feedback)
+        scenario = make_scenario(request.settings(sources, replace(feedback, warn=SILENT.warn)), stored, feedback)
     except DownloadError as error:
         raise DownloadError(f"Site {site.label}: {error} Run again to resume here.", error.parameter) from None
     except InputError as error:
         if error.parameter == "osm_file":
             raise
-        feedback.warn(f"Site {site.label} is left out. {error}")
-        return {"status": "failed", "data_date": None, "notes": without_folders(str(error))}
-    save_scenario(scenario, folder / site.key, format=settings.format, feedback=feedback)
-    return {
-        "terrain": of_map.case.terrain,
-        "status": "built",
-        "data_date": scenario.origin.data_date,
-        "notes": " ".join(scenario.origin.warnings),
-    }
+        return error
+    save_scenario(scenario, folder / site.key, format=format, feedback=feedback)
+    return scenario

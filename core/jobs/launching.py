@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from numbers import Real
+from os import PathLike
 from typing import Any
 
 import geopandas as gpd
 import numpy as np
+import pandas as pd
 import shapely
 
 from ..flight.airspace import launch_points, scene_of
+from ..flight.layers.plan_fields import label_of
 from ..flight.layers.plan_from_paths import plan_from_paths
 from ..flight.mission import Mission
 from ..flight.resource import Resource, check_plannable
@@ -18,6 +21,7 @@ from ..flight.zone_layers import GivenZones, as_zones
 from ..flight.zones import NoFlyZones
 from ..geo.arrays import Floats
 from ..geo.shapes import Polygons
+from ..landscape.features import field_named
 from ..planning.ground_in_reach import ground_in_reach
 from ..planning.launch_choice import team_to_estimate, with_chosen_launches
 from ..planning.launch_estimates import kind_of
@@ -27,7 +31,8 @@ from ..values.checks import check_count, check_number
 from ..values.errors import InputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK, Feedback
 from ..values.parameters.launch import BEST
-from .arguments import Files, Lines, Points, mission_or_default, paths_of, points_of, polygons_of, scenario_of
+from .arguments import Files, Layer, Lines, Points, mission_or_default, paths_of, points_of, polygons_of, scenario_of
+from .district_index import District, with_own_fields
 from .hazards import GivenHazards, known_hazards, with_given_hazards
 
 ESTIMATE = "The POS is an estimate of what the planner optimised would find."
@@ -50,7 +55,7 @@ def rank_launch_sites(
     Sites under trees or wires, on steep ground, in water or in a zone are left out. A warning says which of your own.
 
     Args:
-        scenarios: The map, or several for the bases of a district. A base adds nothing for one out of its reach.
+        scenarios: The map, or several for the bases of a district. `rank_bases` takes a district's index too.
         mission: The team, as for `plan_paths`. Its launch points do not count.
         candidates: Your own points, as a frame, a file, or x and y in the first scenario's CRS. Without them, the
             sites lie along the roads and tracks, at least 250 m apart.
@@ -70,11 +75,69 @@ def rank_launch_sites(
         >>> sites["rank"].head(3).tolist()
         [1, 2, 3]
     """
-    listed: list[Any] = list(scenarios) if isinstance(scenarios, list | tuple) else [scenarios]
+    listed: Any = scenarios if isinstance(scenarios, list | tuple) else [scenarios]
+    sites, _ = rank_bases(
+        listed, mission, candidates, weights=weights, no_fly=no_fly, within=within, hazards=hazards, feedback=feedback
+    )
+    return sites
+
+
+def rank_bases(
+    district: Scenario | Sequence[Scenario] | District | Layer,
+    mission: Mission | None = None,
+    candidates: Points | None = None,
+    *,
+    weight_field: str | None = None,
+    weights: Sequence[float] | str | None = None,
+    size: str | None = None,
+    no_fly: GivenZones | Files = None,
+    within: Polygons | Files = None,
+    hazards: GivenHazards | None = None,
+    feedback: Feedback = DEFAULT_FEEDBACK,
+) -> tuple[gpd.GeoDataFrame, gpd.GeoDataFrame]:
+    """Rank the bases of a district, and name the best one for each of its scenarios.
+
+    Args:
+        district: The index of `build_district` or some of its rows, its file or its folder; or a list of scenarios.
+        mission: The team, as for `plan_paths`. Its launch points do not count.
+        candidates: Your own points, as for `rank_launch_sites`. Without them, the sites lie along the roads.
+        weight_field: The field of the index that says how likely each scenario is, in proportion.
+        weights: In its place, a number for each scenario. Without either, all are equally likely.
+        size: The ring to which the scenarios of an index are cut.
+        no_fly: Polygons that no line may enter.
+        within: Polygons outside which nothing counts.
+        hazards: Hazards beside the scenarios' own, as for `plan_paths`.
+        feedback: Where messages and progress go.
+
+    Returns:
+        The sites as `rank_launch_sites` gives them, and a point for each scenario at its best base. That has the
+        base's position in `launch`, its `rank` and any name in `base`, the POS from it in `probability`, the POS from
+        the district's best base in `from_rank_1`, and the fields of the index. A scenario that no base reaches has no
+        point.
+
+    Example:
+        >>> sites, bases = rank_bases([load_scenario("steg"), load_scenario("steg", size="small")])
+        >>> bool((bases["probability"] >= bases["from_rank_1"]).all())
+        True
+    """
+    if isinstance(district, District | gpd.GeoDataFrame | str | PathLike):
+        index = District.of(district)
+        if weight_field and weights:
+            raise InputError("Both weights and a weight field are given. Leave one out.", "weights")
+        weights = index.weights(weight_field) if weight_field else weights
+        listed: list[Any] = index.scenarios(size, feedback.part(0, 0.1))
+        fields = index.fields.drop(columns="fid", errors="ignore")
+        feedback = feedback.part(0.1, 1)
+    elif weight_field:
+        raise InputError("A weight field is given, but no district. Give its index, or weights.", "weight_field")
+    else:
+        listed = list(district) if isinstance(district, list | tuple) else [district]
+        names = [scenario_of(each, "scenarios").name or str(number) for number, each in enumerate(listed, start=1)]
+        fields = pd.DataFrame({"name": names})
     if not listed:
-        raise InputError("There is no scenario. Give at least one.", "scenarios")
+        raise InputError("There is no scenario. Give at least one, or a district.", "scenarios")
     shares = _shares(weights, len(listed))
-    maps = [with_given_hazards(scenario_of(each, "scenarios"), hazards, feedback) for each in listed]
+    maps = [with_given_hazards(each, hazards, feedback) for each in listed]
     team = team_to_estimate(mission_or_default(mission))
     check_plannable(team)
     for scenario in maps:
@@ -83,17 +146,52 @@ def rank_launch_sites(
     if any(each.landscape.hazards is None for each in maps) and any(each.is_aircraft for each in team):
         feedback.warn("The map's hazards are not known, so a site may lie under a wire. Add them to the scenario.")
     own = points_of(candidates, maps[0].crs, "candidates")
-    return ranked_sites(
+    sites, found = ranked_sites(
         maps, shares, team, own, _zones(no_fly, feedback), polygons_of(within, "within", feedback), feedback
     )
+    return sites, _best_bases(sites, found, fields, feedback)
 
 
-def describe_sites(sites: gpd.GeoDataFrame) -> list[str]:
-    """Return the best of some ranked sites as lines of a fixed-width table."""
+def scenarios_to_rank(maps: Sequence[Scenario], district: District | Layer | None) -> Sequence[Scenario] | District:
+    """Return the maps or the district, of which a front end takes either, and refuse both at once."""
+    if district is None:
+        return maps
+    if maps:
+        raise InputError("Both a map and a district are given. Leave one out.", "district")
+    return District.of(district)
+
+
+def _best_bases(sites: gpd.GeoDataFrame, found: Floats, fields: pd.DataFrame, feedback: Feedback) -> gpd.GeoDataFrame:
+    """Return the best of the ranked sites for each scenario, whose POS from each site is a row of `found`."""
+    is_reached = found.any(axis=1)
+    if not is_reached.all():
+        names = "”, “".join(map(str, fields["name"][~is_reached]))
+        feedback.warn(f"No base reaches “{names}”. Give a candidate nearer to it.")
+    best = sites.reindex(np.where(is_reached, found.argmax(axis=1), -1)).reset_index(drop=True)
+    name_field = field_named(sites, "name")
+    figures = {
+        "name": fields["name"],
+        "base": best[name_field].map(label_of) if name_field else "",
+        "launch": best["launch"],
+        "rank": best["rank"].astype("Int64"),
+        "probability": found.max(axis=1),
+        "from_rank_1": found[:, 0],
+    }
+    table = with_own_fields(pd.DataFrame(figures), fields.drop(columns="name"))
+    return gpd.GeoDataFrame(table, geometry=best.geometry.to_numpy(), crs=sites.crs)
+
+
+def describe_sites(sites: gpd.GeoDataFrame, bases: gpd.GeoDataFrame) -> list[str]:
+    """Return the best of some ranked sites, and of several scenarios each one's base, as lines of a fixed width."""
     best = sites.head(_LISTED)
     rows = zip(best["rank"], best["probability"], best["launch"], strict=True)
-    lines = [f"{rank:>4}  {probability:>6.2%}  {launch}" for rank, probability, launch in rows]
-    return ["Rank     POS  Launch point", *lines, ESTIMATE]
+    lines = ["Rank     POS  Launch point"]
+    lines += [f"{rank:>4}  {probability:>6.2%}  {launch}" for rank, probability, launch in rows]
+    if len(bases) > 1:
+        lines.append("The best for each scenario, with its POS there:")
+        for row in bases[bases["probability"] > 0].to_dict("records"):
+            lines.append(f"{row['rank']:>4}  {row['probability']:>6.2%}  {row['launch']}  {row['name']}")
+    return [*lines, ESTIMATE]
 
 
 def launch_reach(

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from datetime import datetime
 from os import PathLike
 from typing import Any
@@ -11,16 +12,19 @@ from typing import Any
 import geopandas as gpd
 
 from ..files.rasters.sources import Rasters
+from ..geo.projection import to_xy
 from ..geo.shapes import Polygons
 from ..landscape.hazards import all_hazards
 from ..operation.explanation import Explanation, explain
 from ..operation.operation import Operation
+from ..probability.feature_record import OWN_PROFILE, records_in
 from ..probability.scenario import Scenario
 from ..probability.settings import MapSettings
 from ..values.errors import InputError
 from ..values.feedback import DEFAULT_FEEDBACK, SILENT, Feedback
+from ..values.vocabulary import SIZES
 from . import building
-from .arguments import File, Files, Hypotheses, Layer, Layers, OsmData, Place, position_of, scenario_of
+from .arguments import File, Files, Hypotheses, Layer, Layers, OsmData, Place, named_layers, position_of, scenario_of
 from .building import Servers, Sources
 from .hazards import GivenHazards
 from .map_request import MapRequest
@@ -195,14 +199,63 @@ def extract_features(ipp: Place | None, *, feedback: Feedback = DEFAULT_FEEDBACK
 
 
 def map_from_features(
-    features: Layer, ipp: Place | None, *, name: str = "features", feedback: Feedback = DEFAULT_FEEDBACK, **options: Any
+    features: Layer,
+    ipp: Place | None = None,
+    *,
+    name: str = "features",
+    feedback: Feedback = DEFAULT_FEEDBACK,
+    **options: Any,
 ) -> Scenario:
     """Return the map of a feature layer, which is the second half of `build_scenario` and takes its `options`.
 
     The layer is the only map data, and may have been edited. `name` stands for it in messages and in the map's record.
+    The IPP, the subject, the climate, the terrain and the size that it was extracted for count unless they are given.
     """
-    options |= {"use_osm": False, "layers": {name: features}}
-    return building.make_map_of_features(*_settings_and_sources(ipp, options, feedback), feedback)
+    layers = named_layers({name: features})
+    options |= {"use_osm": False, "layers": layers, "ipp": ipp}
+    records = records_in(layers[0][1])
+    remembered = _remembered(records, options)
+    if ipp is None and not options.get("site") and "ipp" not in remembered:
+        raise InputError("There is no IPP, and the features record none. Give it, like “47.11, 9.58”.", "ipp")
+    options |= remembered
+    settings, sources = _settings_and_sources(options.pop("ipp"), options, feedback)
+    if settings.size is None and settings.boundary is None:
+        settings = replace(settings, size=_remembered_size(records, settings))
+    return building.make_map_of_features(settings, sources, feedback)
+
+
+def _remembered(records: Sequence[Mapping[str, str]], given: Mapping[str, Any]) -> dict[str, str]:
+    """Return the keywords that a feature layer records and that are not given. Records that differ are refused."""
+    keys = [] if given.get("site") else [key for key in ("ipp", "terrain", "climate") if given.get(key) is None]
+    subjects = {record.get("subject") for record in records}
+    if not given.get("profile") and (given.get("subject") is None or subjects == {given["subject"]}):
+        keys += [key for key in ("subject", "radii_km", "weights") if not given.get(key)]
+    if given.get("weights_file") and "weights" in keys:
+        keys.remove("weights")
+    remembered = {}
+    for key in keys:
+        values = sorted({record[key] for record in records if key in record})
+        if len(values) > 1:
+            raise InputError(f"Some features were made for “{values[0]}”, and others for “{values[1]}”. Give one.", key)
+        if values:
+            remembered[key] = values[0]
+    if remembered.get("subject") == OWN_PROFILE:
+        raise InputError(
+            "The features were made for a profile that they do not hold. Give it, or a subject.", "profile"
+        )
+    return remembered
+
+
+def _remembered_size(records: Sequence[Mapping[str, str]], settings: MapSettings) -> str | None:
+    """Return the size that a feature layer records, unless another IPP or subject puts that ring beyond the layer."""
+    extents = {(each["ipp"], each.get("size", ""), each.get("radius_m", "")) for each in records}
+    if len(extents) != 1:
+        return None
+    ipp, size, radius_m = extents.pop()
+    if size not in SIZES or not radius_m.isdecimal():
+        return None
+    moved_m = math.dist(to_xy(position_of(ipp, "features", SILENT), settings.crs), settings.ipp_xy)
+    return size if moved_m + settings.profile.radius_m(size) <= int(radius_m) + settings.cell_m else None
 
 
 def explain_cell(scenario: Scenario, place: Place, *, feedback: Feedback = DEFAULT_FEEDBACK) -> Explanation:

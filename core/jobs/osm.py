@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from pathlib import Path
 
 import geopandas as gpd
@@ -14,8 +14,9 @@ import pandas as pd
 import shapely
 import shapely.affinity
 
-from ..files.osm.elements import covered_areas, elements_of_frames, extents_of, read_elements
+from ..files.osm.elements import covered_areas, elements_of_frames, extents_of, is_large_file, read_elements
 from ..files.osm.overpass import enclosing_query, features_query, hazards_query, open_reply
+from ..files.osm.pbf import Bounds
 from ..files.osm.source import OsmSource, open_osm
 from ..files.rasters.elevation_sources import SURROUNDINGS_M
 from ..geo.arrays import Floats, Geometries
@@ -29,12 +30,14 @@ from ..probability.origin import Origin
 from ..probability.settings import MapSettings
 from ..values.errors import InputError
 from ..values.feedback import Feedback
+from ..values.position import Position
 from ..values.product import OSM_CREDIT
 from ..values.server import Server, Transport
 from ..values.vocabulary import SEA
 
 _FULLY_COVERED = 0.995
 _NO_CLASSES = TagTable("none", ())
+_READ_TOGETHER_DEG = 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +51,53 @@ class Mapped:
     origin: Origin
     settings: MapSettings
     hazards: Hazards | None
+
+
+class OsmReader:
+    """A reader keeps what it has read of one file with one tag table, for the maps around all of its `ipps`.
+
+    The file is opened when the first map needs it, and stays open until `stack` closes.
+    """
+
+    def __init__(self, path: Path, stack: ExitStack, ipps: Sequence[Position] = ()) -> None:
+        self._path = path
+        self._stack = stack
+        self._lon_lat = np.array([(ipp.lon, ipp.lat) for ipp in ipps]).reshape(-1, 2)
+        self._source: OsmSource | None = None
+        self._covered: tuple[shapely.Geometry, shapely.Geometry] | None = None
+        self._read: tuple[shapely.Polygon, gpd.GeoDataFrame] | None = None
+
+    def source(self, feedback: Feedback) -> OsmSource:
+        """Return the opened file."""
+        if self._source is None:
+            opened = self._stack.enter_context(open_osm(self._path, feedback))
+            if len(self._lon_lat) > 1:
+                read = opened.read_multipolygons
+                opened = replace(opened, read_multipolygons=cache(lambda: list(read())))
+            self._source = opened
+        return self._source
+
+    def covered_areas(self, near: Bounds, feedback: Feedback) -> tuple[shapely.Geometry, shapely.Geometry]:
+        """Return the areas that the file probably and at most covers. Only a large file's depend on the place."""
+        if self._covered is None or is_large_file(self.source(feedback)):
+            self._covered = covered_areas(self.source(feedback), near)
+        return self._covered
+
+    def elements(self, table: TagTable, box: Bounds, feedback: Feedback) -> gpd.GeoDataFrame:
+        """Return the elements that reach into a box. Those for the IPPs nearby are read along with them."""
+        if len(self._lon_lat) < 2:
+            return read_elements(self.source(feedback), table, box, feedback)
+        wanted = shapely.box(*box)
+        if self._read is None or not self._read[0].covers(wanted):
+            corners = np.reshape(box, (2, 2))
+            centre = corners.mean(axis=0)
+            nearby = self._lon_lat[np.abs(self._lon_lat - centre).max(axis=1) < _READ_TOGETHER_DEG]
+            centres = np.vstack([centre, nearby])
+            half = 1.1 * (corners[1] - centre)
+            whole = shapely.box(*(centres.min(axis=0) - half), *(centres.max(axis=0) + half))
+            self._read = whole, read_elements(self.source(feedback), table, whole.bounds, feedback)
+        elements = self._read[1]
+        return elements.iloc[np.sort(elements.sindex.query(wanted, predicate="intersects"))].reset_index(drop=True)
 
 
 def ground_around(area: shapely.Geometry) -> shapely.Polygon:
@@ -77,16 +127,16 @@ def hazards_from_server(
         return mapped_hazards(elements, ground, ground, crs)
 
 
-def shapes_from_file(path: Path, table: TagTable, settings: MapSettings, feedback: Feedback) -> Mapped:
+def shapes_from_file(reader: OsmReader, table: TagTable, settings: MapSettings, feedback: Feedback) -> Mapped:
     """Return what a file has mapped. Its hazards are known as far as it reaches."""
-    with open_osm(path, feedback) as source:
-        probably, at_most = covered_areas(source, _circle_in_degrees(settings).bounds)
-        settings, covered = _covered(source.name, probably, at_most, bool(source.boxes), settings, feedback)
-        ground = ground_around(settings.disc)
-        elements = read_elements(source, table, _to_read(ground, settings.crs).bounds, feedback)
-        hazards = mapped_hazards(elements, ground, _part_within(ground, settings.crs, probably), settings.crs)
-        elements = _reaching(elements, _circle_in_degrees(settings))
-        return Mapped(*_shapes([source], elements, path.name, table, settings, covered, feedback), settings, hazards)
+    source = reader.source(feedback)
+    probably, at_most = reader.covered_areas(_circle_in_degrees(settings).bounds, feedback)
+    settings, covered = _covered(source.name, probably, at_most, bool(source.boxes), settings, feedback)
+    ground = ground_around(settings.disc)
+    elements = reader.elements(table, _to_read(ground, settings.crs).bounds, feedback)
+    hazards = mapped_hazards(elements, ground, _part_within(ground, settings.crs, probably), settings.crs)
+    elements = _reaching(elements, _circle_in_degrees(settings))
+    return Mapped(*_shapes([source], elements, source.name, table, settings, covered, feedback), settings, hazards)
 
 
 def shapes_from_frames(

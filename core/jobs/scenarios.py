@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -19,15 +21,21 @@ from ..files.folders.layout import (
     MAP_FILE,
     POINTS_LAYER,
     REACH_LAYER,
+    features_file_of,
 )
 from ..files.folders.sarenv_folder import save_sarenv_folder
 from ..files.rasters.canopy_sources import CanopySource
 from ..files.rasters.elevation_sources import ElevationSource
 from ..files.rasters.probability_raster import write_map
 from ..files.rasters.sources import Rasters
+from ..files.vectors.geopackage import other_layers
+from ..files.vectors.vector import geometry_types, read_layer, write_layer
+from ..geo.projection import to_xy
 from ..landscape.features import no_features
 from ..operation.operation import Operation
+from ..probability.feature_record import records_in
 from ..probability.scenario import Scenario
+from ..reports import styles
 from ..values.errors import InputError
 from ..values.feedback import DEFAULT_FEEDBACK, SILENT, Feedback
 from ..values.parameters.maps import FOLDER_FORMAT
@@ -37,6 +45,8 @@ from .arguments import File, Place, named_path, position_of
 from .building import Servers
 from .hazards import GivenHazards, HazardSources, with_given_hazards
 from .outputs import Staging, input_files, staged_outputs
+
+_FEATURES_OF_MAP = "features_of_map"
 
 
 def load_scenario(
@@ -93,7 +103,27 @@ def load_scenario(
         new_canopy=new_canopy,
         feedback=feedback,
     )
+    if (beside := features_file_of(Path(source).expanduser())).is_file():
+        scenario = replace(scenario, feature_source=partial(_features_beside, beside.absolute(), scenario))
     return with_given_hazards(scenario, hazards, feedback, servers.download_hazards)
+
+
+def save_features_beside(scenario: Scenario, map_file: File, staging: Staging, feedback: Feedback) -> None:
+    """Stage a scenario's features beside a map outside a folder. A file of the user's own there is never touched."""
+    file = features_file_of(named_path(map_file))
+    if other_layers(file, [_FEATURES_OF_MAP]):
+        feedback.warn(f"“{file}” holds other layers, so the map is saved without its features. Rename that file.")
+    else:
+        write_layer(features_or_empty(scenario), staging.path_for(file), _FEATURES_OF_MAP, styles.features())
+
+
+def _features_beside(file: Path, scenario: Scenario) -> gpd.GeoDataFrame | None:
+    """Return a scenario's own features, or else those in a file beside its map, if they were made for its IPP."""
+    if scenario.features is not None or _FEATURES_OF_MAP not in geometry_types(file):
+        return scenario.features
+    features = read_layer(file, "Polygon", _FEATURES_OF_MAP)
+    ipps = [to_xy(position_of(record["ipp"], "scenario", SILENT), scenario.crs) for record in records_in(features)]
+    return features if any(math.dist(xy, scenario.ipp_xy) < 1 for xy in ipps) else None
 
 
 def stored_features(source: File, scenario: Scenario, feedback: Feedback) -> gpd.GeoDataFrame:

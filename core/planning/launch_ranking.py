@@ -12,7 +12,7 @@ import shapely
 from ..flight.layers.plan_fields import label_of
 from ..flight.resource import Resource
 from ..flight.zone_layers import GivenZones, as_zones
-from ..geo.arrays import Floats
+from ..geo.arrays import Bools, Floats
 from ..geo.projection import WGS84, reproject, transformer
 from ..geo.shapes import Polygons, as_polygon
 from ..landscape.features import field_named
@@ -26,9 +26,12 @@ from .light import team_to_plan_for
 
 MOST_CANDIDATES = 20_000
 _OUT_OF_REACH = "out of reach of the search area"
+_MOST_FOR_ALL = 1_200
+_SPREAD_M = 750.0
 _BATCH = 50
 _CHECKED = 5
 _MOST_CHECKS = 12
+_MOST_OWN_CHECKS = 4
 _MOST_NAMES = 10
 
 
@@ -40,13 +43,17 @@ def ranked_sites(
     no_fly: GivenZones,
     within: Polygons,
     feedback: Feedback,
-) -> gpd.GeoDataFrame:
-    """Return the fit candidates, or else places along the roads, the best first and in the first scenario's CRS."""
+) -> tuple[gpd.GeoDataFrame, Floats]:
+    """Return the fit candidates, or else places along the roads, the best first and in the first scenario's CRS.
+
+    Each scenario's own best site is among them. The array has the POS from each, with a row for each scenario.
+    """
     crs, count = scenarios[0].crs, len(scenarios)
     feedback = feedback.without_repeats()
     grounds = [_ground_of(scenario, scenarios, team, no_fly, feedback) for scenario in scenarios]
     if candidates is None:
-        xy = np.concatenate([_moved(each.along_roads(), each.scenario.crs, crs) for each in grounds])
+        xy = _along_roads(grounds, within, feedback.part(0, 0.5 if count > 1 else 0))
+        feedback = feedback.part(0.5 if count > 1 else 0, 1)
         sites = gpd.GeoDataFrame(geometry=shapely.points(xy), crs=crs)
         if sites.empty:
             raise InputError(
@@ -68,6 +75,8 @@ def ranked_sites(
         # One scenario's elevation may end before a base that serves another.
         faults = np.where((faults == "") & (each.faults != NO_ELEVATION), each.faults, faults)
 
+    for each in judged if count > 1 else ():
+        each.correct_best(faults == "")
     checked: list[int] = []
     while True:
         found = np.where(faults == "", weights @ [each.found for each in judged], 0)
@@ -79,15 +88,42 @@ def ranked_sites(
         for each in judged:
             each.correct(unchecked[0])
 
+    by_scenario = np.where(faults == "", [each.found for each in judged], 0)
+    own_best = by_scenario.argmax(axis=1)[by_scenario.any(axis=1)]
+    order = np.concatenate([order, np.setdiff1d(own_best, order)])
+    order = order[np.argsort(-found[order], kind="stable")]
+
     lacks_elevation = np.any([each.faults == NO_ELEVATION for each in judged], axis=0)
-    faults = np.where((faults == "") & (found == 0), np.where(lacks_elevation, NO_ELEVATION, _OUT_OF_REACH), faults)
+    is_left_out = (found == 0) & ~np.isin(np.arange(len(xy)), order)
+    faults = np.where((faults == "") & is_left_out, np.where(lacks_elevation, NO_ELEVATION, _OUT_OF_REACH), faults)
     if not len(order):
         reasons = "The team reaches no probability from any road" if candidates is None else _reasons(sites, faults)
         raise InputError(f"No site is fit to launch from. {reasons}. Give other candidates.", "candidates")
     if candidates is not None and len(order) < len(sites):
         feedback.warn(f"Left out {len(sites) - len(order):,} of {len(sites):,} candidates. {_reasons(sites, faults)}.")
     feedback.progress(1)
-    return _with_ranks(sites.iloc[order], found[order])
+    return _with_ranks(sites.iloc[order], found[order]), by_scenario[:, order]
+
+
+def _along_roads(grounds: Sequence[LaunchGround], within: Polygons, feedback: Feedback) -> Floats:
+    """Return the places to try along the roads of all scenarios, in the first one's CRS.
+
+    Each will be judged on every scenario. So of many, only each scenario's best are kept, and its next best spread out.
+    """
+    crs = grounds[0].scenario.crs
+    places = [each.along_roads() for each in grounds]
+    moved = [_moved(xy, each.scenario.crs, crs) for xy, each in zip(places, grounds, strict=True)]
+    if sum(map(len, places)) <= _MOST_FOR_ALL:
+        return np.concatenate(moved)
+    best, others, found_of_others = [], [], []
+    for done, (ground, own, xy) in enumerate(zip(grounds, places, moved, strict=True)):
+        found = _Judged(ground, own, within, feedback.part(done / len(grounds), (done + 1) / len(grounds))).found
+        best.append(xy[different_places(xy, found, APART_M)[:_CHECKED]] if len(xy) else xy)
+        others.append(xy)
+        found_of_others.append(found)
+    xy = np.concatenate(others)
+    spread = different_places(xy, np.concatenate(found_of_others), _SPREAD_M)
+    return np.unique(np.concatenate([*best, xy[spread]]), axis=0)
 
 
 def single_points(layer: gpd.GeoDataFrame, crs: str, feedback: Feedback) -> gpd.GeoDataFrame:
@@ -135,6 +171,7 @@ class _Judged:
             area = None if within is None else as_polygon(within, scenario.crs, feedback)
         self._estimator = LaunchEstimator(scenario, ground.team, xy[fit], ground.zones, area)
         self.found = np.zeros(len(xy))
+        self._checked: set[int] = set()
         for first in range(0, len(fit), _BATCH):
             feedback.progress(first / len(fit))
             batch = fit[first : first + _BATCH]
@@ -143,8 +180,14 @@ class _Judged:
     def correct(self, index: int) -> None:
         """Lower a site's figure if the planners' own ground holds much less than the estimate took."""
         start = (self._xy[index, 0], self._xy[index, 1])
-        if self.found[index] and self._estimator.correct(self._kinds, start):
+        if self.found[index] and index not in self._checked and self._estimator.correct(self._kinds, start):
             self.found[index] = self._estimator.from_own(self._kinds, [start] * len(self._kinds))
+        self._checked.add(index)
+
+    def correct_best(self, is_fit: Bools) -> None:
+        """Correct the best of the fit sites, and then any that takes its place."""
+        for _ in range(_MOST_OWN_CHECKS):
+            self.correct(int(np.where(is_fit, self.found, 0).argmax()))
 
 
 def _moved(xy: Floats, source: str, target: str) -> Floats:

@@ -141,8 +141,17 @@ def categories(field: str, listed: Iterable[Category]) -> str:
     return tag("renderer-v2", *children, type="categorizedSymbol", attr=field)
 
 
-def labels(placement: str, expression: str = '"label"', lettering: Lettering = _BOLD, nearer_than: int = 0) -> str:
-    """Return labels with a white halo. They show at all scales, or only when the map is `nearer_than` 1 : that."""
+def labels(
+    placement: str,
+    expression: str = '"label"',
+    lettering: Lettering = _BOLD,
+    nearer_than: int = 0,
+    is_obstacle: bool = False,
+) -> str:
+    """Return labels with a white halo. They show at all scales, or only when the map is `nearer_than` 1 : that.
+
+    Labels avoid the features of a layer that `is_obstacle`.
+    """
     halo = tag(
         "text-buffer", bufferDraw=1, bufferSize=lettering.halo_mm, bufferColor="255,255,255,255", bufferOpacity=0.9
     )
@@ -157,7 +166,12 @@ def labels(placement: str, expression: str = '"label"', lettering: Lettering = _
         textOpacity=1,
     )
     rendering = tag(
-        "rendering", drawLabels=1, mergeLines=1, obstacle=0, scaleVisibility=int(nearer_than > 0), scaleMax=nearer_than
+        "rendering",
+        drawLabels=1,
+        mergeLines=1,
+        obstacle=int(is_obstacle),
+        scaleVisibility=int(nearer_than > 0),
+        scaleMax=nearer_than,
     )
     return tag("labeling", tag("settings", text, placement, rendering), type="simple")
 

@@ -92,9 +92,11 @@ def launch_sites() -> str:
     """Return a style that marks the best five of the ranked sites with their rank and POS, and the rest with dots."""
     best = Category("best", "The best sites", qml.dot(_LAUNCH_COLOUR, "#ffffff", 4.6, "triangle"))
     other = Category("other", "Other sites", qml.dot(_LAUNCH_COLOUR, "#ffffff", 1.8))
-    label = """if("rank" <= 5, concat("rank", '. ', format_number(100 * "probability", 1), '%'), NULL)"""
+    label = """if("rank" <= 5, concat('Site ', "rank", ': POS ', format_number(100 * "probability", 1), '%'), NULL)"""
     renderer = qml.categories("""if("rank" <= 5, 'best', 'other')""", [best, other])
-    return qml.document(renderer, qml.labels(qml.tag("placement", placement=0, dist=2.5), label))
+    # Labels keep clear of their own mark's outline, and prefer places where no other site is.
+    beside_mark = qml.tag("placement", placement=6, offsetType=1, dist=1, maximumDistance=8, maximumDistanceUnit="MM")
+    return qml.document(renderer, qml.labels(beside_mark, label, is_obstacle=True))
 
 
 def launch_reach() -> str:

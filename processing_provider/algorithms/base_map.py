@@ -10,7 +10,7 @@ from qgis.core import QgsProcessingParameterRasterDestination
 from ...core.values.feedback import Feedback
 from ...core.values.parameters import maps
 from ..parameters import map_parameters
-from ..parameters.definitions import LINES, POLYGONS, Parameter, from_table, helped, sink
+from ..parameters.definitions import ANY_GEOMETRY, LINES, POLYGONS, Parameter, from_table, helped, sink, source
 from ..resources import tr
 from ..runtime.base import About, Algorithm
 
@@ -25,7 +25,7 @@ class BaseMap(Algorithm):
             id="basemap",
             title=tr("Base map"),
             group="scenario",
-            shown="MAP",
+            shown="MAP FEATURES",
             tags=tr("landmarks,hillshade,contours,roads,trails,streams,names,offline,topographic"),
             help=tr(
                 "Draws a map to find your way by, from a scenario's own data and with no network.\n\n"
@@ -37,6 +37,8 @@ class BaseMap(Algorithm):
 
     def define(self) -> Iterator[Parameter]:
         yield from from_table(maps.MAP)
+        help = tr("For a map from Probability map. One from Build scenario brings its own.")
+        yield source("FEATURES", tr("Features"), ANY_GEOMETRY, help, optional=True)
         yield from map_parameters.ipp_of_raster()
         yield sink("LINES", tr("Roads, trails and streams"), LINES, tr("With their class and name."))
         yield sink("AREAS", tr("Land cover and buildings"), POLYGONS, tr("With their class and name."))
@@ -50,7 +52,7 @@ class BaseMap(Algorithm):
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
         from ...core.jobs.base_maps import base_map_of
 
-        scenario = inputs.scenario(feedback)
+        scenario = inputs.scenario_to_plan_on(feedback)
         base_map = base_map_of(scenario, feedback)
         (areas, areas_style), (contours, contours_style), (lines, lines_style), *_ = base_map.layers.values()
         outputs.layer("AREAS", areas, "MultiPolygon", tr("Land cover and buildings"), areas_style)

@@ -56,7 +56,7 @@ class BuildScenario(Algorithm):
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
         from ...core.jobs.maps import build_scenario
-        from ...core.jobs.scenarios import save_scenario
+        from ...core.jobs.scenarios import save_features_beside, save_scenario
 
         scenario = build_scenario(
             **inputs.map_settings(),
@@ -73,5 +73,6 @@ class BuildScenario(Algorithm):
             feedback=feedback,
         )
         outputs.scenario(scenario)
+        save_features_beside(scenario, outputs.results["MAP"], outputs.staging, feedback)
         if folder := outputs.scenario_folder():
             save_scenario(scenario, folder, staging=outputs.staging, feedback=feedback)

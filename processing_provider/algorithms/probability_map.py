@@ -30,7 +30,9 @@ class ProbabilityMap(Algorithm):
                 "Turns classed features into a raster of where the person may be.\n\n"
                 "A cell's value is the probability that the person is in it. What the sum lacks to 1 lies outside "
                 "the map. Where classes overlap, the highest weight wins. The log gives the probability inside each "
-                "ring and per class."
+                "ring and per class.\n\n"
+                "Features from Extract features or Build scenario bring their IPP, subject, climate, terrain and size. "
+                "Give one of those only to overrule it."
             ),
         )
 
@@ -39,10 +41,10 @@ class ProbabilityMap(Algorithm):
             "FEATURES",
             tr("Features"),
             ANY_GEOMETRY,
-            tr("The output of Extract features for this IPP and size, or any layer with a field “class”."),
+            tr("The output of Extract features, or any layer with a field “class”."),
         )
         yield from map_parameters.ipp()
-        yield from map_parameters.map_settings()
+        yield from map(_as_recorded, map_parameters.map_settings())
         yield from from_table(*case.DIRECTION)
         yield from map_parameters.clues_and_time()
         yield from from_table(*case.COUNTED_TO)
@@ -59,7 +61,7 @@ class ProbabilityMap(Algorithm):
         from ...core.jobs.maps import map_from_features
 
         scenario = map_from_features(
-            **inputs.map_settings(),
+            **inputs.map_settings(needs_ipp=False),
             **inputs.case(case.DIRECTION),
             **inputs.values(case.COUNTED_TO),
             name=inputs.source_name("FEATURES"),
@@ -76,3 +78,11 @@ class ProbabilityMap(Algorithm):
         outputs.hazards(scenario)
         outputs.case(scenario)
         outputs.values(MAP_PROBABILITY=scenario.total)
+
+
+def _as_recorded(parameter: Parameter) -> Parameter:
+    """Return a parameter, with a title that says so if the features give it where it is empty."""
+    recorded = {each.key.upper(): each for each in (maps.SUBJECT, maps.CLIMATE, maps.TERRAIN, maps.SIZE)}
+    if declared := recorded.get(parameter.name()):
+        parameter.setDescription(tr("{} (empty: as the features record)").format(tr(declared.title)))
+    return parameter

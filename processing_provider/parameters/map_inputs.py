@@ -14,6 +14,7 @@ from qgis.core import QgsProcessingUtils
 from ...core import Scenario
 from ...core.jobs.arguments import position_of
 from ...core.jobs.building import Servers
+from ...core.jobs.district_index import District
 from ...core.jobs.layers import places_in
 from ...core.jobs.scenarios import load_scenario
 from ...core.values.errors import InputError, blaming
@@ -37,10 +38,19 @@ class MapInputs(LayerInputs):
         is_temporary = Path(self._run.thread.call(QgsProcessingUtils.tempFolder)) in Path(source).parents
         return replace(scenario, name="") if is_temporary else scenario
 
-    def map_settings(self) -> dict[str, Any]:
+    def district(self) -> District | None:
+        """Return the features of the layer DISTRICT with their file, or None if none is given."""
+        return District(self.frame("DISTRICT"), self._file_behind("DISTRICT")) if self.is_given("DISTRICT") else None
+
+    def _file_behind(self, key: str) -> Path | None:
+        """Return the file of a parameter's layer, or None if it has none."""
+        file = self._layer_file(key)
+        return None if file is None else file.path
+
+    def map_settings(self, needs_ipp: bool = True) -> dict[str, Any]:
         """Return the IPP or the site, the profile, the extent and the model."""
         ipp, site = self._ipp(), self._site()
-        if ipp is None and site is None:
+        if needs_ipp and ipp is None and site is None:
             raise InputError(
                 "There is no IPP. Type it with the latitude first, like “47.11, 9.58”. A click on the map and a layer "
                 "are under Advanced Parameters.",
@@ -130,9 +140,11 @@ class MapInputs(LayerInputs):
         return None if site == maps.NO_SITE else site
 
     def _places(self, key: str) -> Path | gpd.GeoDataFrame | None:
-        """Return the layer of clues or hypotheses, or the file of a table that QGIS has opened without geometry."""
-        if not self.is_given(key):
-            return None
+        """Return the clues or the hypotheses, or None if none are given."""
+        return self.points_or_table(key) if self.is_given(key) else None
+
+    def points_or_table(self, key: str) -> Path | gpd.GeoDataFrame:
+        """Return a layer of places, or the file of a table that QGIS has opened without geometry."""
         with blaming(key):
             return places_in(self.frame(key), self._layer_file(key))
 

@@ -67,6 +67,7 @@ def test_it_reports_progress_and_writes_its_files(name, working, tmp_path):
     assert progress[-1] == 100
     assert all(type(value) in (int, float, str, bool, type(None)) for value in results.values())
     outputs.pop("MARKED_PERSONS", None)  # needs persons
+    outputs.pop("BASES", None)  # needs several scenarios
     for key in ("RADIO_SHADOW", "HILLSHADE"):  # need elevation
         outputs.pop(key, None)
     for key in ("REACH", "HYPOTHESIS_POINTS", "HYPOTHESIS_AREAS"):  # need a time missing, or a clue
@@ -87,7 +88,7 @@ def test_cancelling_keeps_the_earlier_outputs(name, at_percent, working, tmp_pat
     feedback = QgsProcessingFeedback()
     feedback.progressChanged.connect(lambda percent: percent >= at_percent and feedback.cancel())
     assert not any(run(name, working[name] | outputs, feedback).values())
-    if name in ("builddataset", "runbenchmark"):
+    if name in ("builddataset", "builddistrict", "runbenchmark"):
         # These keep their progress, so as to resume, but give no results.
         assert not [path for path in tmp_path.rglob("*") if path.suffix in (".csv", ".html")]
     else:

@@ -26,6 +26,12 @@ def working_parameters(steg):
     small_ring = f"{steg / 'scenario.gpkg'}|layername=rings|subset=size = 'small'"
     return {
         "buildscenario": place | {"OSM_FILE": str(sample.OSM_FILE)},
+        "builddistrict": {
+            "POINTS": f"{steg / 'scenario.gpkg'}|layername=ipp",
+            "OSM_FILE": str(sample.OSM_FILE),
+            "SUBJECT": "dementia",
+            "SIZE": "small",
+        },
         "extractfeatures": place | {"OSM_FILE": str(sample.OSM_FILE)},
         "probabilitymap": place | {"FEATURES": f"{steg / 'scenario.gpkg'}|layername=features"},
         "explaincell": raster | {"PLACE": IPP},

@@ -37,6 +37,11 @@ def canopy_file_of(map_file: Path) -> Path:
     return _beside(map_file, CANOPY_FILE)
 
 
+def features_file_of(map_file: Path) -> Path:
+    """Return where the features of a map outside a scenario folder are written: NAME.features.gpkg."""
+    return map_file.parent / f"{map_file.stem}.features.gpkg"
+
+
 def history_of(map_file: Path) -> tuple[Path, Path]:
     """Return where an updated map's first version and its flights are written."""
     return _beside(map_file, FIRST_MAP_FILE), _beside(map_file, FLIGHTS_FILE)

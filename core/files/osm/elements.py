@@ -75,8 +75,7 @@ def covered_areas(source: OsmSource, near: Bounds) -> tuple[shapely.Geometry, sh
     if source.boxes:
         declared = shapely.union_all([piece for box in source.boxes for piece in _pieces(box)])
         return declared, declared
-    large_bytes = _LARGE_PBF_BYTES if source.is_pbf else _LARGE_XML_BYTES
-    is_large = source.path.stat().st_size > large_bytes
+    is_large = is_large_file(source)
     box = shapely.box(*near).buffer(_NEAR_DEGREES, join_style="mitre").bounds if is_large else None
     bounds = np.concatenate([_read(_bounds, source, layer=layer, bbox=box) for layer in _LAYERS], axis=1)
     if is_large and not bounds.size:
@@ -88,6 +87,11 @@ def covered_areas(source: OsmSource, near: Bounds) -> tuple[shapely.Geometry, sh
     if not bounds.size:
         return shapely.Polygon(), shapely.Polygon()
     return extents_of(bounds)
+
+
+def is_large_file(source: OsmSource) -> bool:
+    """Return whether a file is too large to be read whole."""
+    return source.path.stat().st_size > (_LARGE_PBF_BYTES if source.is_pbf else _LARGE_XML_BYTES)
 
 
 def extents_of(bounds: Floats) -> tuple[shapely.Geometry, shapely.Geometry]:

@@ -45,12 +45,31 @@ def layer_of_places(path: Path) -> gpd.GeoDataFrame:
     table = read_places(path, SILENT, _MOST_ROWS)
     if len(table) > _MOST_ROWS:
         raise InputError(f"“{path.name}” has over {_MOST_ROWS:,} rows. Give only those near the search.")
-    shapes = []
+    return _with_shapes(table, [_shape_in(row) for row in table.rows])
+
+
+def places_with_gaps(path: Path, most_rows: int) -> gpd.GeoDataFrame:
+    """Return a table as `layer_of_places` does, but with no geometry for a row whose place cannot be read."""
+    table = read_places(path, SILENT, most_rows)
+    shapes: list[shapely.Geometry | None] = []
     for row in table.rows:
-        place, _ = place_in(row, SILENT)
-        if place is None:
-            raise row.error(f"There is no place. Fill in {_EXPECTED}.")
-        shapes.append(shapely.Point(place.lon, place.lat) if isinstance(place, Position) else place)
+        try:
+            shapes.append(_shape_in(row))
+        except InputError:
+            shapes.append(None)
+    return _with_shapes(table, shapes)
+
+
+def _shape_in(row: Row) -> shapely.Geometry:
+    """Return a row's place as a shape in WGS 84, and refuse a row without one."""
+    place, _ = place_in(row, SILENT)
+    if place is None:
+        raise row.error(f"There is no place. Fill in {_EXPECTED}.")
+    return shapely.Point(place.lon, place.lat) if isinstance(place, Position) else place
+
+
+def _with_shapes(table: Table, shapes: list[shapely.Geometry | None]) -> gpd.GeoDataFrame:
+    """Return a layer of these shapes, with the table's columns that give no place."""
     of_places = {key for keys in PLACE_KEYS.values() for key in keys}
     columns = {key: table.column(key) for key in table.keys if key and key not in of_places}
     return gpd.GeoDataFrame(columns, geometry=shapes, crs=WGS84)
