@@ -18,7 +18,7 @@ from qgis.core import (
     QgsProcessingModelParameter,
     QgsProcessingParameters,
 )
-from qgis.PyQt.QtCore import QPointF, QSizeF
+from qgis.PyQt.QtCore import QMetaType, QPointF, QSizeF
 
 from qsarenv import classFactory
 from qsarenv.core.values.aircraft import aircraft_choices
@@ -58,7 +58,8 @@ class Model:
 
         `ask` lists the parameters that become the model's. A `given` pair names an earlier step's output.
         """
-        child = QgsProcessingModelChildAlgorithm(f"sarenv:{name.lstrip(digits)}")
+        child = QgsProcessingModelChildAlgorithm(name if ":" in name else f"sarenv:{name.lstrip(digits)}")
+        name = name.rpartition(":")[2]
         child.setChildId(name)
         child.setDescription(title or child.algorithm().displayName())
         new_keys = [key for key in ask.split() if key not in self._order]
@@ -74,7 +75,7 @@ class Model:
             output = QgsProcessingModelOutput(output_title, output_title)
             output.setChildId(name)
             output.setChildOutputName(key)
-            output.setMandatory(key == "FOLDER")  # later steps read it
+            output.setMandatory(key in ("FOLDER", "BASES"))  # later steps read it
             output.setPosition(QPointF(OUTPUTS_X, self._top + ROW * row))
             made[output_title] = output
         child.setModelOutputs(made)
@@ -140,20 +141,21 @@ def call_out() -> None:
     """Write the model of a call-out. It passes a map on as FOLDER_MAP, with its elevation, features and flights."""
     model = Model(
         "A whole call-out",
-        "Builds a map for a person with dementia, plans the drones' flights and writes their mission files. Run it "
+        "Builds a map for the missing person, plans the drones' flights and writes their mission files. Run it "
         "again with the logs to get the coverage, the gaps and the plan for the second period.",
-        advanced="OSM_FILE ELEVATION_UNIT DOWNLOAD_ELEVATION DOWNLOAD_CANOPY DRONES AIRCRAFT CAMERA BATTERY_MIN FORMAT",
+        advanced="TERRAIN DIRECTION_DEG CLUE_TEXT OSM_FILE ELEVATION ELEVATION_UNIT DOWNLOAD_ELEVATION DOWNLOAD_CANOPY "
+        "DRONES AIRCRAFT CAMERA BATTERY_MIN FORMAT",
     )
     first_map = ("1buildscenario", "FOLDER_MAP")
     first_plan = ("2planpaths", "OUTPUT")
     flown: dict[str, Any] = {"MAP": first_map, "PATHS": ("5importflights", "OUTPUT")}
-    team = "LAUNCH_TEXT NO_FLY DRONES AIRCRAFT BATTERY_MIN CAMERA"
+    team = "LAUNCH_TEXT WIND NO_FLY DRONES AIRCRAFT BATTERY_MIN CAMERA"
 
     model.step(
         "1buildscenario",
-        "IPP_TEXT DIRECTION_DEG CLUE_TEXT OSM_FILE ELEVATION ELEVATION_UNIT DOWNLOAD_ELEVATION DOWNLOAD_CANOPY",
+        "IPP_TEXT SUBJECT CLIMATE TERRAIN DIRECTION_DEG CLUE_TEXT OSM_FILE ELEVATION ELEVATION_UNIT DOWNLOAD_ELEVATION "
+        "DOWNLOAD_CANOPY",
         {"FOLDER": "First scenario", "MAP": "Probability", "HYPOTHESIS_POINTS": "Clue"},
-        SUBJECT="dementia",
     )
     model.step("2planpaths", team, {"OUTPUT": "First plan"}, "Plan the first period", MAP=first_map)
     model.step("3scorepaths", "", {"PER_DRONE": "Scores"}, MAP=first_map, PATHS=first_plan)
@@ -166,10 +168,60 @@ def call_out() -> None:
     )
     second_map = ("7updateprobability", "FOLDER_MAP")
     model.step("8planpaths", team, {"OUTPUT": "Second plan"}, "Plan the second period", MAP=second_map)
-    model.open_with(FORMAT="wpml")
+    model.open_with(FORMAT="wpml", SUBJECT="dementia")
+    model.retitle("SUBJECT", "Subject", is_optional=False)
     model.retitle("IPP_TEXT", "IPP (latitude, longitude)", is_optional=False)
     model.retitle("FILES", "Logs of the first period", is_optional=True)
     model.save("callout")
+
+
+def drone_sweep() -> None:
+    """Write the model that is run once for each number of drones. The rows of its runs can be merged."""
+    model = Model(
+        "Sweep the number of drones",
+        "Plans for one number of drones, and gives a row with the chance of finding. Run it as a batch process with a "
+        "row for each number, and merge the results.",
+    )
+    model.step("planpaths", "MAP DRONES AIRCRAFT BATTERY_MIN WIND LAUNCH_TEXT NO_FLY EFFORT", {"OUTPUT": "Paths"})
+    model.step("scorepaths", "MAP", {}, PATHS=("planpaths", "OUTPUT"))
+    figures = [("drones", "@DRONES", QMetaType.Type.Int), ("probability", 'sum("probability")', QMetaType.Type.Double)]
+    model.step(
+        "native:aggregate",
+        "",
+        {"OUTPUT": "Chance of finding"},
+        "One row for the team",
+        INPUT=("scorepaths", "PER_DRONE"),
+        GROUP_BY="NULL",
+        AGGREGATES=[
+            {"name": name, "input": expression, "aggregate": "first_value", "type": int(kind), "delimiter": ","}
+            for name, expression, kind in figures
+        ],
+    )
+    model.open_with(DRONES=2)
+    model.retitle("DRONES", "Drones", is_optional=False)
+    model.save("dronesweep")
+
+
+def district() -> None:
+    """Write the model that goes from a district's trailheads to its bases."""
+    model = Model(
+        "Trailheads to bases",
+        "Builds a scenario for each trailhead, and finds the best base for each and for the district.",
+        advanced="TERRAIN CANOPY DOWNLOAD_ELEVATION DOWNLOAD_CANOPY WEIGHT_FIELD CANDIDATES AIRCRAFT NO_FLY",
+    )
+    model.step(
+        "1builddistrict",
+        "POINTS NAME_FIELD SUBJECT CLIMATE TERRAIN SIZE OSM_FILE ELEVATION DOWNLOAD_ELEVATION CANOPY DOWNLOAD_CANOPY",
+        {"FOLDER": "District", "INDEX": "Search areas"},
+    )
+    model.step(
+        "2launchsites",
+        "WEIGHT_FIELD CANDIDATES DRONES AIRCRAFT NO_FLY",
+        {"OUTPUT": "Launch sites", "BASES": "Best bases"},
+        DISTRICT=("1builddistrict", "INDEX"),
+    )
+    model.model.parameterDefinition("WEIGHT_FIELD").setParentLayerParameterName("POINTS")
+    model.save("trailheadstobases")
 
 
 def small_models() -> None:
@@ -224,5 +276,7 @@ if __name__ == "__main__":
     FOLDER.mkdir(exist_ok=True)
     small_models()
     call_out()
+    drone_sweep()
+    district()
     plugin.unload()
     application.exitQgis()

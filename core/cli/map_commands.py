@@ -86,6 +86,7 @@ def build(options: Namespace, feedback: Feedback) -> None:
     "builddistrict",
     [
         districts.POINTS,
+        districts.NAME_FIELD,
         *districts.SETTINGS,
         maps.PROFILE,
         maps.WEIGHTS,
@@ -111,6 +112,7 @@ def district(options: Namespace, feedback: Feedback) -> None:
     index = build_district(
         options.points,
         options.out,
+        name_field=options.name_field,
         **values_of(options, [*districts.SETTINGS, maps.PROFILE, maps.WEIGHTS_FILE, maps.RASTER, maps.RASTER_ROLE]),
         **values_of(options, [maps.CANOPY, maps.CANOPY_UNIT, maps.HAZARDS]),
         **read_map_data(options),

@@ -94,7 +94,7 @@ def build_district(
         background_weight: The weight of unmapped land in the model calibrated.
         staging: A front end's staging, so that it writes the index together with its other outputs.
         feedback: Where messages and progress go.
-        **data: The keywords of `build_scenario` that name its data, such as `osm`, `elevation`, `canopy` and `hazards`.
+        data: The keywords of `build_scenario` that name its data, such as `osm`, `elevation`, `canopy` and `hazards`.
 
     Returns:
         The index, which `rank_bases` takes: each search area with its `name`, its folder in `scenario`, and the

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from qgis.core import QgsProcessingOutputNumber
+from qgis.core import QgsProcessingOutputNumber, QgsProcessingParameterField
 
 from ...core.values.feedback import Feedback
 from ...core.values.parameters import district, maps
 from ..parameters import map_parameters
-from ..parameters.definitions import POLYGONS, Parameter, folder_output, from_table, sink
+from ..parameters.definitions import POLYGONS, Parameter, folder_output, from_table, help_of, helped, sink, title_of
 from ..resources import tr
 from ..runtime.base import About, Algorithm
 
@@ -37,7 +37,10 @@ class BuildDistrict(Algorithm):
         )
 
     def define(self) -> Iterator[Parameter]:
-        yield from from_table(district.POINTS, *district.SETTINGS, maps.PROFILE, maps.WEIGHTS, maps.WEIGHTS_FILE)
+        yield from from_table(district.POINTS)
+        field = QgsProcessingParameterField("NAME_FIELD", title_of(district.NAME_FIELD), None, "POINTS", optional=True)
+        yield helped(field, help_of(district.NAME_FIELD))
+        yield from from_table(*district.SETTINGS, maps.PROFILE, maps.WEIGHTS, maps.WEIGHTS_FILE)
         yield from map_parameters.osm_data()
         yield from map_parameters.own_layers()
         yield from map_parameters.hazards()
@@ -56,7 +59,7 @@ class BuildDistrict(Algorithm):
         index = build_district(
             points,
             outputs.path("FOLDER"),
-            **inputs.values([*district.SETTINGS, maps.WEIGHTS]),
+            **inputs.values([district.NAME_FIELD, *district.SETTINGS, maps.WEIGHTS]),
             profile=inputs.path("PROFILE"),
             weights_file=inputs.path("WEIGHTS_FILE"),
             **inputs.osm_data(),

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from qgis.core import QgsProcessingOutputNumber, QgsProcessingOutputString
+from qgis.core import QgsProcessingOutputNumber, QgsProcessingOutputString, QgsProcessingParameterField
 
 from ...core.values.feedback import Feedback
 from ...core.values.parameters import district, launch, maps, planning
 from ..parameters import flight_parameters, map_parameters
-from ..parameters.definitions import POINTS, Parameter, from_table, sink
+from ..parameters.definitions import POINTS, Parameter, from_table, help_of, helped, sink, title_of
 from ..resources import tr
 from ..runtime.base import About, Algorithm
 
@@ -37,7 +37,10 @@ class LaunchSites(Algorithm):
         )
 
     def define(self) -> Iterator[Parameter]:
-        yield from from_table(maps.MAP.replace(required=False), district.DISTRICT, district.WEIGHT_FIELD)
+        yield from from_table(maps.MAP.replace(required=False), district.DISTRICT)
+        title = title_of(district.WEIGHT_FIELD)
+        field = QgsProcessingParameterField("WEIGHT_FIELD", title, None, "DISTRICT", optional=True)
+        yield helped(field, help_of(district.WEIGHT_FIELD))
         yield from from_table(maps.SEARCH_SIZE, launch.CANDIDATES, launch.MORE_MAPS, launch.WEIGHTS)
         yield from flight_parameters.mission("sites")
         yield from from_table(planning.NO_FLY, planning.WITHIN)

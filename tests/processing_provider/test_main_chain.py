@@ -250,7 +250,13 @@ def test_blank_cells_of_the_batch_dialog_skip_optional_outputs(working, tmp_path
     skipped = ("FEATURES", "IPP_POINT", "HAZARD_LINES", "HAZARD_POINTS", "HAZARD_AREAS")
     blank = {key: QgsProcessingOutputLayerDefinition("") for key in skipped} | {"FOLDER": ""}
     run("buildscenario", working["buildscenario"] | outputs_in(tmp_path, "buildscenario") | blank)
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["MAP.canopy.tif", "MAP.features.gpkg", "MAP.qml", "MAP.tif", "RINGS.gpkg"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == [
+        "MAP.canopy.tif",
+        "MAP.features.gpkg",
+        "MAP.qml",
+        "MAP.tif",
+        "RINGS.gpkg",
+    ]
 
 
 @pytest.mark.slow

@@ -70,12 +70,13 @@ def test_without_logs_the_call_out_ends_with_the_mission_files(case, team, tmp_p
 def test_the_call_out_gives_what_its_algorithms_give_one_by_one(case, team, tmp_path):
     (tmp_path / "log.csv").write_text(TRACK)
     logs = {"FILES": [str(tmp_path / "log.csv")]}
-    team |= {"AIRCRAFT": "M3T"}
+    team |= {"AIRCRAFT": "M3T", "WIND": "W 4 m/s"}
+    case |= {"SUBJECT": "despondent"}
     made = run("callout", untouched("callout") | case | team | logs | outputs_in(tmp_path, "callout"))
 
     camera = {"CAMERA": "M3T-thermal"}
     team |= camera
-    built = run("buildscenario", case | {"SUBJECT": "dementia"})
+    built = run("buildscenario", case)
     first = {"MAP": f"{built['FOLDER']}/probability.tif"}
     plan = run("planpaths", first | team | {"OUTPUT": str(tmp_path / "one.gpkg")})["OUTPUT"]
     scores = run("scorepaths", first | {"PATHS": plan})["PER_DRONE"]
@@ -100,6 +101,29 @@ def test_the_call_out_gives_what_its_algorithms_give_one_by_one(case, team, tmp_
     assert remaining.origin.success > 0
     assert remaining.landscape.terrain is not None
     assert len(remaining.features) > 0
+
+
+@pytest.mark.slow
+def test_a_sweep_gives_a_row_for_each_number_of_drones(working):
+    given = {"MAP": working["planpaths"]["MAP"], "BATTERY_MIN": 4, "EFFORT": 0.1}
+    found = []
+    for drones in (1, 2):
+        results = run("dronesweep", given | {"DRONES": drones})
+        assert column(results["chance_of_finding"], "drones") == [drones]
+        found += column(results["chance_of_finding"], "probability")
+    scored = run("scorepaths", {"MAP": given["MAP"], "PATHS": results["paths"]})
+    assert 0 < found[0] < found[1] == pytest.approx(scored["PROBABILITY"], abs=1e-4)
+
+
+@pytest.mark.slow
+def test_trailheads_get_their_bases():
+    rows = [("Point (9.58 47.11)", "Chapel", 2), ("Point (9.572 47.113)", "Lake", 1)]
+    heads = memory_layer("Point?crs=EPSG:4326&field=trail:string&field=calls:integer", *rows)
+    given = {"POINTS": heads, "NAME_FIELD": "trail", "WEIGHT_FIELD": "calls", "SUBJECT": "dementia", "SIZE": "small"}
+    data = {"OSM_FILE": str(sample.OSM_FILE), "ELEVATION": [str(sample.ELEVATION_FILE)]}
+    results = run("trailheadstobases", untouched("trailheadstobases") | given | data)
+    assert column(results["best_bases"], "name") == ["Chapel", "Lake"]
+    assert set(column(results["best_bases"], "launch")) <= set(column(results["launch_sites"], "launch"))
 
 
 def waylines(folder):

@@ -4,6 +4,7 @@ import argparse
 import dataclasses
 import inspect
 
+from qgis.analysis import QgsNativeAlgorithms
 from qgis.core import Qgis, QgsApplication
 
 from qsarenv import classFactory, core
@@ -126,6 +127,7 @@ def interface():
 if __name__ == "__main__":
     application = QgsApplication([], False)
     application.initQgis()
+    application.processingRegistry().addProvider(QgsNativeAlgorithms())  # an example model has a step of theirs
     plugin = classFactory(None)
     plugin.initProcessing()
     print(*interface(), sep="\n")

@@ -22,7 +22,7 @@ NAME_FIELD = Text(
     if_empty="the field name, or else numbers",
     metavar="FIELD",
 )
-SETTINGS = (NAME_FIELD, maps.SUBJECT, maps.TERRAIN, maps.CLIMATE, maps.RADII_KM, *maps.MODELLING)
+SETTINGS = (maps.SUBJECT, maps.TERRAIN, maps.CLIMATE, maps.RADII_KM, *maps.MODELLING)
 DISTRICT = Layer(
     key="district",
     title="District",
