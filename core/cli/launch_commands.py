@@ -41,7 +41,6 @@ def launch(options: Namespace, feedback: Feedback) -> None:
     from ..jobs.outputs import input_files, save_frame, staged_outputs
     from ..jobs.scenarios import load_scenario
     from ..reports import styles
-    from ..reports.district_styles import best_bases
     from .reading import protected_files, read_mission
 
     given = [load_scenario(each, options.size, ipp=options.ipp, feedback=feedback) for each in options.scenario]
@@ -59,7 +58,7 @@ def launch(options: Namespace, feedback: Feedback) -> None:
     with staged_outputs("out", inputs) as staging:
         save_frame(sites, options.out, styles.launch_sites(), "out", staging, feedback)
         if options.bases:
-            save_frame(bases, options.bases, best_bases(), "bases", staging, feedback)
+            save_frame(bases, options.bases, styles.best_bases(), "bases", staging, feedback)
     print(*describe_sites(sites, bases), f"{len(sites):,} sites: {options.out}", sep="\n")
 
 

@@ -26,7 +26,7 @@ from ..geo.shapes import REPAIRED
 from ..landscape.features import field_named
 from ..probability.feature_record import subject_record
 from ..probability.scenario import Scenario
-from ..reports.district_styles import search_areas
+from ..reports import styles
 from ..values.errors import InputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK, SILENT, Feedback
 from ..values.file_references import reference_to, without_folders
@@ -142,7 +142,7 @@ def build_district(
     feedback.progress(1)
     with staged_outputs("folder", inputs, staging) as staging:
         write_csv(table.reindex(columns=_SUMMARY_COLUMNS), staging.path_for(target / SUMMARY_FILE))
-        save_frame(index, target / INDEX_FILE, search_areas(), "folder", staging, feedback)
+        save_frame(index, target / INDEX_FILE, styles.search_areas(), "folder", staging, feedback)
     return index
 
 
@@ -300,7 +300,7 @@ def _warn(table: pd.DataFrame, feedback: Feedback) -> None:
         for text in row["warnings"]:
             alike.setdefault(re.sub(r"\d[\d.,]*", "", text), []).append((row[SCENARIO], text))
     for (name, text), *others in alike.values():
-        more = f" The field notes of the index has the like for {len(others)} more." if others else ""
+        more = f" Likewise {len(others)} more: see the index's field notes." if others else ""
         feedback.warn(f"“{name}”: {text}{more}")
 
 

@@ -99,6 +99,19 @@ def launch_sites() -> str:
     return qml.document(renderer, qml.labels(beside_mark, label, is_obstacle=True))
 
 
+def search_areas() -> str:
+    """Return a style that draws the search areas of a district as outlines with their names."""
+    outline = Symbol("fill", [{"style": "no", "outline_color": INK, "outline_width": 0.4}])
+    return qml.document(qml.single(outline), qml.labels(qml.tag("placement", placement=0), '"name"'))
+
+
+def best_bases() -> str:
+    """Return a style that marks each scenario's best base with a square, and the scenario's name and POS."""
+    label = """concat('For ', "name", ': POS ', format_number(100 * "probability", 1), '%')"""
+    square = qml.dot(INK, "#ffffff", 3, "square")
+    return qml.document(qml.single(square), qml.labels(qml.tag("placement", placement=6, dist=3), label))
+
+
 def launch_reach() -> str:
     """Return a style that outlines the ground in reach of a launch point, and tints it faintly."""
     options = {"color": f"#1a{_LAUNCH_COLOUR[1:]}", "outline_color": _LAUNCH_COLOUR, "outline_width": 0.5}

@@ -53,7 +53,7 @@ class BuildDistrict(Algorithm):
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
         from ...core.jobs.districts import build_district, starting_points
-        from ...core.reports.district_styles import search_areas
+        from ...core.reports import styles
 
         points = starting_points(inputs.points_or_table("POINTS"))
         index = build_district(
@@ -73,5 +73,5 @@ class BuildDistrict(Algorithm):
             feedback=feedback,
         )
         feedback.info(f"{len(index)} of {len(points)} scenarios are built.")
-        outputs.layer("INDEX", index, "MultiPolygon", tr("Search areas"), search_areas())
+        outputs.layer("INDEX", index, "MultiPolygon", tr("Search areas"), styles.search_areas())
         outputs.values(BUILT=len(index), FAILED=len(points) - len(index))

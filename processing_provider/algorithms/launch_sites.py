@@ -56,7 +56,6 @@ class LaunchSites(Algorithm):
         from ...core.jobs.launching import describe_sites, rank_bases, scenarios_to_rank
         from ...core.jobs.scenarios import load_scenario
         from ...core.reports import styles
-        from ...core.reports.district_styles import best_bases
 
         size = inputs.value(maps.SEARCH_SIZE)
         more = [load_scenario(each, size, feedback=feedback) for each in inputs.rasters("MORE_MAPS")]
@@ -74,5 +73,5 @@ class LaunchSites(Algorithm):
         outputs.log_table(describe_sites(sites, bases))
         outputs.layer("OUTPUT", sites, "Point", tr("Launch sites"), styles.launch_sites())
         if len(bases) > 1 or inputs.is_given("DISTRICT"):
-            outputs.layer("BASES", bases, "Point", tr("Best base for each scenario"), best_bases())
+            outputs.layer("BASES", bases, "Point", tr("Best base for each scenario"), styles.best_bases())
         outputs.values(BEST_LAUNCH=sites["launch"].iloc[0], PROBABILITY=sites["probability"].iloc[0])
