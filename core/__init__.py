@@ -52,6 +52,7 @@ if TYPE_CHECKING:
     from .probability.hypothesis import Hypothesis
     from .probability.scenario import Scenario
     from .probability.validation import Validation
+    from .scoring.alternatives import Alternatives
     from .scoring.score import Score
     from .stepping.gym import gym_env
     from .stepping.search import Search, Step
@@ -60,6 +61,7 @@ __all__ = [
     "SAMPLE_ELEVATION",
     "SAMPLE_OSM",
     "Aircraft",
+    "Alternatives",
     "BatteryFit",
     "Benchmark",
     "Camera",
@@ -126,6 +128,7 @@ _MODULES = {
     "Plan": ".flight.plan",
     "Resource": ".flight.resource",
     "Scenario": ".probability.scenario",
+    "Alternatives": ".scoring.alternatives",
     "Score": ".scoring.score",
     "Search": ".stepping.search",
     "Step": ".stepping.search",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from pathlib import Path
+from textwrap import indent
 from typing import Any
 
 from qgis.core import (
@@ -14,6 +15,7 @@ from qgis.core import (
     QgsMapLayer,
     QgsProcessingContext,
     QgsProcessingFeedback,
+    QgsProcessingMultiStepFeedback,
     QgsProject,
     QgsRasterLayer,
     QgsReferencedRectangle,
@@ -33,24 +35,29 @@ DRAWN = "LineString (9.58 47.11, 9.5755 47.113, 9.5735 47.108, 9.5765 47.098, 9.
 
 
 class PrintedFeedback(QgsProcessingFeedback):  # type: ignore[misc]
+    """This feedback prints the log. Unless it `tells_all`, it prints only warnings and errors."""
+
+    tells_all = False
+
     def pushInfo(self, info: str) -> None:
-        print(f"  {info}")
+        if self.tells_all:
+            print(f"  {info}")
 
     def pushWarning(self, warning: str) -> None:
         print(f"  Warning: {warning}")
 
     def pushFormattedMessage(self, html: str, text: str) -> None:
-        print(f"\n{text}\n")
+        print(indent(text, "  "))
 
     def reportError(self, error: str, fatalError: bool = False) -> None:
         print(error, file=sys.stderr)
 
 
-def run(name: str, **parameters: Any) -> None:
+def run(log: QgsProcessingFeedback, name: str, **parameters: Any) -> None:
     algorithm = QgsApplication.processingRegistry().createAlgorithmById(f"sarenv:{name}")
     print(algorithm.displayName())
     values = {key: str(value) if isinstance(value, Path) else value for key, value in parameters.items()}
-    if not algorithm.run(values, QgsProcessingContext(), PrintedFeedback())[1]:
+    if not algorithm.run(values, QgsProcessingContext(), log)[1]:
         sys.exit(1)
 
 
@@ -70,7 +77,10 @@ def run_chain(folder: Path) -> None:
     persons = folder / "persons.gpkg"
     paths = folder / "optimised.gpkg"
     drawn = folder / "drawn.gpkg"
+    printed = PrintedFeedback()
+    log = QgsProcessingMultiStepFeedback(1, printed)  # as in a model, each fact is then said once
     run(
+        log,
         "buildscenario",
         IPP=f"{sample.IPP.lon},{sample.IPP.lat} [EPSG:4326]",
         OSM_FILE=sample.OSM_FILE,
@@ -80,14 +90,15 @@ def run_chain(folder: Path) -> None:
         FOLDER=folder,
     )
     landmarks = {key: folder / f"{key.lower()}.gpkg" for key in ("LINES", "AREAS", "CONTOURS")}
-    run("basemap", MAP=raster, HILLSHADE=folder / "hillshade.tif", **landmarks)
-    run("samplepersons", MAP=raster, OUTPUT=persons)
-    run("planpaths", MAP=raster, PLANNER="optimised", AIRCRAFT=AIRCRAFT, OUTPUT=paths)
+    run(log, "basemap", MAP=raster, HILLSHADE=folder / "hillshade.tif", **landmarks)
+    run(log, "samplepersons", MAP=raster, OUTPUT=persons)
+    printed.tells_all = True
+    run(log, "planpaths", MAP=raster, PLANNER="optimised", AIRCRAFT=AIRCRAFT, OUTPUT=paths)
     tables = {key: folder / f"{key.lower()}.gpkg" for key in ("SWATH", "MARKED_PERSONS", "PER_DRONE", "TIMELINE")}
-    run("scorepaths", MAP=raster, PATHS=paths, PERSONS=persons, **tables)
+    run(log, "scorepaths", MAP=raster, PATHS=paths, PERSONS=persons, **tables)
     save_drawn_line(drawn)
     results = {"RANKING": folder / "ranking.gpkg", "PLANS": folder / "plans.gpkg", "REPORT": folder / "report.html"}
-    run("compareplanners", MAP=raster, PATHS=[str(drawn)], PERSONS=persons, AIRCRAFT=AIRCRAFT, **results)
+    run(log, "compareplanners", MAP=raster, PATHS=[str(drawn)], PERSONS=persons, AIRCRAFT=AIRCRAFT, **results)
 
 
 def save_project(folder: Path) -> Path:

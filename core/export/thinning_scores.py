@@ -39,7 +39,7 @@ def log_scores(
         else:
             only_first_warnings = SILENT if done else replace(SILENT, warn=feedback.warn)
             score = _score(flights, flown.crs, scenario, only_first_warnings)
-            feedback.info(f"{text}, {score.area_km2:,.3f} km² seen, probability of detection {score.probability:.3%}")
+            feedback.info(f"{text}, {score.area_km2:,.3f} km² seen, chance of finding (POS) {score.probability:.3%}")
 
 
 def _score(flights: Sequence[Flight], crs: str, scenario: Scenario, feedback: Feedback) -> Score:

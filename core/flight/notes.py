@@ -102,15 +102,15 @@ def _report_distance(budget_m: float, mission: Mission, flights: Sequence[Flight
 
 
 def report_aircraft(plan: Plan, landscape: Landscape, feedback: Feedback) -> None:
-    """Tell the times, settings and broken rules of a new plan. Nothing is said of one without aircraft."""
+    """Tell the broken rules of a new plan's aircraft. Their times and settings are details, which export tells."""
     aircraft = plan.of_aircraft()
     if not aircraft.flights:
         return
     report_clock(aircraft, landscape, feedback)
     for name, flights in aircraft.by_drone.items():
         if times := [_describe_times(each) for each in flights if each.length_m]:
-            feedback.info(f"Drone {name} flies {'; '.join(times)}.")
-    report_returns(aircraft, returns_of(aircraft, landscape, feedback), feedback)
+            feedback.detail(f"Drone {name} flies {'; '.join(times)}.")
+    report_returns(aircraft, returns_of(aircraft, landscape, feedback), feedback.as_details())
     report_radio(aircraft, landscape, feedback)
     warn_of(check(plan, landscape), feedback)
 
@@ -133,9 +133,10 @@ def report_clock(plan: Plan, landscape: Landscape, feedback: Feedback) -> None:
     timed = [flight for flight in plan.of_aircraft().flights if not flight.is_recorded]
     if not timed:
         return
+    brief = f"flight times by a model, in {plan.describe_wind()}"
     for line in dict.fromkeys(describe_aircraft(flight.resource) for flight in timed):
-        feedback.info(line)
-    feedback.info(ASSUMPTIONS.format(wind=plan.describe_wind()))
+        feedback.assume(brief, line)
+    feedback.assume(brief, ASSUMPTIONS.format(wind=plan.describe_wind()))
     if landscape.terrain is None and not all(flight.has_own_heights for flight in timed):
         feedback.warn(LEVEL_GROUND)
     _report_climbs([flight for flight in timed if not flight.has_own_heights], landscape, feedback)

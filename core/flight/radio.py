@@ -102,8 +102,14 @@ def report_radio(plan: Plan, landscape: Landscape, feedback: Feedback) -> None:
     for name, flights in plan.by_drone.items():
         if name in lost:
             feedback.info(f"Drone {name} is hidden from its launch point for {describe_shadow(shadow, flights)}.")
-    subject = "That is" if lost else "Each drone stays in sight of its launch point,"
-    feedback.info(f"{subject} by {RADIO_ASSUMPTIONS}.")
+    if not lost:
+        feedback.detail("Each drone stays in sight of its launch point.")
+    assume_line_of_sight(feedback)
+
+
+def assume_line_of_sight(feedback: Feedback) -> None:
+    """Tell what the figures of the radio link rest on."""
+    feedback.assume("radio links by line of sight", f"The radio link is judged by {RADIO_ASSUMPTIONS}.")
 
 
 def _own(shadow: gpd.GeoDataFrame, flights: Sequence[Flight]) -> gpd.GeoDataFrame:

@@ -8,11 +8,13 @@ from pathlib import Path
 from typing import TypeAlias
 
 import geopandas as gpd
+import pandas as pd
 
 from ..files import staging as file_staging
 from ..files.folders.scenarios import scenario_files
+from ..files.tables.writing import write_csv
 from ..files.vectors.vector import save_layer
-from ..values.errors import blaming
+from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
 from .arguments import File
 from .named_files import split_name
@@ -50,3 +52,11 @@ def save_frame(
     """Stage a job's result as a styled layer, in the format of the file's extension. An error blames `parameter`."""
     with blaming(parameter):
         save_layer(frame, file, staging, style, feedback)
+
+
+def save_table(table: pd.DataFrame, file: Path, parameter: str, staging: Staging) -> None:
+    """Stage a job's table as a CSV file. An error blames `parameter`."""
+    if file.suffix.lower() != ".csv":
+        raise InputError(f"“{file.name}” is to be a CSV file. End its name with .csv.", parameter)
+    with blaming(parameter):
+        write_csv(table, staging.path_for(file))

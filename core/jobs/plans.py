@@ -3,19 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import geopandas as gpd
 
 from ..files.planner_files import choose_planner
 from ..flight.layers.plan_to_layer import sortie_layer
 from ..flight.mission import Mission, PlannerSettings
+from ..flight.notes import describe_basis, describe_day
 from ..flight.plan import Plan
 from ..flight.zone_layers import GivenZones
 from ..flight.zones import NoFlyZones
 from ..geo.shapes import Polygons
 from ..planning.planning import plan_sorties
 from ..probability.scenario import Scenario
-from ..values.feedback import DEFAULT_FEEDBACK, Feedback
+from ..scoring.score import Score
+from ..values.errors import InputError
+from ..values.feedback import DEFAULT_FEEDBACK, SILENT, Feedback, QuietLog
 from ..values.planners import Planner, planner_names
 from .arguments import (
     File,
@@ -27,6 +31,7 @@ from .arguments import (
     scenario_of,
 )
 from .hazards import GivenHazards, with_given_hazards
+from .scores import score_paths
 
 
 def plan_paths(
@@ -80,22 +85,25 @@ def plan_paths(
         >>> paths[["drone", "length_km", "altitude_m"]].round(1).to_numpy().tolist()
         [[1.0, 3.0, 60.0], [2.0, 3.0, 60.0]]
     """
-    plan = make_plan(
-        scenario,
-        planner,
-        mission,
-        seed,
-        no_fly=no_fly,
-        within=within,
-        hazards=hazards,
-        after=after,
-        conventions=conventions,
-        objective=objective,
-        effort=effort,
-        heading_deg=heading_deg,
-        preview=None if preview is None else lambda so_far: preview(sortie_layer(so_far)),
-        feedback=feedback,
-    )
+    with QuietLog(feedback) as feedback:
+        plan = make_plan(
+            scenario,
+            planner,
+            mission,
+            seed,
+            no_fly=no_fly,
+            within=within,
+            hazards=hazards,
+            after=after,
+            conventions=conventions,
+            objective=objective,
+            effort=effort,
+            heading_deg=heading_deg,
+            preview=None if preview is None else lambda so_far: preview(sortie_layer(so_far)),
+            feedback=feedback,
+        )
+        for line in (*describe_day(plan), describe_basis(plan.drones, scenario.origin.model)):
+            feedback.info(line)
     return sortie_layer(plan)
 
 
@@ -138,6 +146,20 @@ def make_plan(
 def load_planner(file: File, preferred: str = "") -> str:
     """Run a Python file, register its planner and return that name. Of several, the `preferred` one is taken."""
     return choose_planner(str(file), preferred).name
+
+
+def score_of_planned(scenario: Scenario, paths: gpd.GeoDataFrame, feedback: Feedback) -> Score:
+    """Return the score that `score_paths` gives a new plan. Planning has said all else, so only progress is told.
+
+    The published conventions count if the plan was made by them, and they can score its sensor.
+    """
+    quiet = replace(SILENT, on_progress=feedback.on_progress, is_cancelled=feedback.is_cancelled)
+    try:
+        return score_paths(scenario, paths, conventions=str(paths["conventions"].iloc[0]), feedback=quiet)
+    except InputError as error:
+        if error.parameter != "conventions":
+            raise
+        return score_paths(scenario, paths, feedback=quiet)
 
 
 def describe_paths(paths: gpd.GeoDataFrame) -> str:

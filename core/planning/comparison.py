@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Container, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 
 import geopandas as gpd
 import pandas as pd
@@ -15,16 +15,15 @@ from ..flight.airspace import has_launch_points, launch_points, scene_of
 from ..flight.budget import Budget, with_budgets
 from ..flight.layers.plan_fields import LOG_FIELDS, PLAN_FIELDS
 from ..flight.mission import Mission, PlannerSettings
-from ..flight.notes import describe_basis
 from ..flight.plan import Plan
 from ..flight.resource import Resource, resource_for, team_of
-from ..flight.rules import check, outlasts_battery
+from ..flight.rules import outlasts_battery
 from ..flight.sun import describe_sun
 from ..flight.violations import summaries_of
 from ..flight.zone_layers import as_zones
-from ..flight.zones import NoFlyZones
 from ..geo.shapes import Polygons, as_polygon
 from ..probability.scenario import Scenario
+from ..scoring.alternatives import PlanMessages, best_first, naming_plan, ranking_lines, ranking_of
 from ..scoring.score import Score
 from ..scoring.scoring import score_with_notes
 from ..sensing.sweeps import sensor_of
@@ -32,26 +31,13 @@ from ..values.cameras import Camera
 from ..values.checks import check_choice
 from ..values.clock_times import describe_moment
 from ..values.errors import InputError, blaming
-from ..values.feedback import Feedback
+from ..values.feedback import SILENT, Feedback
 from ..values.planners import Planner
 from ..values.position import is_auto
 from ..values.vocabulary import SCORE_TITLES
 from .launch_choice import with_chosen_launches
+from .like_for_like import describe_time, with_recorded_settings, with_time_of
 from .planning import plan_sorties, with_usual_aircraft
-
-_FIGURES = (
-    *SCORE_TITLES,
-    "upper_bound",
-    "search_area_share",
-    "area_km2",
-    "length_km",
-    "turns_per_km",
-    "waypoints_per_km",
-    "conventions",
-    "aircraft",
-    "camera",
-    "model",
-)
 
 _BUDGET_TOLERANCE = 0.001
 
@@ -63,6 +49,7 @@ class Comparison:
     Attributes:
         scores: Each plan's `Score` by its name, the best first.
         planners: The names of the plans that the planner of that name made.
+        time_of: The name of your plan whose time the planners were given, or None.
 
     Example:
         >>> compared = compare_plans(load_scenario("steg"), ["pizza", "random"], Mission(drones=2, budget_m=3000))
@@ -79,45 +66,35 @@ class Comparison:
     planners: Sequence[str] = ()
     no_fly: shapely.Geometry | None = None
     within: shapely.Geometry | None = None
-    _zones: NoFlyZones | None = None
+    time_of: str | None = None
 
     def ranking(self) -> pd.DataFrame:
         """Return a table with a row per plan.
 
         Equal scores share a rank. `notes` has what makes a plan unsafe, or not like for like.
         """
-        ranking = pd.DataFrame([self._row(name, score) for name, score in self.scores.items()])
-        ranks = ranking[self.rank_by].round(12).rank(method="min", ascending=False)
-        ranking.insert(0, "rank", ranks.astype(int))
-        return ranking
+        notes = [
+            summaries_of(score.violations)
+            + ([] if name == self.time_of else differences(score.plan, self.scenario, self.mission))
+            for name, score in self.scores.items()
+        ]
+        return ranking_of(self.scores, self.rank_by).assign(notes=["; ".join(each) for each in notes])
 
     def describe(self) -> list[str]:
-        """Return the ranking as lines of a fixed-width table."""
-        ranking = self.ranking()
-        width = max(4, *(len(name) for name in ranking["plan"]))
-        lines = [f"Rank  {'Plan':<{width}}  Probability  Discounted  Persons  Upper bound  Length"]
-        lines += [
-            f"{row.rank:>4}  {row.plan:<{width}}  {row.probability:>11.2%}  {row.discounted_probability:>10.2%}  "
-            f"{row.persons_found:>7,}  {row.upper_bound:>11.2%}  {row.length_km:.1f} km  {row.notes}".rstrip()
-            for row in ranking.itertuples()
-        ]
-        drones = (drone for score in self.scores.values() for drone in score.plan.drones)
-        start = self.mission.start_moment
-        if start is not None:
+        """Return the ranking as lines of a fixed-width table, and what it is for."""
+        lines = [*ranking_lines(self.ranking(), self.scores), *self.describe_time()]
+        if (start := self.mission.start_moment) is not None:
             lines.append(f"From {describe_moment(start)}. {describe_sun(start, self.scenario.ipp)}.")
-        return [*lines, describe_basis(drones, self.scenario.origin.model)]
+        return lines
+
+    def describe_time(self) -> list[str]:
+        """Return a line with what the planners were given of your plan, or no line if they were not given its time."""
+        if self.time_of is None:
+            return []
+        return [describe_time(self.time_of, self.scores[self.time_of].plan, self.mission)]
 
     def _repr_html_(self) -> str:
         return str(self.ranking().to_html(index=False))
-
-    def _row(self, name: str, score: Score) -> dict[str, object]:
-        """Return a plan's row of the ranking, without its rank."""
-        figures = {figure: getattr(score, figure) for figure in _FIGURES}
-        violations = score.violations
-        if self._zones is not None:
-            violations = check(score.plan.with_zones(self._zones, score.landscape), score.landscape)
-        notes = "; ".join([*summaries_of(violations), *differences(score.plan, self.scenario, self.mission)])
-        return {"plan": name, **figures, "drones": len(score.drones), "notes": notes}
 
     def paths(self) -> gpd.GeoDataFrame:
         """Return the lines of all plans, with a row per plan and drone."""
@@ -134,6 +111,7 @@ def rank_plans(
     persons: gpd.GeoDataFrame,
     *,
     drone_field: str | None,
+    same_time: bool,
     rank_by: str,
     seed: int,
     no_fly: Polygons,
@@ -141,12 +119,12 @@ def rank_plans(
     settings: PlannerSettings,
     feedback: Feedback,
 ) -> Comparison:
-    """Score each planner's plan and each named own plan. `drone_field` groups the own layers that have it."""
+    """Score each planner's plan and each named own plan. `drone_field` groups the own layers that have it.
+
+    Own plans are scored first. The planners take after them wholly with `same_time`, and else in what is not given.
+    """
     check_choice(rank_by, SCORE_TITLES, "score", "rank_by")
-    if not planners and not own_plans:
-        raise InputError("There is nothing to compare. Choose a planner, or a layer with your own paths.", "planners")
-    if drone_field and own_plans and not any(_has_field(paths, drone_field) for _, paths in own_plans):
-        raise InputError(f"None of your own plans has a field “{drone_field}”. Check its name.", "drone_field")
+    _check_plans(planners, own_plans, drone_field, same_time)
 
     with blaming("within"):
         area = None if within is None else as_polygon(within, scenario.crs, feedback)
@@ -154,70 +132,78 @@ def rank_plans(
     launches = launch_points(scenario, team_of(mission))
     with blaming("no_fly"):
         zones = None if no_fly is None else as_zones(no_fly, scenario.crs, scene_of(scenario, launches), feedback)
+
+    own: dict[str, gpd.GeoDataFrame | Plan] = {}
+    for name, paths in own_plans:
+        own[_unused_name(name, [*planners, *own])] = paths
+    messages = PlanMessages(feedback)
+    shares = {name: done for done, name in enumerate([*own, *planners])}
+
+    def step_of(name: str) -> Feedback:
+        return messages.of(name, feedback.part(shares[name] / len(shares), (shares[name] + 1) / len(shares)))
+
+    score = partial(score_with_notes, scenario, persons=persons, conventions=settings.conventions)
+    own_scores = {}
+    for name, paths in own.items():
+        step, field = step_of(name), drone_field if _has_field(paths, drone_field) else None
+        with naming_plan(name):
+            own_scores[name] = score(paths, mission, drone_field=field, zones=zones, feedback=step)
+
+    time_of = next(iter(best_first(own_scores, rank_by))) if same_time and planners else None
+    if time_of is not None:
+        model = own_scores[time_of].plan
+        mission = with_time_of(model, scenario, mission, feedback)
+        zones = model.all_zones if model.all_zones.zones else zones
+    elif planners:
+        mission = with_recorded_settings(mission, [each.plan for each in own_scores.values()], feedback)
     # All planners start from the same sites. The user's own plans keep theirs.
-    as_given = mission
     if planners and settings.conventions == "exact":
         mission = with_chosen_launches(scenario, mission, zones, area, feedback)
         launches = launch_points(scenario, team_of(mission))
 
-    plans = [*((name, None) for name in planners), *own_plans]
-    scores: dict[str, Score] = {}
-    warned: set[str] = set()
-    for done, (name, paths) in enumerate(plans):
-        step = feedback.part(done / len(plans), (done + 1) / len(plans))
-        is_own = paths is not None
-        step = _each_warning_once(step, warned, name, is_own)
-        if paths is None:
-            paths = plan_sorties(
-                scenario,
-                planners[name],
-                mission,
-                seed,
-                no_fly=zones,
-                within=area,
-                settings=settings,
-                feedback=step.part(0, 0.7),
-            )
-        with _naming_plan(name):
-            scores[_unused_name(name, scores)] = score_with_notes(
-                scenario,
-                paths,
-                as_given if is_own else mission,
-                persons,
-                drone_field=drone_field if _has_field(paths, drone_field) else None,
-                conventions=settings.conventions,
-                feedback=step.part(0.7, 1),
-            )
-    ranked = dict(sorted(scores.items(), key=lambda item: -getattr(item[1], rank_by)))
-    drones = [drone for score in scores.values() for drone in score.plan.drones]
+    scores = {}
+    for name, planner in planners.items():
+        step = step_of(name)
+        plan = plan_sorties(
+            scenario, planner, mission, seed, no_fly=zones, within=area, settings=settings, feedback=step.part(0, 0.7)
+        )
+        with naming_plan(name):
+            scores[name] = score(plan, mission, feedback=replace(step.part(0.7, 1), info=SILENT.info))
+    messages.tell(planners)
+    scores |= own_scores
+    drones = [drone for each in scores.values() for drone in each.plan.drones]
     return Comparison(
         scenario=scenario,
         mission=mission,
-        scores=ranked,
+        scores=best_first(scores, rank_by),
         rank_by=rank_by,
         persons=len(persons),
         seed=seed,
         planners=tuple(name for name, planner in planners.items() if planner == name),
         no_fly=None if zones is None else zones.binding(drones, launches, scenario.landscape.terrain),
         within=area,
-        _zones=zones,
+        time_of=time_of,
     )
+
+
+def _check_plans(
+    planners: Mapping[str, Planner],
+    own_plans: Sequence[tuple[str, gpd.GeoDataFrame | Plan]],
+    drone_field: str | None,
+    same_time: bool,
+) -> None:
+    """Refuse a comparison without plans, and settings for own plans that none of them can meet."""
+    if not planners and not own_plans:
+        raise InputError("There is nothing to compare. Choose a planner, or a layer with your own paths.", "planners")
+    if drone_field and own_plans and not any(_has_field(paths, drone_field) for _, paths in own_plans):
+        raise InputError(f"None of your own plans has a field “{drone_field}”. Check its name.", "drone_field")
+    if same_time and not own_plans:
+        raise InputError("The planners can get the time of your own plan only if you give one.", "same_time")
 
 
 def _has_field(paths: gpd.GeoDataFrame | Plan, name: str | None) -> bool:
     """Return whether paths are a layer with this field."""
     return not isinstance(paths, Plan) and name in paths
-
-
-@contextmanager
-def _naming_plan(name: str) -> Iterator[None]:
-    """Put the plan's name before the message of an InputError, unless the persons are at fault."""
-    try:
-        yield
-    except InputError as error:
-        if error.parameter == "persons":
-            raise
-        raise InputError(f"{name}: {error}", error.parameter) from None
 
 
 def _unused_name(name: str, used: Container[str]) -> str:
@@ -228,17 +214,6 @@ def _unused_name(name: str, used: Container[str]) -> str:
         number += 1
         candidate = f"{name} ({number})"
     return candidate
-
-
-def _each_warning_once(feedback: Feedback, warned: set[str], plan: str, is_own: bool) -> Feedback:
-    """Return feedback that skips the warnings in `warned`, or one about the map would come once per plan."""
-
-    def warn(text: str) -> None:
-        if text not in warned:
-            warned.add(text)
-            feedback.warn(f"{plan}: {text}" if is_own else text)
-
-    return replace(feedback, warn=warn)
 
 
 def differences(plan: Plan, scenario: Scenario, mission: Mission) -> list[str]:

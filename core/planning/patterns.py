@@ -171,7 +171,7 @@ def lawnmower(problem: PlanningProblem) -> list[Floats]:
     else:
         _check_length(problem)
         area, route = BestGround(problem).fitted(partial(_mown, problem))
-    problem.feedback.info(
+    problem.feedback.detail(
         f"The tracks run on a heading of {_heading_deg(problem, area) % 180:.0f}°, by the map's grid."
         f"{_part_searched(problem, area)}"
     )
@@ -232,7 +232,7 @@ def square(problem: PlanningProblem) -> list[Floats]:
     best = int(np.argmax([_IPP_BONUS * trials[0].finds, *(trial.finds for trial in trials[1:])]))
     if best:
         x, y = centres[best]
-        problem.feedback.info(f"The square expands from {to_position(x, y, problem.scenario.crs)}.")
+        problem.feedback.detail(f"The square expands from {to_position(x, y, problem.scenario.crs)}.")
     route = routes[best]
     if len(problem.team) > 1 and trials[best].share < 1:
         along_m = distances_along(route)
@@ -266,7 +266,7 @@ def contour(problem: PlanningProblem) -> list[Floats]:
         problem.feedback.warn(f"{cause}, so there are no contours to follow. The planner contour flies lawnmower.")
         return lawnmower(problem)
     slope = _median_slope(problem, area)
-    problem.feedback.info(
+    problem.feedback.detail(
         f"The contours are {slope * problem.spacing_m:.3g} m of height apart, which is a track spacing on the median "
         f"slope of {slope:.0%}. Where the ground is flatter, they leave gaps.{_part_searched(problem, area)}"
     )

@@ -12,7 +12,7 @@ from ..flight.airspace import Airspace, constrain, has_launch_points, launch_poi
 from ..flight.layers.plan_from_layer import Paths
 from ..flight.layers.plan_from_paths import plan_from_paths
 from ..flight.mission import Mission, PlannerSettings
-from ..flight.notes import describe_basis, describe_day, describe_resource, report_aircraft, report_budget
+from ..flight.notes import describe_resource, report_aircraft, report_budget
 from ..flight.plan import Plan
 from ..flight.resource import Resource, check_plannable, has_aircraft, team_of
 from ..flight.rules import LAUNCH_RADIUS_M
@@ -135,14 +135,11 @@ def plan_sorties(
 
 
 def _report(plan: Plan, problem: PlanningProblem, lit: PlanningProblem) -> None:
-    """Tell what a new plan is for, what it assumes, and which drones have no light or nothing to fly."""
+    """Tell what a new plan assumes, and which drones have no light or nothing to fly."""
     feedback, scenario = problem.feedback, problem.scored_on
-    feedback.info(describe_basis(plan.drones, scenario.origin.model))
     if problem.mission.team is not None:
         for resource in problem.team:
-            feedback.info(describe_resource(resource))
-    for line in describe_day(plan):
-        feedback.info(line)
+            feedback.detail(describe_resource(resource))
     grounded = without_light(plan, problem.team, lit.team)
     report_light_left(plan, problem.team, lit.team, feedback)
     report_budget(problem.mission, plan.flights, feedback)

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from ..flight.airspace import has_launch_points
 from ..flight.mission import Mission
-from ..flight.notes import describe_basis
-from ..flight.radio import RADIO_ASSUMPTIONS
 from ..flight.resource import Resource, team_of
 from ..planning.comparison import Comparison
 from ..probability.profile import describe_profile
 from ..probability.scenario import Scenario
-from ..sensing.notes import ASSUMPTIONS, sensor_lines
+from ..scoring.alternatives import describe_plans
+from ..sensing.notes import sensor_lines
 from ..sensing.sweeps import sensor_of
 from ..values.feedback import Feedback
 from ..values.labels import planner_label
@@ -23,9 +22,17 @@ from .html_page import Html, element, facts, legend, page, swatch, table
 from .palette import PROBABILITY_COLOURS, densities_in_words, drone_label, line_colour, line_colours, probability_stops
 
 
-def comparison_report(comparison: Comparison, warnings: Sequence[str], feedback: Feedback) -> str:
-    """Return the report, with the ranking, the scores over time, a map of each plan, and the settings."""
+def comparison_report(
+    comparison: Comparison, warnings: Sequence[str], assumptions: Sequence[str], feedback: Feedback
+) -> str:
+    """Return the report, with the ranking, the scores over time, a map of each plan, the settings and assumptions."""
     scenario = comparison.scenario
+    settings = {
+        **_scenario_facts(scenario),
+        **_mission_facts(comparison.mission),
+        "Conventions": next(iter(comparison.scores.values())).conventions,
+        "Seed": comparison.seed,
+    }
     return page(
         f"Search plans for {scenario.name}" if scenario.name else "Search plans",
         element(
@@ -33,23 +40,24 @@ def comparison_report(comparison: Comparison, warnings: Sequence[str], feedback:
             f"Within {scenario.radius_m / 1000:.3g} km of {scenario.ipp}. This search area holds "
             f"{scenario.total:.1%} of the probability.",
         ),
-        *(element("p", warning, css="warning") for warning in warnings),
+        *(element("p", warning, css="warning") for warning in dict.fromkeys(warnings)),
         *_ranking(comparison),
         *_flying(comparison),
         *_over_time(comparison),
         *_maps(comparison, feedback),
         *_team(comparison.mission),
         element("h2", "Settings"),
-        facts(
-            {
-                **_scenario_facts(scenario),
-                **_mission_facts(comparison.mission),
-                "Conventions": comparison.ranking()["conventions"].iloc[0],
-                "Seed": comparison.seed,
-            }
-        ),
+        facts(settings),
+        *_assumptions(assumptions, settings),
         credit=scenario.credit,
     )
+
+
+def _assumptions(assumptions: Sequence[str], settings: Mapping[str, object]) -> list[Html]:
+    """Return the section with all that the scores rest on, but for figures that the settings already give."""
+    given = " ".join(map(str, settings.values()))
+    items = [element("li", text) for text in assumptions if text not in given]
+    return [element("h2", "Assumptions"), element("ul", *items)] if items else []
 
 
 def _label(comparison: Comparison, name: str) -> str:
@@ -94,10 +102,10 @@ def _ranking(comparison: Comparison) -> list[Html]:
         "score counts early finds more. No plan of the same length can exceed the upper bound. Sampled persons "
         "all lie inside the search area, so the share of them found is higher than the probability."
     )
-    drones = [drone for score in comparison.scores.values() for drone in score.plan.drones]
     return [
         element("h2", "Ranking"),
-        element("p", f"{describe_basis(drones, comparison.scenario.origin.model)}."),
+        element("p", f"{describe_plans(comparison.scores)}."),
+        *(element("p", line) for line in comparison.describe_time()),
         table(headings, rows, text_columns=(1, 11)),
         element("p", note, css="note"),
     ]
@@ -118,7 +126,7 @@ def _flying(comparison: Comparison) -> list[Html]:
         if any(score.probability_with_link not in (None, score.probability) for score in scores):
             linked = [score.probability_with_link for score in scores]
             columns["Found before the link is lost"] = ["" if each is None else f"{each:.2%}" for each in linked]
-        notes.append(f"The hidden share of the length is by {RADIO_ASSUMPTIONS}.")
+        notes.append("What is hidden is a share of the length.")
     if not columns:
         return []
     labels = [_label(comparison, name) for name in comparison.scores]
@@ -235,7 +243,7 @@ def _mission_facts(mission: Mission) -> dict[str, object]:
     values: dict[str, object] = {"Team": describe_team(mission)}
     if mission.team is None:
         values["Team"] = f"{values['Team']}, at {once_or_each(f'{each.speed_mps:g}' for each in team)} m/s"
-    values |= aircraft_facts(mission)
+    values |= {title: fact for title, fact in aircraft_facts(mission).items() if title != "Assumptions"}
     if mission.team is None and first.sorties > 1:
         values["Sorties"] = f"{first.sorties} per drone, {first.turnaround_s / 60:g} min apart"
     if mission.team is None and has_launch_points(team):
@@ -257,7 +265,4 @@ def _sensor_facts(team: Sequence[Resource], overlap: float) -> dict[str, object]
         )
         return {"Sensor": f"{discs}, with {overlap:.0%} overlap"}
     lines = dict.fromkeys(" ".join(sensor_lines(each)) for each in team)
-    values: dict[str, object] = {"Sensor": " ".join(lines), "Overlap": f"{overlap:.0%}"}
-    if any(each.frame for each in team):
-        values["Assumptions of the POD"] = ASSUMPTIONS
-    return values
+    return {"Sensor": " ".join(lines), "Overlap": f"{overlap:.0%}"}

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+
+import pandas as pd
 
 from ..probability.scenario import Scenario
 from . import qml
@@ -201,18 +203,23 @@ def searched_before() -> str:
     return qml.document(qml.single(Symbol("line", [{"line_color": "#3322262b", "line_width": 2.4}])))
 
 
-def plans(names: Iterable[object]) -> str:
+def plans(names: Iterable[object], field: str = "plan") -> str:
     """Return a style with a line colour for each plan."""
     categories = [Category(name, str(name), qml.line(colour)) for name, colour in line_colours(names).items()]
-    return qml.document(qml.categories("plan", categories))
+    return qml.document(qml.categories(field, categories))
 
 
-def swath(drones: Iterable[object]) -> str:
-    """Return a style that tints the ground in view faintly in each drone's colour."""
-    categories = [
-        Category(drone, drone_label(drone), qml.fill(colour)) for drone, colour in line_colours(drones).items()
-    ]
-    return qml.document(qml.categories("drone", categories), qml.tag("layerOpacity", "0.3"))
+def scored_lines(lines: pd.DataFrame, names: Collection[str]) -> str:
+    """Return the style of plans for scored lines, whose field of the plans has a prefix if the user has a “plan”."""
+    fields = (str(name) for name in lines if str(name).endswith("plan") and set(map(str, lines[name])) == set(names))
+    return plans(names, next(fields, "plan"))
+
+
+def swath(names: Iterable[object], field: str = "drone") -> str:
+    """Return a style that tints the ground in view faintly in the colour of each drone, or of each plan."""
+    label = drone_label if field == "drone" else str
+    categories = [Category(name, label(name), qml.fill(colour)) for name, colour in line_colours(names).items()]
+    return qml.document(qml.categories(field, categories), qml.tag("layerOpacity", "0.3"))
 
 
 def no_fly() -> str:

@@ -14,7 +14,7 @@ from ..flight.layers.plan_to_layer import drone_layer
 from ..flight.mission import Mission
 from ..flight.notes import describe_basis, describe_day
 from ..flight.plan import Plan
-from ..flight.radio import RADIO_ASSUMPTIONS, describe_shadow, hidden_share, lost_links, radio_shadow_of
+from ..flight.radio import describe_shadow, hidden_share, lost_links, radio_shadow_of
 from ..flight.rules import check
 from ..flight.violations import Violation, violations_layer
 from ..landscape.landscape import Landscape
@@ -23,7 +23,10 @@ from ..sensing.detection import outcome_of, outline
 from ..sensing.searched import earlier_sweeps
 from ..values.clock_times import zone_name
 from ..values.feedback import SILENT
+from ..values.vocabulary import SCORE_TITLES
 from .gains import gains_of
+
+PAPERS_NAME = "the paper's probability of detection"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -174,35 +177,40 @@ class Score:
         shares = [hidden_share(self.radio_shadow, flights) for flights in self.plan.by_drone.values()]
         return self.drones.assign(radio_hidden_share=shares)
 
+    @property
+    def is_papers(self) -> bool:
+        """Return whether the paper's drone flies, for which the paper has another name for the chance of finding."""
+        return any(not (drone.is_aircraft or drone.is_on_foot) for drone in self.plan.drones)
+
+    def describe_probability(self) -> str:
+        """Return the chance of finding as a line for a log."""
+        share = f"{self.search_area_share:.1%} of the search area's own"
+        beside = f"{PAPERS_NAME}; {share}" if self.is_papers else share
+        return f"{SCORE_TITLES['probability']}: {self.probability:.2%} ({beside})"
+
     def describe(self) -> list[str]:
         """Return the figures as lines for a log."""
         walkers = sum(flights[0].resource.is_on_foot for flights in self.plan.by_drone.values())
         counts = ((len(self.drones) - walkers, "drone", "drones"), (walkers, "team on foot", "teams on foot"))
         drones = " and ".join(f"{count} {one if count == 1 else several}" for count, one, several in counts if count)
         lines = [
-            f"Probability of detection: {self.probability:.2%} ({self.search_area_share:.1%} of the search area's own)",
+            self.describe_probability(),
             f"Time-discounted probability: {self.discounted_probability:.2%}",
             f"Upper bound for this length: {self.upper_bound:.2%}",
-            f"Area seen: {self.area_km2:,.2f} km²",
-            f"Length flown: {self.length_km:,.2f} km by {drones}, in {self.duration_min:,.1f} min",
+            f"Area seen: {self.area_km2:,.2f} km². POD per pass: {self.pod:.3g}{' in the open' if self.camera else ''}",
+            f"Length flown: {self.length_km:,.2f} km by {drones}, in {self.duration_min:,.1f} min. "
             f"Per km: {self.turns_per_km:.1f} turns, {self.waypoints_per_km:.1f} waypoints",
-            f"Conventions: {self.conventions}; POD per pass: {self.pod:.3g}",
         ]
-        if any(flight.resource.camera is not None for flight in self.plan.flights):
-            lines[-1] += " in the open, by assumed constants"
-        if self.plan.has_aircraft:
-            longest = f"{self.flight_min:,.1f} min from take-off to landing, {self.route_min:,.1f} of them on its route"
-            lines.insert(5, f"Longest sortie: {longest}")
-        if self.battery_left is not None:
-            lines.insert(
-                6, f"Battery left at landing: at least {int(100 * self.battery_left)}%, in {self.plan.describe_wind()}"
-            )
-        if self.landscape.terrain is not None:
-            hidden = describe_shadow(self.radio_shadow, self.plan.flights)
-            lines.append(f"Radio link hidden: {hidden} ({RADIO_ASSUMPTIONS})")
-        if self.probability_with_link not in (None, self.probability):
-            lines.append(f"Found before the link is first lost: {self.probability_with_link:.2%}")
-        lines += [*describe_day(self.plan), describe_basis(self.plan.drones, self.model)]
         if self.persons is not None:
             lines.insert(2, f"Persons found: {self.persons_found:,} of {len(self.persons):,}")
-        return lines
+        if self.plan.has_aircraft:
+            longest = f"{self.flight_min:,.1f} min from take-off to landing, {self.route_min:,.1f} of them on its route"
+            lines.append(f"Longest sortie: {longest}")
+        if self.battery_left is not None:
+            lines.append(f"Battery left at landing: at least {self.battery_left:.0%}, in {self.plan.describe_wind()}")
+        if self.radio_hidden_share:
+            lines.append(f"Radio link hidden: {describe_shadow(self.radio_shadow, self.plan.flights)}")
+        if self.probability_with_link not in (None, self.probability):
+            lines.append(f"Found before the link is first lost: {self.probability_with_link:.2%}")
+        basis = f"{describe_basis(self.plan.drones, self.model)}. Conventions: {self.conventions}"
+        return [*lines, *describe_day(self.plan), basis]

@@ -16,7 +16,9 @@ from ..flight.logged_times import air_and_route_s
 from ..flight.mission import Mission
 from ..flight.notes import aircraft_names, camera_names, report_clock
 from ..flight.plan import Plan, lines_of
+from ..flight.radio import assume_line_of_sight
 from ..flight.violations import warn_of
+from ..flight.zones import NoFlyZones
 from ..geo.arrays import Floats, simple_parts
 from ..geo.projection import reproject
 from ..probability.scenario import Scenario
@@ -31,6 +33,7 @@ from ..values.feedback import DEFAULT_FEEDBACK, Feedback
 from ..values.vocabulary import CONVENTIONS
 from .bound import bound_of
 from .gains import Tally, gains_of, tally_tables, timeline_times_s
+from .own_fields import with_room_for
 from .published import published_tallies
 from .score import Score
 
@@ -45,9 +48,13 @@ def score_with_notes(
     *,
     drone_field: str | None = None,
     conventions: str = "exact",
+    zones: NoFlyZones | None = None,
     feedback: Feedback = DEFAULT_FEEDBACK,
 ) -> Score:
-    """Return the score of lines or a plan, and tell what it assumes and which rules the sorties break."""
+    """Return the score of lines or a plan, and tell what it assumes and which rules the sorties break.
+
+    The `zones` count beside any that the paths record.
+    """
     check_choice(conventions, CONVENTIONS, "conventions", "conventions")
     usual = Mission().or_ideal() if conventions == "published" else None
     with blaming("paths"):
@@ -60,9 +67,13 @@ def score_with_notes(
             usual=usual,
             searched=earlier_periods(scenario),
         )
+        if zones is not None:
+            plan = plan.with_zones(zones, scenario.landscape)
     report_sensors(plan, scenario.landscape, feedback)
     score = score_plan(scenario, plan, mission, persons, conventions, feedback)
     report_clock(plan, scenario.landscape, feedback)
+    if scenario.landscape.terrain is not None:
+        assume_line_of_sight(feedback)
     warn_of(score.violations, feedback)
     return score
 
@@ -156,7 +167,7 @@ def placed_persons(
 def _marked_persons(
     scenario: Scenario, persons: gpd.GeoDataFrame, plan: Plan, feedback: Feedback
 ) -> tuple[gpd.GeoDataFrame, Tally]:
-    """Return the persons marked as found or missed, and the tally of the finds."""
+    """Return the persons with their own fields, marked as found or missed, and the tally of the finds."""
     persons, xy = placed_persons(scenario, persons, feedback)
     time_s, finder = finds(xy, scenario.landscape, plan.flights, earlier_sweeps(scenario), feedback)
     is_found = finder >= 0
@@ -166,7 +177,7 @@ def _marked_persons(
         "time_min": np.where(is_found, time_s / 60, np.nan),
         "drone": pd.array(names[finder], dtype="string"),
     }
-    columns = {name: values.array for name, values in persons.items()} | fate
+    columns = {name: values.array for name, values in with_room_for(fate, persons).items()} | fate
     marked = gpd.GeoDataFrame(columns, index=persons.index, geometry=persons.active_geometry_name)
     return marked, Tally(np.ones(is_found.sum()), time_s[is_found], finder[is_found])
 

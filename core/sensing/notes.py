@@ -24,6 +24,7 @@ NO_COVER = (
     "the scenario's folder, or add a canopy to it."
 )
 DAYLIGHT = "Daylight is assumed. In the dark a colour camera finds nobody, and teams on foot see less: give the start."
+_POD = "PODs without field trials"
 _MOST_LINES = 10
 
 
@@ -59,23 +60,23 @@ def report_sensors(plan: Plan, landscape: Landscape, feedback: Feedback) -> None
         )
     lines = dict.fromkeys(" ".join(sensor_lines(drone)) for drone in drones if drone.camera is not None)
     for line in list(lines)[:_MOST_LINES]:
-        feedback.info(line)
+        feedback.assume(_POD, line)
     _report_light(plan, feedback)
     _warn_of_unknown_ground(plan, landscape, feedback)
     if not any(drone.frame for drone in drones):
         return
-    feedback.info(ASSUMPTIONS)
+    feedback.assume(_POD, ASSUMPTIONS)
     if landscape.gaps is None:
         feedback.warn(NO_COVER)
     else:
-        feedback.info(f"The cover comes from {landscape.cover_source}.")
+        feedback.assume(_POD, f"The cover comes from {landscape.cover_source}.")
 
 
 def _report_light(plan: Plan, feedback: Feedback) -> None:
     """Tell where daylight is assumed, and for how long colour cameras and teams on foot are out in the dark."""
     minding = [each for each in plan.flights if each.resource.needs_light or _sees_less_at_night(each.resource)]
     if any(each.resource.start is None for each in minding):
-        feedback.info(DAYLIGHT)
+        feedback.assume("daylight, since no start is given", DAYLIGHT)
     dark_s = {each: seconds_in_dark(each) for each in minding}
     if flown := {each: seconds for each, seconds in dark_s.items() if each.resource.needs_light and seconds}:
         text = f"A colour camera gets no credit for its {sum(flown.values()) / 60:,.1f} min in the dark."

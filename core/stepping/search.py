@@ -46,7 +46,7 @@ class Step:
     """A step is what one move of a `Search` brought.
 
     Attributes:
-        gain: What the team's probability of detection rose by, from 0 to 1.
+        gain: What the team's chance of finding (POS) rose by, from 0 to 1.
         discounted_gain: The same for the time-discounted probability.
         found: The persons whom the move found, as rows of the layer counted from 0, for `persons.iloc`.
         status: "flown" if the drone got there. "cut" if its budget ended on the way, and with it its flight.

@@ -126,7 +126,7 @@ class QuietLog:
         """Hand the assumptions to a quiet log around this one, or else tell them as one line and as details."""
         feedback = self._feedback
         if self.assumptions and feedback.on_assumption is None:
-            briefs = "; ".join(dict.fromkeys(self.assumptions.values()))
+            briefs = "; ".join(sorted(set(self.assumptions.values()), key=str.casefold))
             feedback.info(f"Assumed: {briefs}. The verbose log has the details.")
         for text, brief in self.assumptions.items():
             if feedback.on_assumption is None:

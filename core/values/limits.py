@@ -43,3 +43,6 @@ USUAL_TOLERANCE_M = 2.0
 """A mission file's waypoints may lie this far from the planned line, unless the user says."""
 USUAL_HEIGHT_TOLERANCE_M = 5.0
 """An aircraft may stray this far from its altitude between waypoints, unless the user says."""
+
+
+MAX_ALTERNATIVES = 200

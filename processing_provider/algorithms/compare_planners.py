@@ -30,13 +30,16 @@ class ComparePlanners(Algorithm):
             id="compareplanners",
             title=tr("Compare planners"),
             group="search",
-            shown="MAP PLANNERS PATHS DRONES AIRCRAFT CAMERA LAUNCH_TEXT NO_FLY",
+            shown="MAP PLANNERS PATHS EACH_FEATURE SAME_TIME DRONES AIRCRAFT NO_FLY",
             tags=tr("rank,report,baselines,evaluate,leaderboard"),
             help=tr(
                 "Ranks planners and your own plans on one map, and writes a report with a map of each.\n\n"
                 "Your plans are scored as drawn. The ranking notes those that start elsewhere, exceed the "
                 "budget or the battery, enter a no-fly zone, fail to return or use more drones than the planners "
-                "get. A value that you give here overrules what your plans record, and the log says so."
+                "get. A value that you give here overrules what your plans record, and the log says so. An "
+                "aircraft, camera, wind or start that they all record alike holds for the planners too.\n\n"
+                "A layer is one team, unless a plan field or each feature by itself splits it into alternatives. For a "
+                "fair comparison, give the planners the same time as your plan."
             ),
         )
 
@@ -44,9 +47,12 @@ class ComparePlanners(Algorithm):
         yield from from_table(maps.MAP, maps.SEARCH_SIZE, planning.PLANNERS.replace(default=USUAL_PLANNERS))
         yield helped(
             QgsProcessingParameterMultipleLayers("PATHS", tr("Your own plans"), LINES, optional=True),
-            tr("Each line layer is one plan, ranked under the layer's name."),
+            tr("Each line layer is one plan, ranked under the layer's name, unless it is split into alternatives."),
         )
-        yield from from_table(planning.PERSONS.replace(if_empty=tr("they are sampled from the map")))
+        yield from flight_parameters.alternatives()
+        yield from from_table(
+            planning.SAME_TIME, planning.PERSONS.replace(if_empty=tr("they are sampled from the map"))
+        )
         yield from flight_parameters.mission_and_constraints("compare")
         yield choice(
             "RANK_BY",
@@ -81,21 +87,23 @@ class ComparePlanners(Algorithm):
         from ...core.jobs.comparisons import compare_plans
         from ...core.reports import styles
 
-        mission = inputs.mission("compare")
-        comparison = compare_plans(
-            inputs.scenario_to_plan_on(feedback),
-            [*inputs.planners(), *inputs.named_frames("PATHS")],
-            mission,
-            inputs.frame("PERSONS") if inputs.is_given("PERSONS") else inputs.integer("COUNT"),
-            rank_by=inputs.choice("RANK_BY"),
-            drone_field=inputs.text("DRONE_FIELD"),
-            **inputs.planning(),
-            report=outputs.path("REPORT") if outputs.is_wanted("REPORT") else None,
-            staging=outputs.staging,
-            feedback=feedback,
-        )
+        with inputs.quiet_log(feedback) as feedback:
+            mission = inputs.mission("compare")
+            comparison = compare_plans(
+                inputs.scenario_to_plan_on(feedback),
+                [*inputs.planners(), *inputs.named_frames("PATHS")],
+                mission,
+                inputs.frame("PERSONS") if inputs.is_given("PERSONS") else inputs.integer("COUNT"),
+                rank_by=inputs.choice("RANK_BY"),
+                drone_field=inputs.text("DRONE_FIELD"),
+                **inputs.values([*planning.ALTERNATIVES, planning.SAME_TIME]),
+                **inputs.planning(),
+                report=outputs.path("REPORT") if outputs.is_wanted("REPORT") else None,
+                staging=outputs.staging,
+                feedback=feedback,
+            )
+            outputs.log_table(comparison.describe())
         ranking = comparison.ranking()
-        outputs.log_table(comparison.describe())
         outputs.table("RANKING", ranking, tr("Ranking"))
         outputs.layer("PLANS", comparison.paths(), "MultiLineString", tr("All plans"), styles.plans(comparison.scores))
         outputs.values(BEST_PLAN=ranking["plan"].iloc[0], BEST_PROBABILITY=ranking["probability"].iloc[0])

@@ -40,8 +40,8 @@ class PlanPaths(Algorithm):
                 "The rest are the paper's baselines. spiral and concentric cut one pattern into a piece per drone. "
                 "pizza gives each drone a wedge. greedy steps to the best neighbouring cell, and random to any.\n\n"
                 "Each sortie comes home on its battery, in the wind that you give, and each drone gets an area of "
-                "its own, in which the planner plans for it alone. The log gives the heights to set and, on a map with "
-                "elevation, how much of each route the terrain hides from the pilot.\n\n"
+                "its own, in which the planner plans for it alone. The log gives the plan's chance of finding "
+                "(POS), and Export mission the heights to set.\n\n"
                 "For drones that differ, or teams on foot, choose a team table with a row for each. The camera is the "
                 "aircraft's own, unless a row or Advanced Parameters names another.\n\n"
                 "The aircraft ideal is the paper's drone: its time is length / speed, and it is not kept apart."
@@ -64,30 +64,33 @@ class PlanPaths(Algorithm):
         )
         help = tr("The ground that each launch point can reach.")
         yield sink("REACH", tr("Ground in reach"), POLYGONS, help, optional=True, by_default=False)
+        yield QgsProcessingOutputNumber("PROBABILITY", tr("Chance of finding (POS)"))
         yield QgsProcessingOutputNumber("LENGTH_KM", tr("Length of all paths (km)"))
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
         from ...core.jobs.launching import launch_reach
-        from ...core.jobs.plans import describe_paths, load_planner, plan_paths
+        from ...core.jobs.plans import describe_paths, load_planner, plan_paths, score_of_planned
         from ...core.reports import styles
 
-        mission = inputs.mission("plan")
-        planner = inputs.choice("PLANNER")
-        if file := inputs.path("PLANNER_FILE"):
-            planner = load_planner(file, planner)
-        scenario = inputs.scenario_to_plan_on(feedback)
-        paths = plan_paths(
-            scenario,
-            planner,
-            mission,
-            after=inputs.optional_frame("AFTER"),
-            objective=inputs.value(planning.OBJECTIVE),
-            **inputs.planning(),
-            feedback=feedback,
-        )
-        feedback.info(describe_paths(paths))
+        with inputs.quiet_log(feedback) as feedback:
+            mission = inputs.mission("plan")
+            planner = inputs.choice("PLANNER")
+            if file := inputs.path("PLANNER_FILE"):
+                planner = load_planner(file, planner)
+            scenario = inputs.scenario_to_plan_on(feedback)
+            paths = plan_paths(
+                scenario,
+                planner,
+                mission,
+                after=inputs.optional_frame("AFTER"),
+                objective=inputs.value(planning.OBJECTIVE),
+                **inputs.planning(),
+                feedback=feedback.part(0, 0.9),
+            )
+            score = score_of_planned(scenario, paths, feedback.part(0.9, 1))
+            outputs.log_lines([score.describe_probability(), describe_paths(paths)])
         outputs.layer("OUTPUT", paths, "LineString", tr("Paths ({})").format(planner), styles.paths(paths["drone"]))
         if outputs.is_wanted("REACH"):
             ground = launch_reach(scenario, paths=paths, feedback=feedback.part(1, 1))
             outputs.layer("REACH", ground, "MultiPolygon", tr("Ground in reach"), styles.launch_reach())
-        outputs.values(LENGTH_KM=paths["length_km"].sum())
+        outputs.values(PROBABILITY=score.probability, LENGTH_KM=paths["length_km"].sum())

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from qgis.core import Qgis, QgsProcessingParameterMultipleLayers
+from qgis.core import Qgis, QgsProcessingParameterField, QgsProcessingParameterMultipleLayers
 
 from ...core.values.aircraft import IDEAL, USUAL_AIRCRAFT
 from ...core.values.parameters import flights, kinds, planning
@@ -18,10 +18,12 @@ from .definitions import (
     advanced,
     file,
     from_table,
+    help_of,
     helped,
     sink,
     source,
     text,
+    title_of,
 )
 from .map_parameters import how_to_click, how_to_type
 from .per_drone import AS_RECORDED, further_definitions
@@ -121,3 +123,10 @@ def planner_file(use: str) -> Parameter:
         "choose only a file that you trust."
     )
     return advanced(file("PLANNER_FILE", tr("Own planner"), tr("Python files (*.py)"), f"{help} {use}"))
+
+
+def alternatives() -> Iterator[Parameter]:
+    """Yield the two ways to tell the alternatives in PATHS apart."""
+    field = QgsProcessingParameterField("PLAN_FIELD", title_of(planning.PLAN_FIELD), None, "PATHS", optional=True)
+    yield helped(field, help_of(planning.PLAN_FIELD))
+    yield from from_table(planning.EACH_FEATURE)

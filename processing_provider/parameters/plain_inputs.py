@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from qgis.core import QgsProperty
 
 from ...core.jobs.layers import position_at
 from ...core.values.errors import InputError, blaming
+from ...core.values.feedback import Feedback, QuietLog
 from ...core.values.parameters import kinds
 from ...core.values.position import Position
 from ..runtime.algorithm_run import AlgorithmRun
@@ -24,6 +26,15 @@ class PlainInputs:
         self._run = run
         self._algorithm = run.algorithm
         self._feedback = run.core_feedback()
+
+    @contextmanager
+    def quiet_log(self, feedback: Feedback) -> Iterator[Feedback]:
+        """Yield the feedback of a `QuietLog`, which also holds back what reading the inputs has to say."""
+        outer = self._feedback
+        with QuietLog(feedback) as quiet:
+            self._feedback = quiet.part(0, 0)
+            yield quiet
+        self._feedback = outer
 
     def is_given(self, key: str) -> bool:
         """Return whether the user gave a parameter a value."""

@@ -55,6 +55,11 @@ class Outputs:
         """Set single figures. They must be plain Python: qgis_process prints a numpy scalar as an empty string."""
         self.results |= {key: value.item() if isinstance(value, np.generic) else value for key, value in values.items()}
 
+    def log_lines(self, lines: list[str]) -> None:
+        """Write a result to the log. Unlike a message, it is written even if a model has said the same before."""
+        for line in lines:
+            self._run.thread.call(self._run.feedback.pushInfo, line)
+
     def log_table(self, lines: list[str]) -> None:
         """Write lines to the log, in a font of fixed width."""
         text = "\n".join(lines)

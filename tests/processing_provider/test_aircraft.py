@@ -99,7 +99,7 @@ def test_the_dialogs_budget_does_not_cap_a_battery_unnoticed(usual):
 def test_score_paths_as_it_opens_flies_the_plan_as_recorded(usual, plan):
     log = Log()
     given = as_opened("scorepaths") | {"MAP": usual["MAP"], "PATHS": plan}
-    results = run("scorepaths", given, log)
+    results = run("scorepaths", given, log, verbose=True)
     assert "M30T: 6 m/s up and 5 down, stopping at each waypoint." in log.text
     assert "Its battery lasts 6.0 min in a hover at sea level, of which 30% is kept" in log.text
     assert "is given and used" not in log.warnings
@@ -107,7 +107,7 @@ def test_score_paths_as_it_opens_flies_the_plan_as_recorded(usual, plan):
     assert results["CONFLICTS"].featureCount() == 0
 
     log = Log()
-    chosen = run("scorepaths", given | {"AIRCRAFT": "M4T", "CORNERS": "through"}, log)
+    chosen = run("scorepaths", given | {"AIRCRAFT": "M4T", "CORNERS": "through"}, log, verbose=True)
     assert "M4T: 10 m/s up and 8 down, flying through" in log.text
     assert "planned with aircraft = M30T, but M4T is given and used" in log.warnings
     assert chosen["FLIGHT_MIN"] < results["FLIGHT_MIN"]
@@ -124,11 +124,11 @@ def test_export_keeps_the_plans_aircraft(plan, in_dialog):
 
 
 @pytest.mark.slow
-def test_compare_planners_as_it_opens_leaves_an_own_plan_its_aircraft(usual, plan):
+def test_compare_planners_as_it_opens_plans_for_an_own_plans_aircraft(usual, plan):
     given = {"MAP": usual["MAP"], "SIZE": "small", "DRONES": 2, "BUDGET_KM": 2, "PLANNERS": ["pizza"], "PATHS": [plan]}
     plans = run("compareplanners", as_opened("compareplanners") | given)["PLANS"]
     assert set(zip(column(plans, "plan"), column(plans, "aircraft"), strict=True)) == {
-        ("pizza", "M3T"),
+        ("pizza", "M30T"),
         ("plan", "M30T"),
     }
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from qgis.core import (
+    Qgis,
     QgsApplication,
     QgsFeature,
     QgsGeometry,
@@ -103,13 +104,15 @@ def project_context():
     return context
 
 
-def run(name, parameters, feedback=None):
+def run(name, parameters, feedback=None, verbose=False):
     """The results, with temporary layers as layers. Destinations that are not given are temporary."""
     import processing
 
-    return processing.run(
-        f"sarenv:{name}", temporary_outputs(name) | parameters, feedback=feedback or QgsProcessingFeedback()
-    )
+    feedback = feedback or QgsProcessingFeedback()
+    context = processing.tools.dataobjects.createContext(feedback)
+    if verbose:
+        context.setLogLevel(Qgis.ProcessingLogLevel.Verbose)
+    return processing.run(f"sarenv:{name}", temporary_outputs(name) | parameters, feedback=feedback, context=context)
 
 
 def untouched(name):

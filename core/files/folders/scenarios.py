@@ -73,8 +73,9 @@ def read_scenario(
         scenario = _with_layers(scenario, path)
         if (hazards := scenario.landscape.hazards) is not None and _is_of_folder(path):
             scenario = scenario.with_hazards(with_edits(hazards, folder_of(path) / LAYERS_FILE, feedback))
-    for line in scenario.describe_case():
-        feedback.info(line)
+    if scenario.profile is not None:
+        for line in scenario.describe_case():
+            feedback.assume(f"the profile “{scenario.profile.name}”", line)
     if terrain := scenario.landscape.terrain:
         for warning in terrain.origin.warnings:
             feedback.warn(WHEN_ELEVATION_ADDED + warning)

@@ -93,12 +93,12 @@ def drones_of_plan(plan: Plan, mission: Mission, feedback: Feedback) -> list[Res
     names = [drone.name for drone in plan.drones]
     indices = _indices_in_mission(list(plan.by_drone), mission, feedback)
     has_zones = bool(plan.all_zones.zones) or plan.lacks_zones
-    recorded = [_decided_settings(drone, has_zones) for drone in plan.drones]
+    recorded = [decided_settings(drone, has_zones) for drone in plan.drones]
     given = _given_settings(mission, [indices[name] for name in names], recorded)
     return _resolved_drones(names, indices, given, recorded, mission, None, feedback)
 
 
-def _decided_settings(drone: Resource, has_zones: bool) -> dict[str, Any]:
+def decided_settings(drone: Resource, has_zones: bool) -> dict[str, Any]:
     """Return a drone's settings as its feature would give them. A margin is decided only where there are zones."""
     settings = {key: value for key, value in settings_of(drone).items() if pd.notna(value)}
     if has_zones:

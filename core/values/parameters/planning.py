@@ -151,6 +151,23 @@ DRONE_FIELD = Text(
     if_empty="each feature is a drone",
     metavar="FIELD",
 )
+PLAN_FIELD = DRONE_FIELD.replace(
+    key="plan_field",
+    title="Plan field",
+    help="Tells alternatives apart. Each value is a plan of its own, scored as if the others were not flown.",
+    if_empty="all lines of a layer are one team",
+)
+EACH_FEATURE = Switch(
+    key="each_feature",
+    title="Each feature is a plan by itself",
+    help="Ranks the lines as alternatives, with no need for a plan field.",
+)
+ALTERNATIVES: tuple[Parameter, ...] = (PLAN_FIELD, EACH_FEATURE)
+SAME_TIME = Switch(
+    key="same_time",
+    title="Give the planners the same time as my plan",
+    help="They get the drones, sorties, minutes, launch points, aircraft, wind and start of your best plan.",
+)
 
 # The benchmark
 

@@ -95,7 +95,7 @@ def test_score_gives_the_radio_shadow_only_with_elevation(qsarenv, steg, hilly):
     hidden_m = 1500 - 478 / (0.5 + 98 / 600)  # the drone at 180 - (x - 600) / 2 meets the line 2 + 98 x / 600
     assert figures["radio_hidden_share"] == pytest.approx(hidden_m / 1500, abs=0.01)
     assert list(gpd.read_file("shadow.geojson")["length_m"]) == pytest.approx([hidden_m], abs=10)
-    assert "no allowance for trees" in qsarenv("score", hilly, line)
+    assert "no allowance for trees" in qsarenv("score", hilly, line, "--verbose") + qsarenv.log
     assert json.loads(qsarenv("score", steg, line, "--json"))["radio_hidden_share"] is None
     assert "has no elevation" in qsarenv("score", steg, line, "--radio-shadow", "flat.geojson", status=1)
 
@@ -106,7 +106,7 @@ def test_the_ground_has_no_say_in_an_update_by_a_disc(qsarenv, steg, hilly, flow
     """The logs leave the elevation."""
     options = {"plan": [], "log": ["--aircraft", "ideal"]}.get(flown, ["--aircraft", "M3T", "--fov-deg", 45])
     if flown == "plan":
-        qsarenv("plan", hilly, *SMALL, "--aircraft", "one.csv", "--fov-deg", 45, "--out", "line.gpkg")
+        qsarenv("plan", hilly, *SMALL, "--aircraft", "one.csv", "--fov-deg", 45, "--out", "line.gpkg", "--verbose")
         assert "Each drone stays in sight of its launch point" in qsarenv.log
     else:
         eastwards(9000, times_s=["0 900"])

@@ -75,7 +75,7 @@ def test_export_takes_a_launch_point_for_each_drone(qsarenv, steg, tmp_path):
 
 def test_repeating_another_option_names_the_value_used(qsarenv, steg, tmp_path):
     repeats = ["--drones", 2, "--drones", 1, "--budget-km", 9, "--budget-km", 1]
-    assert qsarenv("plan", steg, "--planner", "pizza", *repeats, "--out", tmp_path / "a.gpkg").startswith("1 paths")
+    assert "\n1 paths" in qsarenv("plan", steg, "--planner", "pizza", *repeats, "--out", tmp_path / "a.gpkg")
     assert "--drones takes one value and is given 2 times. The last one is used: 1." in qsarenv.log
     assert "--budget-km takes one value" in qsarenv.log
 

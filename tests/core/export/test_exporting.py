@@ -77,7 +77,7 @@ def test_each_export_reads_back_within_the_tolerance_and_out_of_the_zones(
     options += ["--separation-m", 1]  # thinning by 15 m takes up the room between the drones' areas
     assert export(planned / "plan.gpkg", format, tmp_path, *options) == 0
     log = capsys.readouterr().err
-    assert log.count("probability of detection") == 2
+    assert log.count("chance of finding (POS)") == 2
     for sortie in gpd.read_file(planned / "plan.gpkg").itertuples():
         xyz = read_back(tmp_path.glob(f"drone-{sortie.drone}-sortie-{sortie.sortie}*"))
         line = shapely.LineString(xyz[:, :2])

@@ -94,7 +94,7 @@ def test_each_aircraft_has_a_return_height_of_its_own():
         words = (
             f"Drone {drone}: set its return height to {height_m} m, and its height limit to at least {height_m + 5} m"
         )
-        assert any(words in line for line in log.infos)
+        assert any(words in line for line in log.details)
 
 
 def test_the_return_height_clears_a_hill_that_the_route_goes_around(tmp_path):

@@ -272,7 +272,7 @@ def test_the_log_of_a_plan_says_how_much_is_out_of_sight():
     log = Log()
     plan_paths(World(ridge, 10).on(AREA), "square", Mission(drones=1), feedback=log.feedback)
     assert any("out of sight" in text for text in log.infos)
-    assert sum("Each drone stays in sight of its launch point" in text for text in log.infos) == 1
+    assert sum("Each drone stays in sight of its launch point" in text for text in log.details) == 1
     plan_paths(World(ridge, 10).on(AREA), "spiral", Mission(drones=1, link="ignore"), feedback=log.feedback)
     assert any(text.startswith("Drone 1 is hidden from its launch point for") for text in log.infos)
 

@@ -180,7 +180,7 @@ def test_teams_on_foot_need_neither_elevation_nor_separation_nor_a_return_height
     log = Log()
     paths = plan_paths(hills.over(maps.uniform(31), ground), "square", Mission(team=rows), feedback=log.feedback)
     assert (paths.length > 1000).all()
-    (advice,) = [text for text in log.infos if "return height" in text]
+    (advice,) = [text for text in log.details if "return height" in text]
     assert advice.startswith("Drone Kite: set its return height to 80 m")
 
 

@@ -103,7 +103,7 @@ def test_a_polygon_that_is_too_large_is_searched_where_it_is_best_and_the_log_sa
     log, polygon = Log(), around_ipp(shapely.box(-1500, -500, 500, 1500))
     paths = plan_paths(with_hot_spots((-700, 400, 150, 200)), planner, ONE, within=polygon, feedback=log.feedback)
     assert paths.distance(around_ipp(shapely.Point(-700, 400))).min() < 2 * RADIUS_M
-    assert any("The budget lasts for the best 0." in text and "of 4.00 km²" in text for text in log.infos)
+    assert any("The budget lasts for the best 0." in text and "of 4.00 km²" in text for text in log.details)
 
 
 def test_the_square_stays_at_the_ipp_where_no_ground_is_better():

@@ -32,7 +32,7 @@ def test_contour_circles_a_cone_a_track_spacing_apart_from_the_top_down():
     assert np.abs(np.diff(radii_m)).mean() < 0.25, "a straight line from a circle's chord strays more"
     assert radii_m[:1000].mean() < radii_m[3000:4000].mean() < radii_m[-1000:].mean()
     assert score_paths(cone, paths, ONE).area_km2 > 0.85 * np.pi * (radii_m.max() / 1000) ** 2
-    assert any("33.1 m of height apart" in text for text in log.infos)
+    assert any("33.1 m of height apart" in text for text in log.details)
 
 
 def test_trails_flies_the_mapped_lines_also_from_a_folder(tmp_path):

@@ -131,7 +131,9 @@ def test_logs_name_the_profile_and_no_hikers(subject, cases, qsarenv, tmp_path):
     place = ["--ipp", "47.11, 9.58", "--no-osm", "--size", "small", "--climate", "temperate", "--model", "calibrated"]
     qsarenv("build", *place, "--subject", subject, "--out", tmp_path / "map")
     logs = [qsarenv.log]
-    qsarenv("plan", tmp_path / "map", "--planner", "spiral", "--drones", 1, "--out", tmp_path / "paths.gpkg")
+    qsarenv(
+        "plan", tmp_path / "map", "--planner", "spiral", "--drones", 1, "--out", tmp_path / "paths.gpkg", "--verbose"
+    )
     logs.append(qsarenv.log)
     qsarenv("benchmark", tmp_path / "map", "--planners", "spiral", "--workers", 1, "--out", tmp_path / "runs")
     for text in (*logs, (tmp_path / "runs" / "report.html").read_text(encoding="utf-8")):

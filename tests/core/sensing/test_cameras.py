@@ -87,7 +87,7 @@ def test_a_team_on_foot_finds_by_its_sweep_width_even_under_trees():
 def test_the_log_gives_the_figures_and_calls_them_assumptions():
     log = Log()
     score_paths(rays.with_gaps(maps.uniform(20), 0.3), [ACROSS], THERMAL, feedback=log.feedback)
-    text = " ".join(log.infos)
+    text = " ".join(log.details)
     for words in ("swath of 74 m", "11 cm a pixel", "49% in the open (assumed)", "15% under trees", "assumptions"):
         assert words in text
     assert not log.warned("Nothing is known of trees")

@@ -85,13 +85,13 @@ def test_at_night_it_finds_nothing_and_is_not_exported(tmp_path):
 def test_a_thermal_camera_and_the_papers_drone_mind_no_light(settings, log):
     night = scored(before_dusk(-60, **settings))
     assert (night.probability, night.violations) == (scored(Mission(**settings), feedback=log.feedback).probability, [])
-    assert DAYLIGHT not in log.infos
+    assert DAYLIGHT not in log.details
 
 
 def test_a_team_on_foot_has_the_nights_sweep_width():
     log = Log()
     day, night = scored(Mission(camera="foot"), feedback=log.feedback), scored(Mission(camera="foot-night"))
-    assert log.infos.count(DAYLIGHT) == 1
+    assert log.details.count(DAYLIGHT) == 1
     assert scored(before_dusk(-60, camera="foot")).probability == night.probability
     across = scored(before_dusk(25, camera="foot"))  # a third of 75 minutes
     assert across.probability == pytest.approx(day.probability / 3 + night.probability * 2 / 3, rel=0.04)
@@ -151,7 +151,7 @@ def test_the_command_line_gives_the_times(steg, tmp_path, capsys):
     out = str(tmp_path / "plan.gpkg")
     start = ["--start", "2027-01-15 17:20", "--time-zone", "Europe/Vaduz"]
     team = ["--aircraft", "M3E", "--drones", "1", "--planner", "square"]
-    assert main(["plan", str(steg), *team, *start, "--out", out]) == 0
+    assert main(["plan", str(steg), *team, *start, "--out", out, "--verbose"]) == 0
     said = "".join(capsys.readouterr())
     assert "Drone 1 flies from 17:20 to 17:3" in said
     assert said.count("Sunset 16:59, dusk 17:33 (Europe/Vaduz)") == 1

@@ -1,0 +1,64 @@
+"""A layer may hold several plans, of which only one will be flown. They are told apart here."""
+
+from __future__ import annotations
+
+import geopandas as gpd
+
+from ...values.errors import InputError
+from ...values.feedback import Feedback
+from ...values.limits import MAX_ALTERNATIVES
+from ..mission import Mission
+from .plan_fields import BUDGET, cells_of, label_of
+
+
+def alternatives_in(layer: gpd.GeoDataFrame, plan_field: str | None, each_feature: bool) -> dict[str, gpd.GeoDataFrame]:
+    """Return the features of each alternative by its name: one for each value of a field, or for each feature.
+
+    A feature is called by its field `name`, if that tells all of them apart, and else by its number.
+    """
+    if plan_field and each_feature:
+        raise InputError("Alternatives are told apart by a field, or by feature. Leave out one.", "each_feature")
+    if layer.empty:
+        raise InputError("There are no lines to score. Draw or select at least one, or choose another layer.", "paths")
+    names = _values_of(layer, plan_field) if plan_field else _feature_names(layer)
+    if (count := len(set(names))) > MAX_ALTERNATIVES:
+        raise InputError(
+            f"There are {count:,} alternatives, and the limit is {MAX_ALTERNATIVES:,}. Select fewer.",
+            "plan_field" if plan_field else "each_feature",
+        )
+    layer = layer.reset_index(drop=True)
+    return {name: layer.loc[[each == name for each in names]] for name in dict.fromkeys(names)}
+
+
+def _values_of(layer: gpd.GeoDataFrame, field: str) -> list[str]:
+    """Return each feature's value in the plan field, and refuse a field that is missing or has empty cells."""
+    if field not in layer or field == layer.geometry.name:
+        fields = ", ".join(str(name) for name in layer.columns if name != layer.geometry.name) or "none"
+        raise InputError(f"The paths have no field “{field}”. Their fields are: {fields}.", "plan_field")
+    names = [label_of(value).strip() for value in layer[field]]
+    if blank := names.count(""):
+        raise InputError(
+            f"The field “{field}” is empty in {blank:,} of {len(names):,} features, so their plan is unknown. Fill it "
+            "in, or score each feature by itself.",
+            "plan_field",
+        )
+    return names
+
+
+def _feature_names(layer: gpd.GeoDataFrame) -> list[str]:
+    """Return a different name for each feature."""
+    names = [label_of(cell).strip() for cell in cells_of(layer, "name")]
+    if all(names) and len(set(names)) == len(names):
+        return names
+    return [f"line {number}" for number in range(1, len(layer) + 1)]
+
+
+def hint_at_alternatives(
+    layer: gpd.GeoDataFrame, mission: Mission, drone_field: str | None, feedback: Feedback
+) -> None:
+    """Say that several lines count as one team, if they name several plans or nothing shows that a team is meant."""
+    has_team = drone_field or mission.team or any(any(cells_of(layer, field)) for field in ("drone", "kind", BUDGET))
+    if len(set(map(label_of, cells_of(layer, "plan")))) > 1 or (len(layer) > 1 and not has_team):
+        feedback.info(
+            f"The {len(layer):,} lines count as one team. To rank them, choose a plan field or each feature by itself."
+        )
