@@ -45,6 +45,13 @@ def camera_names(drones: Iterable[Resource]) -> str | None:
     return "; ".join(dict.fromkeys(drone.camera.name for drone in drones if drone.camera is not None)) or None
 
 
+def describe_count(team: Sequence[Resource]) -> str:
+    """Return words such as “2 drones and 1 team on foot”."""
+    walkers = sum(each.is_on_foot for each in team)
+    counts = ((len(team) - walkers, "drone", "drones"), (walkers, "team on foot", "teams on foot"))
+    return " and ".join(f"{count} {one if count == 1 else several}" for count, one, several in counts if count)
+
+
 def describe_basis(drones: Iterable[Resource], model: str | None) -> str:
     """Return a line for a log, such as “For: M3T with the camera M3T-thermal, on the model empirical”."""
     kinds = list(dict.fromkeys(drone.description for drone in drones))

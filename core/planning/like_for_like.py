@@ -11,6 +11,7 @@ from typing import Any
 
 from ..flight.layers.recorded_drones import decided_settings
 from ..flight.mission import Mission
+from ..flight.notes import describe_count
 from ..flight.plan import Plan
 from ..flight.resolving import DEFAULTS, WIND
 from ..flight.resource import Flight, Resource, check_plannable, team_of
@@ -112,7 +113,14 @@ def _row_like(flights: Sequence[Flight], mission: Mission) -> dict[str, Any]:
     row |= {"sorties": len(flights), "turnaround_s": drone.turnaround_s}
     if not drone.is_aircraft:
         return row | {"budget_m": fmean(flight.length_m for flight in flights)}
+    drone.check_battery()  # or the planners' lines would record a battery that the aircraft may not have
     usable_s = min(fmean(flight.spent_s for flight in flights), drone.battery_s)
+    if usable_s <= drone.clock.up_and_down_s:
+        raise InputError(
+            f"Drone {drone.name} of your plan flies for {usable_s / 60:,.1f} min, which leaves the planners no time "
+            "between take-off and landing. Give a longer plan, or do not ask for the same time.",
+            "same_time",
+        )
     whole_min = usable_s / 60 / (1 - drone.reserve_percent / 100)
     return row | {"battery_min": whole_min, "reserve_percent": drone.reserve_percent}
 
@@ -129,7 +137,7 @@ def describe_time(name: str, plan: Plan, mission: Mission) -> str:
     if others := [each for each in team if not each.is_aircraft]:
         amounts.append(f"{sum(each.range_m for each in others) / 1000:,.2f} km")
     facts = [
-        "1 drone" if len(team) == 1 else f"{len(team)} drones",
+        describe_count(team),
         "1 sortie" if sorties == 1 else f"{sorties} sorties",
         f"{' and '.join(amounts)} in all",
         "from the same launch point" if len({each.launch for each in team}) == 1 else "from the same launch points",

@@ -12,7 +12,7 @@ import pandas as pd
 from ..flight.conflicts import conflicts_of
 from ..flight.layers.plan_to_layer import drone_layer
 from ..flight.mission import Mission
-from ..flight.notes import describe_basis, describe_day
+from ..flight.notes import describe_basis, describe_count, describe_day
 from ..flight.plan import Plan
 from ..flight.radio import describe_shadow, hidden_share, lost_links, radio_shadow_of
 from ..flight.rules import check
@@ -190,9 +190,7 @@ class Score:
 
     def describe(self) -> list[str]:
         """Return the figures as lines for a log."""
-        walkers = sum(flights[0].resource.is_on_foot for flights in self.plan.by_drone.values())
-        counts = ((len(self.drones) - walkers, "drone", "drones"), (walkers, "team on foot", "teams on foot"))
-        drones = " and ".join(f"{count} {one if count == 1 else several}" for count, one, several in counts if count)
+        drones = describe_count([flights[0].resource for flights in self.plan.by_drone.values()])
         lines = [
             self.describe_probability(),
             f"Time-discounted probability: {self.discounted_probability:.2%}",

@@ -138,6 +138,13 @@ def test_the_same_time_needs_a_plan():
         compare_plans(MAP, ["pizza"], same_time=True)
 
 
+def test_the_same_time_makes_up_no_battery():
+    with pytest.raises(InputError, match="lasts is not known"):
+        compare_plans(
+            MAP, ["pizza", ("mine", east(500))], Mission(aircraft="ardupilot"), same_time=True, feedback=SILENT
+        )
+
+
 def test_what_all_own_plans_record_reaches_the_planners_unless_it_is_given():
     small = {"drones": 1, "battery_min": 5}
     own = plan_paths(MAP, "square", Mission(aircraft="M30T", wind="5 m/s from W", **small), feedback=SILENT)
