@@ -97,7 +97,7 @@ def launch_sites() -> str:
     label = """if("rank" <= 5, concat('Site ', "rank", ': POS ', format_number(100 * "probability", 1), '%'), NULL)"""
     renderer = qml.categories("""if("rank" <= 5, 'best', 'other')""", [best, other])
     # Labels keep clear of their own mark's outline, and prefer places where no other site is.
-    beside_mark = qml.tag("placement", placement=6, offsetType=1, dist=1, maximumDistance=8, maximumDistanceUnit="MM")
+    beside_mark = qml.tag("placement", placement=6, offsetType=1, dist=1, maximumDistance=3, maximumDistanceUnit="MM")
     return qml.document(renderer, qml.labels(beside_mark, label, is_obstacle=True))
 
 

@@ -347,7 +347,7 @@ def test_every_text_of_the_dock_can_be_translated():
 def test_the_example_models_open_in_the_modeler():
     (menu,) = [action.menu() for action in iface.pluginMenu().actions() if action.text() == "QSAREnv"]
     entries = [action for action in menu.actions() if "Example model" in action.text()]
-    assert len(entries) == 4
+    assert len(entries) == 6
     for entry in entries:
         entry.trigger()
         (dialog,) = [
