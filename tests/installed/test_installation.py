@@ -183,3 +183,11 @@ def test_each_model_runs_through_qgis_process(qgis_process, steg, tmp_path, name
     model = f"sarenv:{name}" if name != MODELS[-1] else qgis_process.plugin_folder / "models" / f"{name}.model3"
     qgis_process(model, **model_parameters(steg)[name], **temporary, **{output: tmp_path / "table.csv"})
     assert "probability" in (tmp_path / "table.csv").read_text()
+
+
+def test_the_sweep_of_drones_runs_through_qgis_process(qgis_process, steg, tmp_path):
+    given = {"MAP": steg / "probability.tif", "DRONES": 3, "BATTERY_MIN": 4, "EFFORT": 0.1, "paths": "TEMPORARY_OUTPUT"}
+    qgis_process("sarenv:dronesweep", **given, chance_of_finding=tmp_path / "row.csv")
+    [row] = pd.read_csv(tmp_path / "row.csv").to_dict("records")
+    assert row["drones"] == 3
+    assert 0 < row["probability"] < 1
