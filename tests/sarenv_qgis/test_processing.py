@@ -10,8 +10,9 @@ from qgis.PyQt.QtCore import QTimer
 from qgis.PyQt.QtWidgets import QApplication, QDialogButtonBox
 from qgis.utils import iface, loadPlugin, plugins, startPlugin, unloadPlugin
 
-from support.algorithms import model_parameters, run, working_parameters
+from support.algorithms import algorithm, model_parameters, run, working_parameters
 from support.locks import DESCRIPTORS, lock_open_files
+from support.sheets import pages_of
 from support.window import algorithm_dialogs, wait_until
 
 
@@ -91,3 +92,32 @@ def test_a_map_that_is_being_drawn_is_released_before_it_is_replaced(steg, tmp_p
     assert raster.rasterUnitsPerPixelX() == 40
     assert features.featureCount() > 0
     table.close()
+
+
+def test_the_page_fly_s_dialog_prints_the_dock_s_plan_and_leaves_the_project_alone(window):
+    window.incident.change(aircraft="M3T", drones=1, name="Case 7")
+    window.scored()
+    window.draw((300, 400))
+    window.scored()
+    window.turn_to("Fly")
+    others, layers = algorithm_dialogs(), set(QgsProject.instance().mapLayers())
+    window.from_menu("toolbox", "Tasking sheets")
+    (dialog,) = algorithm_dialogs() - others
+    dialog.runButton().click()
+    wait_until(dialog.results)
+    overview, _ = pages_of(dialog.results()["OUTPUT"])
+    dialog.close()
+    assert "Case 7 · Period 1 · Plan: My paths" in overview
+    assert window["plan_summary"].text().splitlines()[0] in overview
+    assert set(QgsProject.instance().mapLayers()) == layers
+
+
+def test_a_batch_prints_a_file_for_each_row(steg, tmp_path):
+    from processing.gui.BatchAlgorithmDialog import BatchAlgorithmDialog
+
+    dialog = BatchAlgorithmDialog(algorithm("taskingsheets").create(), iface.mainWindow())
+    given = working_parameters(steg)["taskingsheets"]
+    dialog.execute([given | {"TITLE": f"Case {name}", "OUTPUT": str(tmp_path / f"{name}.pdf")} for name in "AB"])
+    wait_until(lambda: (tmp_path / "B.pdf").exists() and not QgsApplication.taskManager().countActiveTasks())
+    dialog.close()
+    assert all(f"Case {name} ·" in pages_of(tmp_path / f"{name}.pdf")[0] for name in "AB")
