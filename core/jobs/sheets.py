@@ -3,22 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import geopandas as gpd
 
 from ..files.pdf_viewports import Viewport, add_viewports
 from ..files.rasters.raster import write_geotiff
 from ..files.scratch import scratch_folder
+from ..flight.layers.alternatives import alternatives_in
 from ..flight.mission import Mission
 from ..flight.notes import LEVEL_GROUND
 from ..flight.violations import messages_of
 from ..probability.scenario import Scenario
 from ..reports.palette import line_colours
+from ..scoring.alternatives import PlanMessages, naming_plan
 from ..values.feedback import Feedback
-from .hazards import GivenHazards
 from .live_maps import draw_base_map
 from .live_tasking import Tasking
 from .scores import score_paths
@@ -53,23 +55,37 @@ def taskings_of(
     *,
     name: str,
     title: str,
-    hazards: GivenHazards | None,
     no_other_hazards: bool,
-    drone_field: str | None,
+    plan_field: str | None,
+    each_feature: bool,
     feedback: Feedback,
+    **scoring: Any,
 ) -> list[Tasking]:
-    """Return a tasking for paths that are scored as `score_paths` does. The period follows the map's last search."""
-    warnings: list[str] = []
-    quiet = feedback.as_details().recording(warnings)
-    score = score_paths(scenario, paths, mission, hazards=hazards, drone_field=drone_field, feedback=quiet)
-    said_elsewhere = [LEVEL_GROUND, *messages_of(score.violations)]
-    tasking = Tasking(
-        score=score,
-        name=name,
-        colours=line_colours(score.plan.by_drone),
-        notes=[text for text in dict.fromkeys(warnings) if text not in said_elsewhere],
-        incident=title,
-        period=len(scenario.origin.searches) + 1,
-        no_other_hazards=no_other_hazards,
-    )
-    return [tasking]
+    """Return a tasking for the paths under this `name`, or one for each of their alternatives, the best first.
+
+    `scoring` has keywords of `score_paths`. The period is the one after the map's last search.
+    """
+    is_split = bool(plan_field or each_feature)
+    layers = alternatives_in(paths, plan_field, each_feature) if is_split else {name: paths}
+    apart = [f"one of {len(layers)} alternatives, checked as if the others were not flown"] if len(layers) > 1 else []
+    messages = PlanMessages(feedback)
+    taskings = []
+    for done, (plan_name, layer) in enumerate(layers.items()):
+        step = feedback.part(done / len(layers), (done + 1) / len(layers))
+        warnings: list[str] = []
+        step = (messages.of(plan_name, step) if is_split else step).recording(warnings)
+        with naming_plan(plan_name) if is_split else nullcontext():
+            score = score_paths(scenario, layer, mission, feedback=step, **scoring)
+        said_elsewhere = [LEVEL_GROUND, *messages_of(score.violations)]
+        tasking = Tasking(
+            score=score,
+            name=plan_name,
+            colours=line_colours(score.plan.by_drone),
+            notes=[*apart, *(text for text in warnings if text not in said_elsewhere)],
+            incident=title,
+            period=len(scenario.origin.searches) + 1,
+            no_other_hazards=no_other_hazards,
+        )
+        taskings.append(tasking)
+    messages.tell()
+    return sorted(taskings, key=lambda each: -each.score.probability)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from qgis.core import QgsProcessingOutputNumber, QgsProcessingParameterField
 
 from ...core.values.errors import blaming
-from ...core.values.feedback import Feedback, QuietLog
+from ...core.values.feedback import Feedback
 from ...core.values.parameters import export, maps, planning
 from ..parameters import flight_parameters, map_parameters
 from ..parameters.definitions import Parameter, file_output, from_table, help_of, helped, title_of
@@ -28,7 +28,7 @@ class TaskingSheets(Algorithm):
             title=tr("Tasking sheets"),
             advises=True,
             group="flights",
-            shown="MAP PATHS TITLE AIRCRAFT WIND START",
+            shown="MAP PATHS TITLE EACH_FEATURE PLAN_FIELD AIRCRAFT WIND START",
             tags=tr("print,pdf,geopdf,georeferenced,briefing,layout,pilots,assignment"),
             help=tr(
                 "Prints planned or digitised paths as a PDF, with an overview and a sheet for each sortie.\n\n"
@@ -37,7 +37,7 @@ class TaskingSheets(Algorithm):
                 "the roads, trails and contours.\n\n"
                 "Paths are flown as in Score paths, from their first vertex. What they record counts, such as the "
                 "wind and the start, unless you give another value. A sortie that breaks a rule is printed too, and "
-                "marked NOT SAFE TO FLY."
+                "marked NOT SAFE TO FLY. Alternatives get their own sheets, the best first."
             ),
         )
 
@@ -45,6 +45,10 @@ class TaskingSheets(Algorithm):
         yield from from_table(maps.MAP, planning.PATHS, export.TITLE)
         field = QgsProcessingParameterField("DRONE_FIELD", title_of(planning.DRONE_FIELD), None, "PATHS", optional=True)
         yield helped(field, help_of(planning.DRONE_FIELD))
+        yield from flight_parameters.alternatives()
+        yield from from_table(
+            planning.NO_FLY.replace(help=tr("They are drawn and checked beside any that the paths record."))
+        )
         yield from flight_parameters.mission("score")
         yield from map_parameters.hazards()
         help = tr("A4 pages, each of whose maps is georeferenced.")
@@ -55,9 +59,8 @@ class TaskingSheets(Algorithm):
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
         from ...core.jobs.sheets import backdrop_of, taskings_of
         from ..sheets.printing import print_sheets
-        from ..wording import percent
 
-        with QuietLog(feedback) as quiet:
+        with inputs.quiet_log(feedback) as quiet:
             scenario = inputs.scenario(quiet)
             taskings = taskings_of(
                 scenario,
@@ -65,6 +68,8 @@ class TaskingSheets(Algorithm):
                 inputs.mission("score"),
                 name=inputs.source_name("PATHS"),
                 title=inputs.text("TITLE") or "",
+                **inputs.values(planning.ALTERNATIVES),
+                no_fly=inputs.zones(),
                 hazards=inputs.hazard_layers(),
                 no_other_hazards=inputs.value(maps.NO_OTHER_HAZARDS),
                 drone_field=inputs.text("DRONE_FIELD"),
@@ -75,7 +80,5 @@ class TaskingSheets(Algorithm):
                 pages = outputs.on_main_thread(partial(print_sheets, taskings, backdrop, file))
             feedback.info(tr("Printed {} pages, with georeferenced maps.").format(pages))
             for tasking in taskings:
-                feedback.info(
-                    tr("{}: Chance of finding (POS): {}").format(tasking.name, percent(tasking.score.probability))
-                )
+                feedback.info(f"{tasking.name}: {tasking.score.describe_probability()}")
         outputs.values(PAGES=pages, VIOLATION_COUNT=sum(len(each.violations) for each in taskings))

@@ -203,7 +203,7 @@ def flight(tasking: Tasking, sortie: SortieSheet) -> list[str]:
         tr("Take-off at minute {}; minutes of flight: {}").format(
             decimal(flown.start_s / 60), decimal(flown.duration_s / 60)
         ),
-        tr("In the air: {}").format(clock_times(sortie)),
+        *_if_timed(tr("In the air: {}"), sortie),
     ]
     if (left := sortie.briefing.battery_left) is not None:
         text = tr("Battery left at landing: {}; the reserve is {}%")
@@ -226,7 +226,7 @@ def walk(sortie: SortieSheet) -> list[str]:
         tr("Sets out at minute {}; minutes of walking: {}").format(
             decimal(walked.start_s / 60), decimal(walked.duration_s / 60)
         ),
-        tr("On the way: {}").format(clock_times(sortie)),
+        *_if_timed(tr("On the way: {}"), sortie),
         _sensor(walked.resource),
         *_in_the_dark(sortie),
         tr("The time is length / speed, without slopes, undergrowth and rests."),
@@ -238,6 +238,11 @@ def _in_the_dark(sortie: SortieSheet) -> list[str]:
     dark_min, width_m = sortie.in_the_dark if sortie.is_on_foot else (0.0, 0.0)
     text = tr("For {} min it is dark, and the sweep width is {} m.")
     return [text.format(decimal(dark_min, 0), decimal(width_m, 0))] if round(dark_min) else []
+
+
+def _if_timed(pattern: str, sortie: SortieSheet) -> list[str]:
+    """Return a line with a sortie's times of day, unless its plan has no start."""
+    return [pattern.format(times)] if (times := clock_times(sortie)) else []
 
 
 def clock_times(sortie: SortieSheet) -> str:

@@ -48,6 +48,7 @@ def test_each_map_is_where_its_lines_are_and_the_text_is_text(printed, project):
     overview, first, second = pages_of(file)
     assert results["PAGES"] == 3
     assert all("Case <7> [ % 1 + 1 %] · Period 1 · Plan: drawn" in page for page in (overview, first, second))
+    assert "In the air" not in second, "there is no start"
     assert "Drone 2, sortie 1" in second and "UTM: 32T 544300 5218600" in second and "Height profile" in second
     for page, colour, route in ((1, FIRST_COLOUR, WEST), (2, FIRST_COLOUR, WEST), (3, SECOND_COLOUR, EAST)):
         assert corner_of(places_in_colour(file, page, colour, UTM)) == pytest.approx(route[1], abs=2)
@@ -94,6 +95,32 @@ def test_only_the_selected_lines_are_printed(printed, project):
     layer.selectByExpression("option = 'B'")
     _, sheet = pages_of(printed(QgsProcessingFeatureSourceDefinition(layer.id(), True))["OUTPUT"])
     assert "UTM: 32T 544300 5218600" in sheet
+
+
+@pytest.mark.parametrize(
+    ("told_apart", "names"),
+    [({"PLAN_FIELD": "option"}, "ABC"), ({"EACH_FEATURE": True}, ["line 1", "line 2", "line 3"])],
+)
+def test_alternatives_get_their_own_sheets_with_the_best_first(printed, steg, told_apart, names):
+    routes = dict(zip(names, (WEST, EAST, [(X, Y), (X, Y + 50)]), strict=True))
+    scores = {
+        name: run("scorepaths", {"MAP": str(steg / "probability.tif"), "PATHS": lines(route)})["PROBABILITY"]
+        for name, route in routes.items()
+    }
+    ranked = sorted(scores, key=scores.get, reverse=True)
+    file = printed(lines(*routes.values()), **told_apart)["OUTPUT"]
+    pages = pages_of(file)
+    for name, overview, sheet in zip(ranked, pages[::2], pages[1::2], strict=True):
+        assert f"Plan: {name}" in overview and f"(POS): {scores[name]:.2%}" in overview
+        assert f"Plan: {name}" in sheet and "one of 3 alternatives" in sheet
+    page = 2 * ranked.index(names[1]) + 2
+    assert corner_of(places_in_colour(file, page, FIRST_COLOUR, UTM)) == pytest.approx(EAST[1], abs=2)
+
+
+def test_a_given_zone_is_drawn_and_checked(printed):
+    zone = memory_layer(f"Polygon?crs={UTM}", shapely.Point(X - 900, Y + 300).buffer(80).wkt)
+    overview, sheet = pages_of(printed(lines(WEST), NO_FLY=zone)["OUTPUT"])
+    assert "No-fly zones" in overview and "NOT SAFE TO FLY" in sheet
 
 
 def test_no_lines_give_no_file(printed, tmp_path):
