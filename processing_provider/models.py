@@ -29,6 +29,11 @@ class ExampleModel(QgsProcessingModelAlgorithm):
     def groupId(self) -> str:
         return "models"
 
+    def helpUrl(self) -> str:
+        from .manual import help_url
+
+        return help_url("qgis")
+
     def checkParameterValues(self, parameters: dict[str, Any], context: QgsProcessingContext) -> tuple[bool, str]:
         is_valid, message = super().checkParameterValues(with_names(self, parameters), context)
         return is_valid, message

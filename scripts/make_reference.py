@@ -25,12 +25,39 @@ KINDS = {
     "multilayer": "list",
     "enum": "choice",
     "distance": "number",
+    "matrix": "table",
+    "crs": "CRS",
     "rasterDestination": "raster output",
     "fileDestination": "file output",
     "folderDestination": "folder output",
     "raster": "raster layer",
 }
-MOST_OPTIONS = 12
+MOST_OPTIONS = 16
+DOCS = Path(__file__).resolve().parent.parent / "docs"
+# The pages that explain an algorithm's subject, where that is more than the toolbox.
+GUIDES = {
+    "builddataset": "benchmark",
+    "buildscenario": "person data terrain cover",
+    "compareplanners": "planners",
+    "coveragemap": "flights cameras",
+    "explaincell": "method",
+    "exportmission": "flights clear-air",
+    "exportscenario": "benchmark formats",
+    "extractfeatures": "data",
+    "fitbattery": "battery",
+    "fitprofile": "person",
+    "importflights": "flights logs",
+    "importscenario": "formats terrain",
+    "launchreach": "launch",
+    "launchsites": "launch",
+    "planpaths": "planners team aircraft wind zones",
+    "probabilitymap": "person data method",
+    "ranksegments": "flights",
+    "runbenchmark": "benchmark",
+    "scorepaths": "method cameras clear-air",
+    "updateprobability": "flights person",
+    "validatemap": "validation",
+}
 # The keys that one option stands for, besides its own.
 SAME_OPTION = {
     "IPP": ["IPP_TEXT"],
@@ -39,12 +66,19 @@ SAME_OPTION = {
     "AREA": ["AREA_LAYERS"],
     "NO_FLY": ["NO_FLY_LAYERS"],
     "WITHIN": ["WITHIN_LAYERS"],
+    "CLASSES": ["CLASS_TABLE"],
     "TAGS": ["TAG_FILE"],
     "PLANNER": ["PLANNER_FILE"],
     "PLANNERS": ["PLANNER_FILE"],
     "SEGMENTS": ["SEGMENTS_FILE"],
     "SCENARIOS": ["MAPS"],
 }
+
+
+def link_to(page: str) -> str:
+    """Return a link to a page of the manual, under its title."""
+    title = (DOCS / f"{page}.md").read_text(encoding="utf-8").partition("\n")[0].removeprefix("# ")
+    return f"[{title}]({page}.md)"
 
 
 def takes(parameter: Any) -> str:
@@ -88,7 +122,7 @@ def parameter_table(algorithm: Algorithm, command: Command | None) -> Iterator[s
     typed = options(algorithm, command) if command else {}
     rows = [["Parameter", "Option", "Takes", "Default", "Meaning"], ["---"] * 5]
     for each in algorithm.parameterDefinitions():
-        meaning = f"**{each.description()}.** {each.help()}"
+        meaning = f"**{each.description()}.** {each.help()}".replace("|", "\\|")
         rows.append([f"`{each.name()}`", typed.get(each.name(), ""), takes(each), default(each), meaning])
     for row in rows:
         if command is None:
@@ -100,6 +134,7 @@ def section(algorithm: Algorithm) -> Iterator[str]:
     name = next((name for name, command in COMMANDS.items() if command.algorithm == algorithm.name()), "")
     names = f"`sarenv:{algorithm.name()}`, or `qsarenv {name}`" if name else f"`sarenv:{algorithm.name()}`"
     yield f"## {algorithm.displayName()}\n\n{names}\n\n{algorithm.about().help}\n"
+    yield f"See also: {', '.join(map(link_to, GUIDES.get(algorithm.name(), 'qgis').split()))}.\n"
     if algorithm.parameterDefinitions():
         yield from parameter_table(algorithm, COMMANDS.get(name))
         yield ""
@@ -111,12 +146,10 @@ def section(algorithm: Algorithm) -> Iterator[str]:
         yield ""
 
 
-def _place_in_the_work(algorithm: QgsProcessingAlgorithm) -> tuple[int, int]:
+def _place_in_the_work(algorithm: QgsProcessingAlgorithm) -> tuple[str, int]:
     """Return a key that sorts algorithms by their groups, and within one as the command line lists them."""
     ranks = {command.algorithm: rank for rank, command in enumerate(COMMANDS.values())}
-    in_group = [each.name() for each in algorithm.provider().algorithms() if each.groupId() == algorithm.groupId()]
-    last_of_group = max((ranks[name] for name in in_group if name in ranks), default=len(ranks))
-    return last_of_group, ranks.get(algorithm.name(), len(ranks))
+    return algorithm.group(), ranks.get(algorithm.name(), len(ranks))
 
 
 def main(target: Path) -> None:

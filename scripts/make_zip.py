@@ -20,6 +20,7 @@ CONTENTS = (
     "processing_provider",
     "sarenv_qgis",
     "icons",
+    "docs",
     "examples",
     "models",
     "i18n",

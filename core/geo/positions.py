@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 
 import geopandas as gpd
+import pyproj
 import shapely
 
 from ..values.errors import InputError
@@ -34,10 +35,12 @@ _STATED = re.compile(
 _IN_GEO_URI = re.compile(r"geo:[^?]*;u=([0-9]+(?:\.[0-9]+)?)(?:[;?]|$)", re.IGNORECASE)
 _AML = re.compile(r"A[\"“”]*ML ?= ?[0-9]+ ?;", re.IGNORECASE)
 _SIGNED = r"[-+]?[0-9]+(?:\.[0-9]+)?"
+_WITH_CRS = re.compile(rf"({_SIGNED}) ?[, ] ?({_SIGNED}) ?\[ ?([A-Za-z]+:\w+) ?\]")
+_BEYOND_AREA_DEG = 20  # countries use one UTM zone far beyond its bounds
 
 
 def parse_position(text: str, feedback: Feedback = DEFAULT_FEEDBACK) -> Position:
-    """Read degrees in any usual notation, UTM, MGRS, a named national grid, a plus code or a link to a map.
+    """Read degrees in any usual notation, UTM, MGRS, a named national grid, a plus code, a link or QGIS's x,y [CRS].
 
     What could mean two places is refused. `feedback` is warned where the position is rough or may not be the one meant.
     """
@@ -59,12 +62,41 @@ def parse_ping(text: str, feedback: Feedback) -> tuple[Position, float | None]:
 
 def _parse_coordinates(text: str, feedback: Feedback) -> Position:
     return (
-        read_utm_or_mgrs(text, feedback)
+        _read_with_crs(text)
+        or read_utm_or_mgrs(text, feedback)
         or read_packed_degrees(text)
         or read_plus_code(text, feedback)
         or read_national_grid(text, feedback)
         or parse_degrees(text)
     )
+
+
+def _read_with_crs(text: str) -> Position | None:
+    """Read a point as QGIS writes it, or return None for other text. There x comes first, so also the longitude."""
+    found = _WITH_CRS.fullmatch(text)
+    if found is None:
+        return None
+    x, y, code = float(found[1]), float(found[2]), found[3].upper()
+    try:
+        crs = pyproj.CRS(code)
+    except pyproj.exceptions.CRSError:
+        raise InputError(f"There is no coordinate system {code}. Give a code such as EPSG:25832.") from None
+    if not (crs.is_projected or crs.is_geographic):
+        raise InputError(f"{code} is not a coordinate system of a map. Give a code such as EPSG:25832.")
+    if crs.is_projected and abs(x) <= 180 and abs(y) <= 180:
+        raise InputError(f"{x:g},{y:g} look like degrees, but {code} is projected. Write [EPSG:4326], longitude first.")
+    position = to_position(x, y, code)
+    if crs.area_of_use and not _is_near(position, crs.area_of_use.bounds):
+        raise InputError(f"“{text}” is {position}, far from where {code} is used. Check it, and that x comes first.")
+    return position
+
+
+def _is_near(position: Position, bounds: tuple[float, float, float, float]) -> bool:
+    """Return whether a position is in or near a box of degrees, which may cross longitude 180."""
+    west, south, east, north = bounds
+    width = east - west if east > west else east - west + 360
+    is_along = (position.lon - west + _BEYOND_AREA_DEG) % 360 <= width + 2 * _BEYOND_AREA_DEG
+    return is_along and south - _BEYOND_AREA_DEG <= position.lat <= north + _BEYOND_AREA_DEG
 
 
 def positions_of(layer: gpd.GeoDataFrame) -> list[Position]:

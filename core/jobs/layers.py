@@ -11,7 +11,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import geopandas as gpd
+import numpy as np
 import pandas as pd
+import shapely
+from pyproj.exceptions import ProjError
 
 from ..files.osm.source import is_osm_file
 from ..files.tables.places import TABLE_SUFFIXES
@@ -162,6 +165,19 @@ def zones_in(files: Sequence[LayerFile], opened: Sequence[Path], feedback: Feedb
 def is_csv_of_lines(destination: str, geometry_type: str) -> bool:
     """Return whether lines go to a CSV file, where they are kept as WKT in degrees. QGIS would leave them out."""
     return destination.lower().endswith(".csv") and "LineString" in geometry_type
+
+
+def in_crs(frame: gpd.GeoDataFrame, crs: str) -> gpd.GeoDataFrame:
+    """Return a result in another coordinate system, and refuse one from which its places would not come back."""
+    try:
+        moved = frame.to_crs(crs)
+        back = moved.geometry.to_crs(frame.crs)
+    except ProjError:
+        raise InputError("The result cannot be brought into this coordinate system. Choose another.") from None
+    there, again = (shapely.get_coordinates(each.to_numpy()) for each in (frame.geometry, back))
+    if not np.allclose(there, again, rtol=0, atol=1e-6 if frame.crs.is_geographic else 0.1):
+        raise InputError("This coordinate system is not made for the place of the search. Choose another.")
+    return moved
 
 
 def fitted_for(frame: pd.DataFrame, destination: str, geometry_type: str, feedback: Feedback) -> pd.DataFrame:

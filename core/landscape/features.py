@@ -21,15 +21,14 @@ from ..values.checks import check_choice
 from ..values.errors import InputError
 from ..values.feedback import Feedback
 from ..values.typed_text import name_key
-from ..values.vocabulary import CLASSES, SEA
+from ..values.vocabulary import CLASSES
+from .class_tables import ALLOWED_CLASSES, class_rows, classes_by_rows, value_keys
 from .tags import IGNORE
 
 _AREA_TOLERANCE = 0.01
 _END_TOLERANCE_M = 1.0
 
 NamedLayer = tuple[str, gpd.GeoDataFrame]
-
-_ALLOWED = (*CLASSES, SEA, IGNORE)
 
 
 def no_shapes(crs: str) -> gpd.GeoDataFrame:
@@ -91,15 +90,22 @@ def classed_shapes(
     """Return the shapes of each layer, in `crs`.
 
     `classes` is a class per layer, in order, or pairs such as “Trails=linear, Wald=woodland” whose left side is a
-    layer's name or a value of `class_field`. A layer's name counts before its field.
+    layer's name or a value of `class_field`. A layer's name counts before its field. Or it is the rows of a table, as
+    `class_rows` reads them.
     """
-    per_layer, lookup = _parse(classes, [name for name, _ in layers])
+    names = [name for name, _ in layers]
+    is_table = any(line.count("|") >= 2 for line in classes.splitlines())
+    rows = class_rows(_table_lines(classes), names) if is_table else []
+    per_layer, lookup = _parse("" if is_table else classes, names)
     used: set[str] = set()
     frames = []
     for (name, layer), given in zip(layers, per_layer, strict=True):
         try:
             layer = with_source_shapes(reproject(layer, crs), feedback)
-            keys = _keys(name, layer, given, class_field, lookup)
+            if own_rows := [row for row in rows if row.layer == name_key(name)]:
+                keys = classes_by_rows(layer, own_rows, feedback)
+            else:
+                keys = _keys(name, layer, given, class_field, lookup)
         except InputError as error:
             raise InputError(f"“{name}”: {error}", error.parameter) from None
         used |= set(keys)
@@ -109,6 +115,11 @@ def classed_shapes(
     if unused := sorted(set(lookup) - used):
         feedback.warn(f"No layer and no value is called “{'”, “'.join(unused)}”, so that class was not used.")
     return frames
+
+
+def _table_lines(text: str) -> list[str]:
+    """Return the rows of a table of classes. A row ends only after its class, since values may hold commas."""
+    return [line for line in re.sub(r"(=\s*\w+\s*)[,;](?=[^\n]*=)", "\\1\n", text).splitlines() if line.strip()]
 
 
 def _class_counts(shapes: gpd.GeoDataFrame) -> str:
@@ -123,7 +134,7 @@ def _parse(text: str, names: Sequence[str]) -> tuple[list[str | None], dict[str,
     lookup = {}
     for item in items:
         key, _, feature_class = item.rpartition("=")
-        check_choice(feature_class.strip(), _ALLOWED, "feature class", "classes")
+        check_choice(feature_class.strip(), ALLOWED_CLASSES, "feature class", "classes")
         lookup[key.strip()] = feature_class.strip()
     if all("=" in item for item in items):
         return [None] * len(names), lookup
@@ -142,18 +153,18 @@ def _keys(name: str, layer: gpd.GeoDataFrame, given: str | None, class_field: st
     """Return for each feature a class, or a key of `lookup`."""
     key = name_key(name)
     field = field_named(layer, class_field)
-    if given or key in lookup or (field is None and key in _ALLOWED):
+    if given or key in lookup or (field is None and key in ALLOWED_CLASSES):
         return pd.Series(given or key, index=layer.index, dtype=object)
     if field is None:
         raise InputError(
             f"The layer has no field “{class_field}”. Name its class, as in “{name}=linear”, or the field that "
             f"holds one of: {', '.join(CLASSES)}."
         )
-    keys = layer[field].convert_dtypes().astype("string").fillna("").astype(object).map(name_key)
-    if unknown := sorted(set(keys) - set(_ALLOWED) - set(lookup)):
+    keys = value_keys(layer[field])
+    if unknown := sorted(set(keys) - set(ALLOWED_CLASSES) - set(lookup)):
         listed = ", ".join(f"“{value}”" if value else "empty values" for value in unknown[:8])
         raise InputError(
-            f"The field “{field}” holds {listed}. Give each feature one of {', '.join(_ALLOWED)}; or say what the "
+            f"The field “{field}” holds {listed}. Give each feature one of {', '.join(ALLOWED_CLASSES)}; or say what the "
             f"values mean, as in “{unknown[-1]}=woodland”."
         )
     return keys

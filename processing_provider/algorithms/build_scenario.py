@@ -24,17 +24,17 @@ class BuildScenario(Algorithm):
             title=tr("Build scenario"),
             advises=True,
             group="scenario",
-            shown="IPP_TEXT SUBJECT CLIMATE TERRAIN SIZE OSM_FILE DOWNLOAD_ELEVATION DOWNLOAD_CANOPY",
+            shown="IPP SUBJECT CLIMATE TERRAIN SIZE OSM_FILE DOWNLOAD_ELEVATION DOWNLOAD_CANOPY",
             tags=tr("openstreetmap,osm,heatmap,probability,rings,ipp,start,dementia,child,clue,direction"),
             help=tr(
                 "Start here: from the point where a person was last seen to a map of where they may be.\n\n"
                 "This is Extract features and Probability map in one step, with the distance rings and the IPP as "
                 "layers. The probability map alone is enough for every later step.\n\n"
-                "Type the IPP like “47.11, 9.58”, or in UTM or MGRS. Without a subject, the map is for a hiker. A "
+                "Click the IPP, or type it in degrees, UTM or MGRS. Without a subject, the map is for a hiker. A "
                 "hiker and a child need the climate. The terrain is told from the elevation, unless you choose it.\n\n"
                 "Without a file, the map data, the elevation and the canopy are downloaded. With a file, nothing is "
                 "downloaded unless you choose yes. Missions for aircraft need the elevation.\n\n"
-                "Under Advanced Parameters are the IPP by a click, clues, the direction of travel, the time missing, a "
+                "Under Advanced Parameters are the IPP as a layer, clues, the direction of travel, the time missing, a "
                 "file of elevation, and your own layers and rasters. A clue or a direction can also be added "
                 "later, in Update probability."
             ),

@@ -11,7 +11,7 @@ from ...core.values.errors import InputError
 from ...core.values.feedback import Feedback
 from ...core.values.parameters import case, maps
 from ..parameters import map_parameters
-from ..parameters.definitions import TABLE, Parameter, from_table, sink, text
+from ..parameters.definitions import TABLE, Parameter, from_table, needed, sink, text
 from ..resources import tr
 from ..runtime.base import About, Algorithm
 
@@ -36,7 +36,8 @@ class ExplainCell(Algorithm):
         )
 
     def define(self) -> Iterator[Parameter]:
-        yield from from_table(maps.MAP, case.PLACE.replace(title=tr("Place, by a click on the map")))
+        yield from from_table(maps.MAP)
+        yield from map(needed, from_table(case.PLACE))
         help = f"{tr('In place of a click.')} {map_parameters.how_to_type()}"
         yield text("PLACE_TEXT", tr("Place (latitude, longitude)"), help)
         yield from map_parameters.ipp_of_raster()
@@ -50,7 +51,7 @@ class ExplainCell(Algorithm):
         from ...core.jobs.maps import explain_cell
 
         if inputs.is_given("PLACE") == inputs.is_given("PLACE_TEXT"):
-            raise InputError("Give the place once: click on the map, or type it under Advanced Parameters.", "place")
+            raise InputError("Give the place once: click on the map, or type it.", "place")
         place = inputs.position("PLACE") or position_of(inputs.text("PLACE_TEXT"), "PLACE_TEXT", feedback)
         explanation = explain_cell(inputs.scenario(feedback), place, feedback=feedback)
         outputs.log_table(str(explanation).splitlines())

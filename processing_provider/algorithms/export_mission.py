@@ -25,7 +25,7 @@ class ExportMission(Algorithm):
             id="exportmission",
             title=tr("Export mission"),
             advises=True,
-            group="flights",
+            group="fly",
             shown="PATHS FORMAT RECORDING AIRCRAFT LAUNCH_TEXT MAP LEVEL_GROUND NO_OTHER_HAZARDS",
             tags=tr("gpx,kml,qgroundcontrol,mission planner,litchi,dji,wpml,djifly,camera,waypoints,terrain"),
             help=tr(

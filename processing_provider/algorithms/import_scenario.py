@@ -24,7 +24,7 @@ class ImportScenario(Algorithm):
         return About(
             id="importscenario",
             title=tr("Import scenario"),
-            group="research",
+            group="scenario",
             shown="INPUT ELEVATION DOWNLOAD_ELEVATION CANOPY DOWNLOAD_CANOPY HAZARDS DOWNLOAD_HAZARDS",
             tags=tr("sarenv,dataset,heatmap,npy,open,folder,elevation,dem,canopy,worldcover,hazards,wires"),
             help=tr(

@@ -24,7 +24,7 @@ class ProbabilityMap(Algorithm):
             title=tr("Probability map"),
             advises=True,
             group="scenario",
-            shown="FEATURES IPP_TEXT SUBJECT CLIMATE TERRAIN SIZE DOWNLOAD_ELEVATION DOWNLOAD_CANOPY",
+            shown="FEATURES IPP SUBJECT CLIMATE TERRAIN SIZE DOWNLOAD_ELEVATION DOWNLOAD_CANOPY",
             tags=tr("heatmap,raster,poa,prior"),
             help=tr(
                 "Turns classed features into a raster of where the person may be.\n\n"
@@ -43,13 +43,14 @@ class ProbabilityMap(Algorithm):
             ANY_GEOMETRY,
             tr("The output of Extract features, or any layer with a field “class”."),
         )
-        yield from map_parameters.ipp()
+        yield from map_parameters.ipp(is_needed=False)
         yield from map(_as_recorded, map_parameters.map_settings())
         yield from from_table(*case.DIRECTION)
         yield from map_parameters.clues_and_time()
         yield from from_table(*case.COUNTED_TO)
         yield from from_table(maps.BACKGROUND_WEIGHT)
         yield from from_table(maps.LAYER_CLASSES, maps.CLASS_FIELD)
+        yield map_parameters.class_table()
         yield from from_table(maps.RASTER, maps.RASTER_ROLE)
         yield from map_parameters.elevation_and_canopy(with_map_data=False)
         yield from map_parameters.hazards()

@@ -23,7 +23,7 @@ class SamplePersons(Algorithm):
         return About(
             id="samplepersons",
             title=tr("Sample lost persons"),
-            group="scenario",
+            group="research",
             shown="MAP SIZE COUNT",
             tags=tr("random,points,victims,simulate"),
             help=tr(

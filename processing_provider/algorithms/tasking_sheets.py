@@ -27,7 +27,7 @@ class TaskingSheets(Algorithm):
             id="taskingsheets",
             title=tr("Tasking sheets"),
             advises=True,
-            group="flights",
+            group="fly",
             shown="MAP PATHS TITLE EACH_FEATURE PLAN_FIELD AIRCRAFT WIND START",
             tags=tr("print,pdf,geopdf,georeferenced,briefing,layout,pilots,assignment"),
             help=tr(

@@ -1,4 +1,4 @@
-"""These functions define a parameter of each type, always with its help, and put a dialog's parameters in order.
+"""These functions define a parameter of each type, always with its help.
 
 `from_table` defines those of core's table, which `Inputs.values` reads.
 """
@@ -10,7 +10,6 @@ from typing import Any, TypeAlias
 
 from qgis.core import (
     Qgis,
-    QgsProcessingOutputDefinition,
     QgsProcessingParameterBoolean,
     QgsProcessingParameterDefinition,
     QgsProcessingParameterDistance,
@@ -21,7 +20,6 @@ from qgis.core import (
     QgsProcessingParameterFolderDestination,
     QgsProcessingParameterMultipleLayers,
     QgsProcessingParameterNumber,
-    QgsProcessingParameterPoint,
     QgsProcessingParameterRasterLayer,
     QgsProcessingParameterString,
 )
@@ -30,6 +28,7 @@ from ...core.values.parameters import kinds
 from ...core.values.parameters.maps import YES
 from ..resources import tr
 from .choices import NamedChoice
+from .points import TypedPoint
 
 Parameter: TypeAlias = QgsProcessingParameterDefinition
 
@@ -40,9 +39,9 @@ ANY_GEOMETRY = Qgis.ProcessingSourceType.VectorAnyGeometry
 TABLE = Qgis.ProcessingSourceType.Vector
 
 WIDGET_TYPE = "sarenv"
+CLASS_TABLE = "CLASS_TABLE"
 
 _DISTANCE_UNITS = {"m": Qgis.DistanceUnit.Meters, "km": Qgis.DistanceUnit.Kilometers}
-_ADVANCED = Qgis.ProcessingParameterFlag.Advanced
 
 _SOURCE_TYPES = {"points": POINTS, "lines": LINES, "polygons": POLYGONS, "features": ANY_GEOMETRY}
 
@@ -62,6 +61,12 @@ def advanced(parameter: Parameter) -> Parameter:
 def finished(parameter: Parameter, widget: dict[str, Any] | None = None, **metadata: Any) -> Parameter:
     """Return the parameter, marked for `widgets` to finish by this metadata. `widget` has options for QGIS."""
     parameter.setMetadata({"widget_wrapper": {"widget_type": WIDGET_TYPE, **(widget or {})}, **metadata})
+    return parameter
+
+
+def needed(parameter: Parameter) -> Parameter:
+    """Return a parameter that dialogs do not call optional. It stays so for scripts, which may give it another way."""
+    parameter.setMetadata({"widget_wrapper": {"widget_type": WIDGET_TYPE}} | parameter.metadata() | {"is_needed": True})
     return parameter
 
 
@@ -129,30 +134,6 @@ def sink(
     )
 
 
-def arranged(
-    definitions: Sequence[Parameter | QgsProcessingOutputDefinition], shown: Sequence[str]
-) -> list[Parameter | QgsProcessingOutputDefinition]:
-    """Return the definitions in a dialog's order: the inputs that are `shown`, those under Advanced, the outputs.
-
-    Under Advanced, the inputs that were already marked so come last.
-    """
-    figures = [each for each in definitions if isinstance(each, QgsProcessingOutputDefinition)]
-    parameters = [each for each in definitions if not isinstance(each, QgsProcessingOutputDefinition)]
-    destinations = [each for each in parameters if each.isDestination()]
-    inputs = {each.name(): each for each in parameters if not each.isDestination()}
-
-    usual = [inputs.pop(key) for key in shown]
-    for parameter in usual:
-        parameter.setFlags(parameter.flags() & ~_ADVANCED)
-    others = sorted(inputs.values(), key=_is_advanced)
-    return [*usual, *map(advanced, others), *sorted(destinations, key=_is_advanced), *figures]
-
-
-def _is_advanced(parameter: Parameter) -> bool:
-    """Return whether a parameter stands under Advanced."""
-    return bool(parameter.flags() & _ADVANCED)
-
-
 def from_table(*parameters: kinds.Parameter) -> Iterator[Parameter]:
     """Yield a definition for each parameter, and for `Areas` a second one that takes further layers."""
     for parameter in parameters:
@@ -194,9 +175,12 @@ def _definition(parameter: kinds.Parameter) -> Parameter:
         case kinds.Switch():
             return flag(key, title, default, help)
         case kinds.Text():
-            return text(key, title, help, default or None)
+            typed = text(key, title, help, default or None)
+            if parameter.field_of:
+                typed.setMetadata({"field_of": parameter.field_of.upper()})
+            return typed
         case kinds.Point():
-            return helped(QgsProcessingParameterPoint(key, title, optional=not parameter.required), help)
+            return helped(TypedPoint(key, title, optional=not parameter.required), help)
         case kinds.File():
             return file(key, title, tr(parameter.file_filter), help)
         case kinds.Layer():

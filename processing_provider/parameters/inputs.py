@@ -39,6 +39,12 @@ class Inputs(MapInputs):
         team = None if source is None else read_team(source, self._feedback, folder=folder)
         return mission_of(values | {"launch": self._launches(), "team": team}, self._feedback)
 
+    def scenario(self, feedback: Feedback) -> Scenario:
+        """Return the raster MAP as a scenario, whose credit the outputs then carry."""
+        scenario = super().scenario(feedback)
+        self._run.credits.append(scenario.credit)
+        return scenario
+
     def scenario_to_plan_on(self, feedback: Feedback) -> Scenario:
         """Return the scenario, with any layer FEATURES as its features."""
         scenario = self.scenario(feedback)

@@ -52,8 +52,7 @@ class MapInputs(LayerInputs):
         ipp, site = self._ipp(), self._site()
         if needs_ipp and ipp is None and site is None:
             raise InputError(
-                "There is no IPP. Type it with the latitude first, like “47.11, 9.58”. A click on the map and a layer "
-                "are under Advanced Parameters.",
+                "There is no IPP. Click it on the map, or type it with the latitude first, like “47.11, 9.58”.",
                 "ipp",
             )
         return {

@@ -4,22 +4,30 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from qgis.core import QgsProcessingOutputNumber, QgsProcessingOutputRasterLayer, QgsProcessingParameterRasterDestination
+from qgis.core import (
+    QgsProcessingOutputNumber,
+    QgsProcessingOutputRasterLayer,
+    QgsProcessingParameterMatrix,
+    QgsProcessingParameterRasterDestination,
+)
 
 from ...core.values.parameters import case, maps
-from ...core.values.parameters.kinds import Choice
 from ...core.values.position import EXAMPLES
+from ...core.values.vocabulary import CLASSES
 from ..resources import tr
 from .definitions import (
+    CLASS_TABLE,
     LINES,
     POINTS,
     POLYGONS,
     Parameter,
     advanced,
     file,
+    finished,
     folder_output,
     from_table,
     helped,
+    needed,
     sink,
     source,
     text,
@@ -36,19 +44,23 @@ def how_to_click() -> str:
     return tr("In place of the text. A script writes x,y and the CRS, so the longitude first: 9.58,47.11 [EPSG:4326].")
 
 
-def ipp() -> Iterator[Parameter]:
+def ipp(is_needed: bool = True) -> Iterator[Parameter]:
     """Yield the three ways to give the IPP, of which dialogs show the first."""
-    help = tr("The initial planning point: where the person was last seen.")
-    yield text("IPP_TEXT", tr("IPP (latitude, longitude)"), f"{help} {how_to_type()}")
-    yield from from_table(maps.IPP.replace(title=tr("IPP by a click on the map"), help=how_to_click()))
-    help = tr("In place of the text: a layer or selection of one point.")
+    help = tr("Where the person was last seen: a click on the map. {} A script writes x,y and the CRS: {}.")
+    (click,) = from_table(maps.IPP)
+    helped(click, help.format(how_to_type(), "9.58,47.11 [EPSG:4326]"))
+    yield needed(click) if is_needed else finished(click)
+    help = tr("In place of a click. {} It also takes QGIS's x,y and CRS: {}.")
+    typed = text("IPP_TEXT", tr("IPP (latitude, longitude)"), help.format(how_to_type(), "544004,5217551 [EPSG:25832]"))
+    yield finished(typed)
+    help = tr("In place of a click: a layer or selection of one point.")
     yield source("IPP_LAYER", tr("IPP as a layer"), POINTS, help, optional=True)
 
 
 def ipp_of_raster() -> Iterator[Parameter]:
     """Yield the ways to give the IPP of a raster that records none."""
     only = tr("Only for a raster from elsewhere, whose centre is otherwise taken for the IPP.")
-    for parameter in ipp():
+    for parameter in ipp(is_needed=False):
         yield advanced(helped(parameter, f"{parameter.help()} {only}"))
 
 
@@ -66,7 +78,19 @@ def tag_file() -> Parameter:
 
 def own_layers() -> Iterator[Parameter]:
     """Yield what `Inputs.own_layers` reads."""
-    return from_table(maps.LAYERS, maps.LAYER_CLASSES, maps.CLASS_FIELD, maps.USE_OSM)
+    yield from from_table(maps.LAYERS, maps.LAYER_CLASSES, maps.CLASS_FIELD, maps.USE_OSM)
+    yield class_table()
+
+
+def class_table() -> Parameter:
+    """Return the table that `Inputs.value` reads in place of the classes as text."""
+    headers = [tr("Layer"), tr("Field"), tr("Value"), tr("Class")]
+    help = tr(
+        "A row gives a class to the features of a layer whose field holds the value. A row without a value is for all "
+        "its other features. The classes: {}; sea gets no probability, and ignore is left out."
+    )
+    table = QgsProcessingParameterMatrix(CLASS_TABLE, tr("Classes of own features"), 1, False, headers, optional=True)
+    return helped(table, help.format(", ".join(CLASSES)))
 
 
 def hazards() -> Iterator[Parameter]:
@@ -84,12 +108,10 @@ def hazard_outputs() -> Iterator[Parameter]:
 
 def elevation_and_canopy(with_map_data: bool) -> Iterator[Parameter]:
     """Yield the rasters, the download and the unit of each. `with_map_data` is whether that may be downloaded too."""
-    if with_map_data:
-        elevation = _elevation_with_map_data()
-        canopy = maps.DOWNLOAD_CANOPY.replace(title=tr("Download the canopy (empty: if the map data is downloaded)"))
-    else:
-        elevation = maps.DOWNLOAD_ELEVATION.replace(title=tr("Download the elevation (empty: no)"), if_empty=tr("no"))
-        canopy = maps.DOWNLOAD_CANOPY.replace(title=tr("Download the canopy (empty: no)"), if_empty=tr("no"))
+    elevation, canopy = maps.DOWNLOAD_ELEVATION, maps.DOWNLOAD_CANOPY
+    if not with_map_data:
+        elevation = elevation.replace(if_empty=tr("no"))
+        canopy = canopy.replace(if_empty=tr("no"))
     yield from from_table(maps.ELEVATION, elevation, maps.ELEVATION_UNIT, maps.ELEVATION_CRS)
     yield from from_table(maps.CANOPY, canopy, maps.CANOPY_UNIT)
 
@@ -97,25 +119,14 @@ def elevation_and_canopy(with_map_data: bool) -> Iterator[Parameter]:
 def elevation_for_terrain() -> Iterator[Parameter]:
     """Yield the elevation of an algorithm that stores none, and only tells the terrain class from it."""
     yield from from_table(*maps.ELEVATION_FOR_TERRAIN)
-    yield from from_table(_elevation_with_map_data())
-
-
-def _elevation_with_map_data() -> Choice:
-    """Return the choice to download the elevation, which by default goes with the map data."""
-    return maps.DOWNLOAD_ELEVATION.replace(title=tr("Download the elevation (empty: if the map data is downloaded)"))
+    yield from from_table(maps.DOWNLOAD_ELEVATION)
 
 
 def map_settings() -> Iterator[Parameter]:
     """Yield what `Inputs.map_settings` reads, except the IPP and the weight of unmapped land."""
-    yield from from_table(
-        maps.SUBJECT.replace(title=tr("Subject (empty: hiker)")),
-        maps.TERRAIN.replace(title=tr("Terrain (empty: from the elevation)")),
-        maps.CLIMATE.replace(title=tr("Climate (a hiker or a child needs it)")),
-        maps.PROFILE,
-        maps.SIZE.replace(title=tr("Size (empty: xlarge, or what the file covers)")),
-        maps.MODEL,
-        maps.CELL_M,
-    )
+    yield from from_table(maps.SUBJECT, maps.TERRAIN)
+    yield from map(needed, from_table(maps.CLIMATE.replace(title=tr("Climate (a hiker or a child needs it)"))))
+    yield from from_table(maps.PROFILE, maps.SIZE, maps.MODEL, maps.CELL_M)
     yield from from_table(maps.RADII_KM, maps.WEIGHTS, maps.WEIGHTS_FILE, maps.SITE, maps.AREA)
 
 

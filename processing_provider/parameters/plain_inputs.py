@@ -7,8 +7,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from qgis.core import QgsProperty
+from qgis.core import QgsProperty, QgsVariantUtils
 
+from ...core.jobs.arguments import position_of
 from ...core.jobs.layers import position_at
 from ...core.values.errors import InputError, blaming
 from ...core.values.feedback import Feedback, QuietLog
@@ -17,6 +18,8 @@ from ...core.values.position import Position
 from ..runtime.algorithm_run import AlgorithmRun
 from ..runtime.layers import crs_text
 from .choices import chosen_names
+from .definitions import CLASS_TABLE
+from .points import is_typed
 
 
 class PlainInputs:
@@ -47,6 +50,10 @@ class PlainInputs:
     def value(self, parameter: kinds.Parameter) -> Any:
         """Return a number, choice, switch or text of the table. One that was left out has its declared default."""
         key = parameter.key.upper()
+        if key == "CLASSES" and (rows := self._class_rows()):
+            if self.is_given(key):
+                raise InputError("The classes are given twice, as text and in the table. Clear one of them.", key)
+            return rows
         if not self.is_given(key):
             return parameter.default
         match parameter:
@@ -116,9 +123,24 @@ class PlainInputs:
         """Return the position of a point parameter. A point without a CRS is in the project's."""
         if not self.is_given(key):
             return None
+        if is_typed(typed := self._run.parameters[key]):
+            return position_of(typed, key, self._feedback)
         point = self._run.value(self._algorithm.parameterAsPoint, key)
         reference = self._run.value(self._algorithm.parameterAsPointCrs, key)
         crs = self._run.thread.call(crs_text, reference)
         projected_in = None if reference.isGeographic() else str(reference.description())
         with blaming(key):
             return position_at(point.x(), point.y(), None if point.isEmpty() else crs, projected_in)
+
+    def _class_rows(self) -> str:
+        """Return the filled rows of the table of classes, as the lines that core reads."""
+        if not self.is_given(CLASS_TABLE):
+            return ""
+        given = self._run.value(self._algorithm.parameterAsMatrix, CLASS_TABLE)
+        cells = ["" if QgsVariantUtils.isNull(cell) else " ".join(str(cell).split()) for cell in given]
+        if isinstance(self._run.parameters[CLASS_TABLE], str):  # QGIS reads the digits in such a text as a float
+            cells = [cell.strip() for cell in self._run.parameters[CLASS_TABLE].split(",")]
+        if any(cells) and len(cells) % 4:
+            raise InputError("Each row needs four cells: layer, field, value and class.", CLASS_TABLE)
+        rows = [cells[start : start + 4] for start in range(0, len(cells), 4)]
+        return "".join("{}|{}|{}={}\n".format(*row) for row in rows if any(row))

@@ -13,14 +13,20 @@ from qgis.core import (
     QgsProcessingParameters,
     QgsUnitTypes,
 )
-from qgis.gui import QgsAbstractProcessingParameterWidgetWrapper, QgsGui, QgsProcessingParameterWidgetFactoryInterface
+from qgis.gui import (
+    QgsAbstractProcessingParameterWidgetWrapper,
+    QgsGui,
+    QgsProcessingGui,
+    QgsProcessingParameterWidgetFactoryInterface,
+)
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QEvent, QObject, QTimer
-from qgis.PyQt.QtWidgets import QAbstractButton, QAbstractSpinBox, QComboBox, QDoubleSpinBox, QWidget
+from qgis.PyQt.QtWidgets import QAbstractButton, QAbstractSpinBox, QComboBox, QDoubleSpinBox, QLineEdit, QWidget
 
 from ...core.values.labels import choice_label
 from ..resources import tr
 from .definitions import WIDGET_TYPE
+from .points import TypedPoint
 
 _NARROWEST_PX = 120
 
@@ -45,7 +51,10 @@ class WidgetFactory(QgsProcessingParameterWidgetFactoryInterface):
             sip.transferto(_copies[content], None)
         shown = _copies[content]
         wrapper = QgsGui.processingGuiRegistry().createParameterWidgetWrapper(shown, mode)
-        _finishers[:] = [_Finisher(wrapper, shown), *(each for each in _finishers if not sip.isdeleted(each))]
+        _finishers[:] = [
+            _Finisher(wrapper, shown, isinstance(parameter, TypedPoint)),
+            *(each for each in _finishers if not sip.isdeleted(each)),
+        ]
         return wrapper
 
 
@@ -66,10 +75,14 @@ class _Finisher(QTimer):
     """A finisher completes a wrapper's widget as soon as the dialog is built. It lives as long as the wrapper."""
 
     def __init__(
-        self, wrapper: QgsAbstractProcessingParameterWidgetWrapper, shown: QgsProcessingParameterDefinition
+        self,
+        wrapper: QgsAbstractProcessingParameterWidgetWrapper,
+        shown: QgsProcessingParameterDefinition,
+        takes_text: bool,
     ) -> None:
         super().__init__(wrapper)
         self._shown = shown
+        self._takes_text = takes_text
         self.setSingleShot(True)
         self.timeout.connect(self._finish)
         self.start(0)
@@ -79,10 +92,15 @@ class _Finisher(QTimer):
         widget = self._wrapper().wrappedWidget()
         if widget is None:
             return
+        label = self._wrapper().wrappedLabel()
+        if label is not None and self._shown.metadata().get("is_needed"):
+            label.setText(self._shown.description())
         if self._shown.type() == "enum":
             self._label_choices(widget)
-        else:
+        elif self._shown.type() in ("number", "distance"):
             self._finish_number(widget)
+        elif self._takes_text and self._wrapper().type() == QgsProcessingGui.WidgetType.Standard:
+            self._finish_point(widget)
 
     def _wrapper(self) -> QgsAbstractProcessingParameterWidgetWrapper:
         """Return the wrapper. The object that Python first had for it is no longer valid."""
@@ -103,6 +121,19 @@ class _Finisher(QTimer):
             widget.setMinimumWidth(_NARROWEST_PX)
         for tick in widget.findChildren(QAbstractButton):
             tick.setText(labels.get(tick.text(), tick.text()))
+
+    def _finish_point(self, widget: QWidget) -> None:
+        """Say how a point is given, and bring to the front the text that the dialog was opened with for it."""
+        line = widget.findChild(QLineEdit)
+        line.setPlaceholderText(tr("Pick it on the map with …, or type latitude, longitude"))
+        if line.text() or self._shown.flags() & Qgis.ProcessingParameterFlag.Advanced:
+            return
+        for other in _finishers:
+            if not sip.isdeleted(other) and other._shown.name() == f"{self._shown.name()}_TEXT":
+                typed = other._wrapper().wrappedWidget()
+                if typed is not None and typed.window() is widget.window():
+                    line.setText(typed.text())
+                    typed.clear()
 
     def _finish_number(self, widget: QWidget) -> None:
         """Say what no number means, and watch a distance's unit."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from qgis.core import (
@@ -40,13 +40,14 @@ def plain(value: Any) -> Any:
 
 @dataclass(frozen=True)
 class AlgorithmRun:
-    """A run holds QGIS's arguments, and the thread on which they may be used."""
+    """A run holds QGIS's arguments, and the thread on which they may be used. It collects the `credits` of its data."""
 
     algorithm: QgsProcessingAlgorithm
     parameters: dict[str, Any]
     context: QgsProcessingContext
     feedback: QgsProcessingFeedback
     thread: QgisThread
+    credits: list[str] = field(default_factory=list)
 
     def value(self, reader: Callable[..., Any], key: str) -> Any:
         """Return a parameter's value, by one of the algorithm's `parameterAs` methods."""

@@ -9,6 +9,7 @@ from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+import qgis.utils
 from qgis.core import (
     QgsProcessingAlgorithm,
     QgsProcessingContext,
@@ -22,8 +23,9 @@ from qgis.PyQt.QtGui import QIcon
 from ...core.values.feedback import Feedback
 from ...core.values.planners import planner_names
 from ...core.values.product import PLANNING_AID
+from ..parameters.arrangement import arranged
 from ..parameters.choices import advice_on
-from ..parameters.definitions import arranged
+from ..parameters.points import with_typed_points_as_text
 from ..resources import icon, icon_path, tr
 
 if TYPE_CHECKING:
@@ -85,11 +87,13 @@ class Algorithm(QgsProcessingAlgorithm):
         return self.about().group
 
     def group(self) -> str:
+        """Return the group's title. The toolbox sorts these, so their numbers keep the order of the work."""
         return {
-            "scenario": tr("Scenario"),
-            "search": tr("Search paths"),
-            "flights": tr("Flights and the next search"),
-            "research": tr("SAREnv benchmark"),
+            "scenario": tr("1. Map"),
+            "search": tr("2. Plan"),
+            "fly": tr("3. Fly"),
+            "flights": tr("4. Results"),
+            "research": tr("Research"),
             "tools": tr("Tools"),
         }[self.groupId()]
 
@@ -103,6 +107,11 @@ class Algorithm(QgsProcessingAlgorithm):
         about = self.about()
         paragraphs = [*about.help.split("\n\n"), *([PLANNING_AID] if about.advises else [])]
         return "".join(f"<p>{escape(text)}</p>" for text in paragraphs)
+
+    def helpUrl(self) -> str:
+        from ..manual import help_url
+
+        return help_url(self.name())
 
     def icon(self) -> QIcon:
         return icon(self.name())
@@ -120,6 +129,10 @@ class Algorithm(QgsProcessingAlgorithm):
                 self.addOutput(type(definition)(definition.name(), definition.description()))
             else:
                 self.addParameter(type(definition)(definition))
+
+    def preprocessParameters(self, parameters: dict[str, Any]) -> dict[str, Any]:
+        """Return what a dialog sends. qgis_process calls this too, and there a point stays x and y."""
+        return parameters if qgis.utils.iface is None else with_typed_points_as_text(self, parameters)
 
     def checkParameterValues(self, parameters: dict[str, Any], context: QgsProcessingContext) -> tuple[bool, str]:
         from ..parameters.file_values import for_qgis_to_check

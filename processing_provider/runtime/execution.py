@@ -21,10 +21,11 @@ from .replacing import ProjectFiles, reopen, replace_under
 from .threads import QgisThread, keep_task_threads
 
 _KEY_OF = {**USER_NAMES, "scenario": "map", "out": "output", "plans": "paths"}
-_TYPED_AS = {"IPP": "IPP_TEXT", "CLUE": "CLUE_TEXT", "LAUNCH": "LAUNCH_TEXT"}
+_TYPED_AS = {"CLUE": "CLUE_TEXT", "LAUNCH": "LAUNCH_TEXT"}
 _ALSO_GIVEN_AS = {
     "IPP": ("IPP", "IPP_TEXT", "IPP_LAYER"),
     "CLUE": ("CLUE", "CLUE_TEXT"),
+    "CLASSES": ("CLASSES", "CLASS_TABLE"),
     "DRONES": ("DRONES", "TEAM_SIZES"),
     "FOLDER": ("FOLDER", "OUTPUT"),
     "SEGMENTS": ("SEGMENTS", "SEGMENTS_FILE"),

@@ -9,6 +9,7 @@ from html import escape
 from pathlib import Path
 from typing import Any, TypeVar
 
+import geopandas as gpd
 import numpy as np
 import pandas as pd
 from qgis.core import (
@@ -22,15 +23,18 @@ from qgis.core import (
 
 from ...core import Scenario
 from ...core.jobs.hazards import hazard_layers
-from ...core.jobs.layers import fitted_for, is_csv_of_lines, staged_layer
+from ...core.jobs.layers import fitted_for, in_crs, is_csv_of_lines, staged_layer
 from ...core.jobs.outputs import Staging
 from ...core.jobs.scenarios import features_or_empty, layers_of_case, map_file_in, save_raster
 from ...core.reports import styles
-from ...core.values.errors import OutputError, blaming
+from ...core.reports.fields import with_fields
+from ...core.values.errors import InputError, OutputError, blaming
+from ...core.values.product import OSM_CREDIT
+from ..parameters.arrangement import OUTPUT_CRS
 from ..resources import tr
 from .algorithm_run import AlgorithmRun
-from .layers import Records, from_frame, qgis_fields, write_records
-from .styling import Appearance, present
+from .layers import Records, crs_text, from_frame, qgis_fields, write_records
+from .styling import Appearance, present, store_credit
 from .threads import on_main_thread
 
 T = TypeVar("T")
@@ -81,11 +85,12 @@ class Outputs:
         """Write a vector layer, if it is wanted. `geometry_type` is a name in `Qgis.WkbType`."""
         if self.is_wanted(key):
             destination = self._run.thread.call(self._destination, key)
-            frame = fitted_for(frame, destination, geometry_type, self._run.core_feedback())
+            credit = self._credit(has_osm_data="osm_id" in frame and frame["osm_id"].notna().any())
+            frame = fitted_for(self._in_output_crs(frame), destination, geometry_type, self._run.core_feedback())
+            records = from_frame(frame, geometry_type)
+            appearance = Appearance(name, with_fields(style, records.fields), hidden, credit)
             with blaming(key):
-                self._run.thread.call(
-                    self._write, key, from_frame(frame, geometry_type), Appearance(name, style, hidden)
-                )
+                self._run.thread.call(self._write, key, records, appearance)
 
     def table(self, key: str, frame: pd.DataFrame, name: str) -> None:
         """Write a layer without geometry, if it is wanted."""
@@ -93,6 +98,8 @@ class Outputs:
 
     def map(self, key: str, scenario: Scenario, name: str | None = None) -> None:
         """Write the probability raster."""
+
+        self._run.credits.append(scenario.credit)
 
         def write(file: Path, staging: Staging) -> None:
             save_raster(scenario, file, staging=staging, feedback=self._run.core_feedback())
@@ -106,7 +113,8 @@ class Outputs:
         target = self.results[key] = self._run.value(self._run.algorithm.parameterAsOutputLayer, key)
         with blaming(key):
             write(Path(target), self.staging)
-        self._run.thread.call(self._present, target, "wash" if under_polygons else "raster", Appearance(name, style))
+        appearance = Appearance(name, style, credit=self._credit())
+        self._run.thread.call(self._present, target, "wash" if under_polygons else "raster", appearance)
 
     def path(self, key: str) -> Path:
         """Return a destination that a job fills by itself."""
@@ -170,6 +178,23 @@ class Outputs:
         """Do what Qt allows only on the main thread, such as printing a layout. `work` must not use the feedback."""
         return self._run.thread.call(partial(on_main_thread, work, self._run.feedback))
 
+    def _credit(self, has_osm_data: bool = False) -> str:
+        """Return the credit for all data that the run has used, with each source once."""
+        credits = [*self._run.credits, OSM_CREDIT if has_osm_data else ""]
+        return "; ".join(dict.fromkeys(part for credit in credits for part in credit.split("; ") if part))
+
+    def _in_output_crs(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """Return a layer in the CRS that is chosen for the vector outputs, if one is."""
+        if not isinstance(frame, gpd.GeoDataFrame) or not self._run.is_given(OUTPUT_CRS):
+            return frame
+        crs = self._run.thread.call(crs_text, self._run.value(self._run.algorithm.parameterAsCrs, OUTPUT_CRS))
+        if crs is None:
+            if isinstance(self._run.parameters[OUTPUT_CRS], QgsCoordinateReferenceSystem):
+                return frame  # a model or a batch gives an invalid one for none
+            raise InputError("This is no coordinate system. Give a code such as EPSG:25832.", OUTPUT_CRS)
+        with blaming(OUTPUT_CRS):
+            return in_crs(frame, crs)
+
     # The rest runs on QGIS's thread.
 
     def _write(self, key: str, records: Records, appearance: Appearance) -> None:
@@ -177,12 +202,15 @@ class Outputs:
         parameters = self._run.parameters
         if self._is_plain_file(key):
             target = self._run.algorithm.parameterAsOutputLayer(parameters, key, self._run.context)
-            with staged_layer(Path(target), appearance.style, self.staging) as (scratch, layer_name):
+            style = None if records.wkb is None else appearance.style  # QGIS would not find a table's
+            with staged_layer(Path(target), style, self.staging) as (scratch, layer_name):
                 staged = QgsProcessingOutputLayerDefinition(str(scratch))
                 staged.createOptions = getattr(parameters[key], "createOptions", {})
                 if layer_name:
                     staged.createOptions = staged.createOptions | {"layerName": layer_name}
                 self._fill_sink({key: staged}, key, records, str(scratch), target)
+                if layer_name and appearance.credit:
+                    store_credit(f"{scratch}|layername={layer_name}", appearance.credit)
             self.results[key] = target
         else:
             self.results[key] = self._fill_sink(parameters, key, records)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from qgis.core import (
+    QgsLayerMetadata,
     QgsLayerTreeLayer,
     QgsMapLayer,
     QgsMapLayerLegendUtils,
@@ -13,6 +14,7 @@ from qgis.core import (
     QgsProcessingFeedback,
     QgsProcessingLayerPostProcessorInterface,
     QgsProcessingUtils,
+    QgsProviderRegistry,
     QgsRasterLayer,
     QgsVectorLayer,
 )
@@ -24,11 +26,12 @@ from .algorithm_run import AlgorithmRun
 
 @dataclass(frozen=True)
 class Appearance:
-    """An appearance is a layer's name and its QML `style`. A `hidden` layer is loaded but not shown."""
+    """An appearance is a layer's name, its QML `style` and its `credit`. A `hidden` layer is loaded unseen."""
 
     name: str
     style: str | None = None
     hidden: bool = False
+    credit: str = ""
 
 
 def apply_style(layer: QgsMapLayer, style: str) -> None:
@@ -37,6 +40,17 @@ def apply_style(layer: QgsMapLayer, style: str) -> None:
     document.setContent(style)
     layer.importNamedStyle(document)
     layer.triggerRepaint()
+
+
+def _with_credit(metadata: QgsLayerMetadata, credit: str) -> QgsLayerMetadata:
+    """Return a layer's metadata with the credit as its rights, where QGIS's layouts look for it."""
+    metadata.setRights([credit])
+    return metadata
+
+
+def store_credit(source: str, credit: str) -> None:
+    """Write the credit into the metadata of a GeoPackage's layer."""
+    QgsProviderRegistry.instance().saveLayerMetadata("ogr", source, _with_credit(QgsLayerMetadata(), credit))
 
 
 def hide_band_name(node: QgsLayerTreeLayer) -> None:
@@ -69,6 +83,8 @@ class _Styler(QgsProcessingLayerPostProcessorInterface):
         _show_filled_layer_of_gpx(layer)
         if self._appearance.style:
             apply_style(layer, self._appearance.style)
+        if self._appearance.credit:
+            layer.setMetadata(_with_credit(layer.metadata(), self._appearance.credit))
         if layer.project() and (node := layer.project().layerTreeRoot().findLayer(layer)):
             hide_band_name(node)
             if self._appearance.hidden:

@@ -1,10 +1,15 @@
 """What the algorithms' dialogs show, and what they send if nothing is touched."""
 
+from itertools import groupby
+
 import pytest
-from qgis.core import Qgis, QgsApplication, QgsProcessingException
+from qgis.core import Qgis, QgsApplication, QgsCoordinateReferenceSystem, QgsProcessingException
 
 from qsarenv.core.values.vocabulary import BUILT_IN_PLANNERS
+from qsarenv.processing_provider.parameters.arrangement import SUBJECTS
+from qsarenv.processing_provider.provider import ALGORITHMS
 from support.algorithms import algorithm, column, memory_layer, run, untouched
+from support.widgets import every_parameter, widget_of
 
 PLACES = ("IPP", "CLUE", "LAUNCH")
 
@@ -31,13 +36,14 @@ def test_a_place_is_shown_in_one_way_which_states_the_order():
     for made in all_algorithms():
         for place in PLACES:
             ways = {place, f"{place}_TEXT", f"{place}_LAYER", f"{place}S"} & set(shown(made))
-            assert ways <= {f"{place}_TEXT"}, made.name()
+            assert ways <= {place, f"{place}_TEXT"}, made.name()
+            assert len(ways) <= 1, made.name()
             if made.parameterDefinition(place):
                 typed = made.parameterDefinition(f"{place}_TEXT")
                 assert typed.description().endswith("(latitude, longitude)")
                 assert "UTM or MGRS" in typed.help()
-    for name in ("buildscenario", "extractfeatures", "probabilitymap", "pointtobaselines", "ownlayerstoplan"):
-        assert "IPP_TEXT" in shown(algorithm(name))
+    for name in ("buildscenario", "extractfeatures", "probabilitymap"):
+        assert "IPP" in shown(algorithm(name))
     assert "CLUE_TEXT" in shown(algorithm("updateprobability"))
     assert "LAUNCH_TEXT" in shown(algorithm("planpaths"))
 
@@ -53,9 +59,7 @@ def test_the_help_of_a_choice_names_each_size_planner_and_format():
 
 
 def test_a_missing_ipp_is_blamed_on_the_field_that_is_shown():
-    with pytest.raises(
-        QgsProcessingException, match=r"IPP \(latitude, longitude\) \[IPP_TEXT\]: There is no IPP. Type"
-    ):
+    with pytest.raises(QgsProcessingException, match=r"\(IPP\) \[IPP\]: There is no IPP\. Click"):
         run("buildscenario", {})
 
 
@@ -98,3 +102,48 @@ def test_an_untouched_budget_ends_no_sortie_before_its_battery(working, aircraft
     """The M350 has 55 minutes, less a reserve of 20%, at 10 m/s."""
     chosen = {"MAP": working["planpaths"]["MAP"], "PLANNER": "spiral", "DRONES": 1, "FOV_DEG": 45, **aircraft}
     assert least_km < run("planpaths", untouched("planpaths") | chosen)["LENGTH_KM"] < most_km
+
+
+def test_advanced_parameters_stand_by_subject_and_the_papers_come_last():
+    subject_of = {key: subject for subject, keys in SUBJECTS.items() for key in keys.split()}
+    for made in (algorithm(kind().name()) for kind in ALGORITHMS):
+        inputs = [each.name() for each in made.parameterDefinitions() if not each.isDestination()]
+        subjects = [subject for subject, _ in groupby(map(subject_of.get, inputs[len(shown(made)) :]))]
+        assert len(subjects) == len(set(subjects)), made.name()
+        assert "research" not in subjects[:-1]
+        per_drone = [key for key in shown(made) if key.endswith("_EACH")]
+        assert per_drone == [], "the team table sets drones apart"
+        assert made.groupId() == "research" or not {"SITE", "CONVENTIONS"} & set(shown(made))
+
+
+def test_the_toolbox_sorts_the_groups_as_the_work_goes():
+    names = ("buildscenario", "planpaths", "exportmission", "updateprobability", "runbenchmark")
+    groups = [algorithm(name).group() for name in names]
+    assert groups == sorted(set(groups))
+
+
+def test_a_field_of_one_layer_is_picked():
+    for name, each in every_parameter("string"):
+        layer = algorithm(name).parameterDefinition(each.metadata().get("field_of", ""))
+        assert layer is None or layer.type() != "source", (name, each.name())
+    assert algorithm("ranksegments").parameterDefinition("NAME_FIELD").parentLayerParameterName() == "SEGMENTS"
+
+
+@pytest.mark.parametrize(
+    ("name", "key"), [("buildscenario", "IPP"), ("extractfeatures", "IPP"), ("explaincell", "PLACE")]
+)
+def test_a_place_that_is_needed_is_not_called_optional(name, key):
+    with widget_of(algorithm(name).parameterDefinition(key)) as (wrapper, _):
+        assert "optional" not in wrapper.wrappedLabel().text()
+
+
+@pytest.mark.parametrize(
+    "typed",
+    ["47.11, 9.58", "47.11,9.58", "32T NT 44004 17551", "9.58,47.11 [EPSG:4326]", "544004,5217551 [EPSG:25832]"],
+)
+def test_the_field_for_a_click_takes_what_is_typed_latitude_first(working, project, typed):
+    project.setCrs(QgsCoordinateReferenceSystem("EPSG:4326"))
+    made = algorithm("buildscenario")
+    assert made.parameterDefinition("IPP").checkValueIsAcceptable(typed)
+    point = run("buildscenario", made.preprocessParameters(working["buildscenario"] | {"IPP": typed}))["IPP_POINT"]
+    assert [*column(point, "latitude"), *column(point, "longitude")] == pytest.approx([47.11, 9.58], abs=2e-5)

@@ -111,6 +111,8 @@ def algorithms():
             default = f"{value:g}" if isinstance(value := each.defaultValue(), int | float) else value
             kind = "number" if each.type() == "distance" else each.type()  # a script gives either a number
             yield f"{algorithm.id()} {each.name()} {kind} {'required' if is_required else default}"
+            if kind == "field":  # a script gives it as any text
+                yield f"{algorithm.id()} {each.name()} string {'required' if is_required else default}"
             if each.type() == "enum" and each.name() not in ("SITE", "PLANNER", "PLANNERS"):
                 names = {*each.options(), *([default] if isinstance(default, str) else [])}
                 yield from (f"{algorithm.id()} {each.name()}={name}" for name in names)

@@ -114,6 +114,7 @@ SEGMENTS = Layer(
 )
 NAME_FIELD = Text(
     key="name_field",
+    field_of="segments",
     title="Name field",
     help="Holds each segment's name.",
     if_empty="title or name",

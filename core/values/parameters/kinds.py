@@ -234,6 +234,9 @@ class Switch(Parameter):
 
 
 class Text(Parameter):
+    """A text that is the `field_of` another parameter's layer, by that one's key, is picked from a list in dialogs."""
+
+    field_of: str = ""
     default: str | None = ""
 
 

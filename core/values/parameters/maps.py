@@ -105,16 +105,18 @@ LAYERS = Layers(
 )
 LAYER_CLASSES = Text(
     key="classes",
-    title="Classes of own features",
+    title="Classes of own features, as text",
     help="A class for each layer, in their order; or pairs such as Trails=linear, Wald=woodland, whose left side is a "
     f"layer's name or a value of the class field. The classes: {_CLASSES}; sea gets no probability, and ignore is "
-    "left out.",
+    "left out. Where each layer has its own field, write LAYER|FIELD|VALUE=CLASS.",
     repeatable=True,
     metavar="LIST",
     advanced=True,
+    command={"title": "Classes of own features"},
 )
 CLASS_FIELD = Text(
     key="class_field",
+    field_of="features",
     title="Class field",
     help="The field that holds each feature's class.",
     if_empty="class",

@@ -145,6 +145,7 @@ PATHS = Layer(
 )
 DRONE_FIELD = Text(
     key="drone_field",
+    field_of="paths",
     title="Drone field",
     help="Features with the same value are one drone, flown in the layer's order.",
     default=None,

@@ -287,3 +287,32 @@ def test_what_a_sheet_prints_can_be_typed_back_in(lat, lon):
     position = Position(lat=lat, lon=lon)
     for text in notations(position).values():
         assert distance_between_m(parse_position(text, SILENT), position) < 2, text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "9.58,47.11 [EPSG:4326]",
+        "9.580000, 47.110000 [epsg:4326]",
+        "544004,5217551 [EPSG:25832]",
+        "1066440.72,5960047.4 [EPSG:3857]",
+    ],
+)
+def test_a_point_as_qgis_writes_it_has_x_first(text):
+    position = parse_position(text)
+    assert (position.lat, position.lon) == pytest.approx((47.11, 9.58), abs=5e-5)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("5217551,544004 [EPSG:25832]", "far from where"),
+        ("9.58,47.11 [EPSG:25832]", "look like degrees"),
+        ("544004,5217551 [EPSG:4326]", "not on Earth"),
+        ("544004,5217551 [USER:100000]", "no coordinate system"),
+        ("544004,5217551 [EPSG:5703]", "not a coordinate system of a map"),
+    ],
+)
+def test_a_point_that_does_not_fit_its_crs_is_refused(text, message):
+    with pytest.raises(InputError, match=message):
+        parse_position(text)
