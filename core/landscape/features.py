@@ -164,8 +164,8 @@ def _keys(name: str, layer: gpd.GeoDataFrame, given: str | None, class_field: st
     if unknown := sorted(set(keys) - set(ALLOWED_CLASSES) - set(lookup)):
         listed = ", ".join(f"“{value}”" if value else "empty values" for value in unknown[:8])
         raise InputError(
-            f"The field “{field}” holds {listed}. Give each feature one of {', '.join(ALLOWED_CLASSES)}; or say what the "
-            f"values mean, as in “{unknown[-1]}=woodland”."
+            f"The field “{field}” holds {listed}. Give each feature one of {', '.join(ALLOWED_CLASSES)}; or say "
+            f"what the values mean, as in “{unknown[-1]}=woodland”."
         )
     return keys
 

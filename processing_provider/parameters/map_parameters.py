@@ -126,7 +126,8 @@ def map_settings() -> Iterator[Parameter]:
     """Yield what `Inputs.map_settings` reads, except the IPP and the weight of unmapped land."""
     yield from from_table(maps.SUBJECT, maps.TERRAIN)
     yield from map(needed, from_table(maps.CLIMATE.replace(title=tr("Climate (a hiker or a child needs it)"))))
-    yield from from_table(maps.PROFILE, maps.SIZE, maps.MODEL, maps.CELL_M)
+    size = maps.SIZE.replace(if_empty=tr("extra large, or what the file covers"))
+    yield from from_table(maps.PROFILE, size, maps.MODEL, maps.CELL_M)
     yield from from_table(maps.RADII_KM, maps.WEIGHTS, maps.WEIGHTS_FILE, maps.SITE, maps.AREA)
 
 

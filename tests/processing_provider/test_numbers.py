@@ -2,7 +2,10 @@
 
 import pytest
 from qgis.core import Qgis
-from qgis.PyQt.QtWidgets import QAbstractSpinBox, QComboBox
+from qgis.PyQt.QtCore import QEvent, Qt
+from qgis.PyQt.QtGui import QFocusEvent
+from qgis.PyQt.QtTest import QTest
+from qgis.PyQt.QtWidgets import QAbstractSpinBox, QApplication, QComboBox
 
 from support.algorithms import algorithm
 from support.widgets import every_parameter, widget_of
@@ -50,3 +53,12 @@ def test_a_distance_keeps_its_unit_when_advanced_parameters_are_folded_away(key,
         assert wrapper.parameterValue() == pytest.approx(sent)
         widget.hide()
         assert wrapper.parameterValue() == pytest.approx(sent)
+
+
+@pytest.mark.parametrize("key", ["DRONES", "BUDGET_KM"])
+def test_typing_replaces_the_words_for_an_empty_number(key):
+    with widget_of(algorithm("planpaths").parameterDefinition(key)) as (wrapper, widget):
+        box = box_of(widget)
+        QApplication.sendEvent(box, QFocusEvent(QEvent.Type.FocusIn, Qt.FocusReason.MouseFocusReason))
+        QTest.keyClicks(box, "3\r")
+        assert wrapper.parameterValue() == 3
