@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from ...core.values.feedback import Feedback
 from ...core.values.parameters import case, maps
 from ..parameters import map_parameters
-from ..parameters.definitions import ANY_GEOMETRY, Parameter, advanced, from_table, source
+from ..parameters.definitions import ANY_GEOMETRY, Parameter, advanced, finished, from_table, source
 from ..resources import tr
 from ..runtime.base import About, Algorithm
 
@@ -82,8 +82,9 @@ class ProbabilityMap(Algorithm):
 
 
 def _as_recorded(parameter: Parameter) -> Parameter:
-    """Return a parameter, with a title that says so if the features give it where it is empty."""
+    """Return a parameter, with a widget that says so if the features give it where it is empty."""
     recorded = {each.key.upper(): each for each in (maps.SUBJECT, maps.CLIMATE, maps.TERRAIN, maps.SIZE)}
     if declared := recorded.get(parameter.name()):
-        parameter.setDescription(tr("{} (empty: as the features record)").format(tr(declared.title)))
+        parameter.setDescription(tr(declared.title))
+        finished(parameter, if_empty=tr("as the features record"))
     return parameter

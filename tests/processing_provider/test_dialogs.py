@@ -126,6 +126,7 @@ def test_a_field_of_one_layer_is_picked():
     for name, each in every_parameter("string"):
         layer = algorithm(name).parameterDefinition(each.metadata().get("field_of", ""))
         assert layer is None or layer.type() != "source", (name, each.name())
+        assert layer is not None or not each.name().endswith("_FIELD") or each.name() == "CLASS_FIELD", name
     assert algorithm("ranksegments").parameterDefinition("NAME_FIELD").parentLayerParameterName() == "SEGMENTS"
 
 
