@@ -123,7 +123,7 @@ def algorithms():
 
 
 def interface():
-    return sorted(line.strip() for line in (*python_names(), *commands(), *algorithms()))
+    return sorted({line.strip() for line in (*python_names(), *commands(), *algorithms())})
 
 
 if __name__ == "__main__":
