@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 from qgis.core import QgsProject
 
@@ -11,6 +13,7 @@ def plugin(qgis_app, qgis_processing):
     loaded.initProcessing()
     yield loaded
     loaded.unload()
+    gc.collect()  # a raster layer that is freed after QGIS has exited is a crash
 
 
 @pytest.fixture(autouse=True)

@@ -192,13 +192,13 @@ def test_no_output_replaces_the_teams_tables(steg, team, capsys, name):
     assert target.read_bytes() == before
 
 
-def test_whatever_takes_an_aircraft_takes_a_team_but_the_benchmark():
+def test_whatever_takes_an_aircraft_takes_a_team_but_the_benchmark_and_the_batterys_fit():
     for name, command in COMMANDS.items():
         keys = {each.key for each in command.parameters}
-        assert ("team" in keys) == ("aircraft" in keys and name != "benchmark"), name
+        assert ("team" in keys) == ("aircraft" in keys and name not in ("benchmark", "battery")), name
         if command.algorithm:
             has = algorithm(command.algorithm).parameterDefinition
-            assert bool(has("TEAM")) == (bool(has("AIRCRAFT")) and name != "benchmark"), name
+            assert bool(has("TEAM")) == (bool(has("AIRCRAFT")) and name not in ("benchmark", "battery")), name
 
 
 @pytest.mark.parametrize("name", ["compareplanners", "updateprobability", "coveragemap", "ranksegments"])
