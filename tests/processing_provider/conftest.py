@@ -1,5 +1,3 @@
-import gc
-
 import pytest
 from qgis.core import QgsProject
 
@@ -13,7 +11,6 @@ def plugin(qgis_app, qgis_processing):
     loaded.initProcessing()
     yield loaded
     loaded.unload()
-    gc.collect()  # a raster layer that is freed after QGIS has exited is a crash
 
 
 @pytest.fixture(autouse=True)

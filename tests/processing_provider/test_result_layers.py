@@ -49,7 +49,8 @@ def test_its_layers_have_the_chosen_crs_aliases_and_the_credit(name, working, tm
         if layer.isSpatial():
             assert layer.crs().authid() == "EPSG:25833"
             assert [each.name() for each in layer.fields() if not each.alias()] in ([], ["fid"]), layer.source()
-        if layer.isSpatial() and {"MAP", "OSM_FILE"} & set(working[name]):
+        # A district's index only outlines the areas around the user's own points.
+        if layer.isSpatial() and {"MAP", "OSM_FILE"} & set(working[name]) and name != "builddistrict":
             assert "OpenStreetMap contributors" in " ".join(layer.metadata().rights()), layer.source()
 
 

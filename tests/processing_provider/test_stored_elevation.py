@@ -20,10 +20,10 @@ PLACES = np.array([[X - 2000, Y], [X + 2000, Y]])
 
 
 @pytest.fixture
-def halves(tmp_path):
+def halves(tmp_path, project):
     west = write_raster(tmp_path / "w.tif", GROUND_M[:, :200], geotransform=(X - 6000, 30, 0, Y + 6000, 0, -30))
     east = write_raster(tmp_path / "e.tif", GROUND_M[:, 200:], geotransform=(X, 30, 0, Y + 6000, 0, -30))
-    return [str(west), QgsRasterLayer(str(east))]
+    return [str(west), project.addMapLayer(QgsRasterLayer(str(east)))]
 
 
 def heights(source):

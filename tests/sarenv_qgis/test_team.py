@@ -134,7 +134,7 @@ def test_a_dialog_starts_with_the_dock_s_values(window):
     draw_zone(window, [(200, 200), (500, 200), (500, 500)])
     window.draw((-300, 400))
     for page, title, expected in [
-        ("Case", "Build scenario", {"IPP_TEXT": "47.11, 9.58", "TERRAIN": "mountainous", "SIZE": "medium"}),
+        ("Case", "Build scenario", {"IPP": "47.11, 9.58", "TERRAIN": "mountainous", "SIZE": "medium"}),
         ("Plan", "Plan paths", {"DRONES": 3, "AIRCRAFT": "M30T", "ALTITUDE_M": 60, "LAUNCH_TEXT": "47.112, 9.575"}),
         ("Fly", "Export mission", {"FORMAT": "wpml", "PATHS": "My paths", "NO_FLY": "No-fly zones"}),
     ]:
