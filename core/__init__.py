@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from .jobs.districts import build_district
     from .jobs.exporting import export_mission
     from .jobs.figures import animate, plot_benchmark, plot_features, plot_paths, plot_scenario, plot_scores
+    from .jobs.fleets import size_fleet
     from .jobs.flights import read_flights
     from .jobs.launching import launch_reach, rank_bases, rank_launch_sites
     from .jobs.maps import build_scenario, explain_cell
@@ -48,6 +49,7 @@ if TYPE_CHECKING:
     from .operation.explanation import Explanation
     from .operation.operation import Operation
     from .planning.comparison import Comparison
+    from .planning.fleet import Fleet
     from .planning.own_planners import sarenv_planner
     from .probability.hypothesis import Hypothesis
     from .probability.scenario import Scenario
@@ -68,6 +70,7 @@ __all__ = [
     "Comparison",
     "CoverageMap",
     "Explanation",
+    "Fleet",
     "Hypothesis",
     "InputError",
     "Mission",
@@ -112,6 +115,7 @@ __all__ = [
     "save_base_map",
     "save_scenario",
     "score_paths",
+    "size_fleet",
     "update_scenario",
     "validate_models",
 ]
@@ -122,6 +126,7 @@ _MODULES = {
     "Comparison": ".planning.comparison",
     "CoverageMap": ".jobs.coverage",
     "Explanation": ".operation.explanation",
+    "Fleet": ".planning.fleet",
     "Hypothesis": ".probability.hypothesis",
     "Mission": ".flight.mission",
     "Operation": ".operation.operation",
@@ -164,6 +169,7 @@ _MODULES = {
     "save_base_map": ".jobs.base_maps",
     "save_scenario": ".jobs.scenarios",
     "score_paths": ".jobs.scores",
+    "size_fleet": ".jobs.fleets",
     "update_scenario": ".jobs.updates",
     "validate_models": ".jobs.validation",
 }

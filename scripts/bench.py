@@ -104,6 +104,8 @@ def real_planning_table(osm_file: Path, ipp: Position, elevation: Path, u: float
     sites = np.resize(shapely.get_coordinates(along_roads), (200, 2)) + np.linspace(0, 2, 200)[:, np.newaxis]
     ranking_s = seconds(lambda: core.rank_launch_sites(scenario, mission, sites, feedback=SILENT), 3)
     row("Rank 200 launch sites", ranking_s, "U", u, 15)
+    sizing_s = seconds(lambda: core.size_fleet(scenario, mission, drones=6, sorties=6, feedback=SILENT), 1)
+    row("Size a fleet of 6 × 6", sizing_s, "U", u, 80)
 
 
 def main(osm_file: Path, ipp: Position, elevation: Path | None = None) -> None:

@@ -11,13 +11,29 @@ from typing import Any
 from ..values.parameters.kinds import Switch
 from ..values.parameters.mission import USER_NAMES
 from ..values.product import PLANNING_AID, VERSION
-from . import battery_commands, flight_commands, launch_commands, map_commands, plan_commands, research_commands
+from . import (
+    battery_commands,
+    fleet_commands,
+    flight_commands,
+    launch_commands,
+    map_commands,
+    plan_commands,
+    research_commands,
+)
 from .command import Command
 from .options import add_options, flags_of
 
 COMMANDS = {
     value.name: value
-    for module in (map_commands, launch_commands, plan_commands, flight_commands, battery_commands, research_commands)
+    for module in (
+        map_commands,
+        launch_commands,
+        fleet_commands,
+        plan_commands,
+        flight_commands,
+        battery_commands,
+        research_commands,
+    )
     for value in vars(module).values()
     if isinstance(value, Command)
 }

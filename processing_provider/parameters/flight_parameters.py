@@ -73,14 +73,14 @@ def stated() -> Iterator[Parameter]:
 
 def _definitions(parameter: kinds.Parameter, step: str) -> Iterator[Parameter]:
     """Yield each way to give a mission's parameter. For a new plan, a title names the aircraft that flies unasked."""
-    is_new_plan = step in ("plan", "compare", "benchmark", "sites", "reach")
+    is_new_plan = step in ("plan", "compare", "benchmark", "sites", "reach", "fleet")
     if parameter.key == "aircraft" and not is_new_plan:
         parameter = parameter.replace(default=AS_RECORDED)
     (definition,) = from_table(parameter)
     if parameter.key == "aircraft" and is_new_plan:
         usual = IDEAL if step == "benchmark" else USUAL_AIRCRAFT
         definition.setDescription(tr("Aircraft (empty: {})").format(usual))
-    if parameter.key == "camera" and step in ("plan", "compare", "sites", "reach"):
+    if parameter.key == "camera" and step in ("plan", "compare", "sites", "reach", "fleet"):
         definition.setDescription(tr("Camera (empty: the aircraft's own)"))
     if parameter.key == "launch":
         yield from _launch(definition)

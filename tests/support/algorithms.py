@@ -41,6 +41,7 @@ def working_parameters(steg):
         "samplepersons": raster,
         "planpaths": raster | {"AIRCRAFT": "ideal", "DRONES": 2, "BUDGET_KM": 2, "EFFORT": 0.2},
         "launchsites": raster | {"DRONES": 2},
+        "sizefleet": raster | {"DRONES": 2, "SORTIES": 1, "BATTERY_MIN": 8},
         "launchreach": raster | {"DRONES": 2},
         "scorepaths": raster | {"PATHS": f"{steg / 'scenario.gpkg'}|layername=rings"},
         "compareplanners": raster | {"AIRCRAFT": "ideal", "PLANNERS": ["pizza", "greedy"], "BUDGET_KM": 1},

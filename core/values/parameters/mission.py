@@ -42,14 +42,18 @@ OF_A_SENSOR = ("team", "aircraft", "camera", "altitude_m", "fov_deg", "speed_mps
 """These settings decide what a search saw."""
 
 _ONLY_FOR_ROUTES = ("auto_altitude", "turnaround_min", "overlap", "horizon_min")
-_NOT_TAKEN = {"reach": (*_ONLY_FOR_ROUTES, *_TIME), "sites": (*_ONLY_FOR_ROUTES, "launch")}
+_NOT_TAKEN = {
+    "fleet": ("drones", "sorties", "horizon_min"),
+    "reach": (*_ONLY_FOR_ROUTES, *_TIME),
+    "sites": (*_ONLY_FOR_ROUTES, "launch"),
+}
 
 USER_NAMES = {name: parameter.key for name, parameter in _BY_FIELD.items() if name != parameter.key}
 """Dialogs and commands have these names for the fields that they give in other units."""
 
 
 def mission_parameters(step: str) -> list[Parameter]:
-    """Return what a step takes: one of `STEPS`, "compare", "coverage", "sites" or "reach".
+    """Return what a step takes: one of `STEPS`, "compare", "coverage", "sites", "reach" or "fleet".
 
     A parameter has no default there if the paths or the aircraft may decide it, so that only what is typed is given.
     """
