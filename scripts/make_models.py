@@ -188,7 +188,7 @@ def drone_sweep() -> None:
     model.step(
         "native:aggregate",
         "",
-        {"OUTPUT": "Chance of finding"},
+        {"OUTPUT": "Chance of finding (POS)"},
         "One row for the team",
         INPUT=("scorepaths", "PER_DRONE"),
         GROUP_BY="NULL",

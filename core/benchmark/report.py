@@ -73,7 +73,7 @@ def _tables(results: pd.DataFrame, planners: Sequence[str]) -> list[Html]:
     parts = [element("h3", "Means"), _means(results)]
     if len(planners) > 1:
         parts += [element("h3", "Paired differences"), *_differences(results)]
-    return [*parts, element("h3", "Chance of finding by terrain and climate"), _breakdown(results)]
+    return [*parts, element("h3", "Chance of finding (POS) by terrain and climate"), _breakdown(results)]
 
 
 def _settings(design: Design) -> Html:

@@ -138,7 +138,7 @@ def _check_scenarios(design: Design, feedback: Feedback) -> tuple[dict[str, str]
         if names:
             feedback.warn(f"In {len(names):,} of {len(fingerprints):,} scenarios, such as {names[0]}: {text}")
     for profile in sorted(profiles):
-        feedback.info(profile)
+        feedback.assume("the scenarios' profiles", profile)
     return fingerprints, "; ".join(sorted(attributions)), sorted(profiles)
 
 
@@ -148,9 +148,8 @@ def _records(design: Design, folder: Path | None, workers: Workers, feedback: Fe
     numbers = {run.key: number for number, run in enumerate(runs, start=1)}
     records = {} if folder is None else _finished(runs, folder)
     missing = [run for run in runs if run.key not in records]
-    feedback.info(
-        f"{len(runs):,} runs, of which {len(records):,} are done. Conventions: {design.planning.conventions}."
-    )
+    tell = feedback.status if records else feedback.detail
+    tell(f"{len(runs):,} runs, of which {len(records):,} are done. Conventions: {design.planning.conventions}.")
     if missing:
         for record in workers(_tasks(design, missing), feedback):
             if folder is not None:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TextIO
 
 from ..values.errors import SearchError
-from ..values.feedback import SILENT, Feedback
+from ..values.feedback import SILENT, Feedback, QuietLog
 from .catalogue import COMMANDS, label_of, parser
 from .options import repeat_warnings
 
@@ -69,10 +69,12 @@ def _run(argv: Sequence[str] | None) -> int:
         detail=say if options.verbose else SILENT.detail,
         on_progress=progress.show if sys.stderr.isatty() else SILENT.on_progress,
     )
-    for warning in repeat_warnings(options):
-        feedback.warn(warning)
     try:
-        COMMANDS[options.command].run(options, feedback)
+        with QuietLog(feedback) as quiet:
+            for warning in repeat_warnings(options):
+                quiet.warn(warning)
+            COMMANDS[options.command].run(options, quiet)
+            sys.stdout.flush()  # so that the result stands before the log also in a pipe
     except SearchError as error:
         label = label_of(error.parameter, options)
         say(f"Error in {label}: {error}" if label else f"Error: {error}")

@@ -9,7 +9,7 @@ from ..values.feedback import Feedback
 from ..values.parameters import battery as fitting
 from ..values.parameters import maps
 from ..values.parameters.kinds import File
-from .command import JSON, command
+from .command import JSON, command, print_result
 from .options import values_of
 
 _VALUES = (
@@ -41,4 +41,4 @@ def battery(options: Namespace, feedback: Feedback) -> None:
     if options.out:
         fit.save(options.out)
         lines.append(f'To plan with it: --aircraft "{options.out}|{fit.summary()["aircraft"]}"')
-    print(json.dumps(fit.summary(), indent=2) if options.json else "\n".join(lines))
+    print_result([json.dumps(fit.summary(), indent=2)] if options.json else lines, feedback)

@@ -36,6 +36,12 @@ def command(summary: str, algorithm: str | None, parameters: Sequence[Parameter]
     return lambda run: Command(run.__name__.removesuffix("_"), summary, algorithm, parameters, run)
 
 
+def print_result(lines: Sequence[str], feedback: Feedback) -> None:
+    """End the progress, which a short line would not cover, and print a command's result."""
+    feedback.progress(1)
+    print(*lines, sep="\n")
+
+
 def output(metavar: str, help: str) -> File:
     """Return the option that names a command's output."""
     return File(key="out", metavar=metavar, help=help, required=True)

@@ -12,7 +12,7 @@ from ..values.parameters import export as export_options
 from ..values.parameters.kinds import File
 from ..values.parameters.mission import mission_parameters
 from ..values.server import Server
-from .command import JSON, SCENARIO, command, layer_output, output
+from .command import JSON, SCENARIO, command, layer_output, output, print_result
 from .options import listed, values_of
 
 _CONFLICTS = File(key="conflicts", help="A line layer to write, of where drones come too near each other.")
@@ -77,14 +77,14 @@ def export(options: Namespace, feedback: Feedback) -> None:
     ],
 )
 def import_(options: Namespace, feedback: Feedback) -> None:
-    from ..jobs.flights import read_flights
+    from ..jobs.flights import describe_flights, read_flights
     from ..reports import styles
     from .reading import write_out
 
     values = values_of(options, [flights.MAX_SPEED_MPS, flights.CLEAN, *flights.READING, *flights.STATED])
     paths = read_flights(options.files, **values, feedback=feedback)
     write_out(paths, options, styles.flown(paths["drone"]), feedback, *options.files)
-    print(f"{len(paths):,} paths, {paths['length_km'].sum():,.2f} km: {options.out}")
+    print(f"{describe_flights(paths)}: {options.out}")
 
 
 @command(
@@ -128,7 +128,7 @@ def update(options: Namespace, feedback: Feedback) -> None:
         save_scenario(updated, options.out, staging=staging, feedback=feedback)
     operation = Operation.of(updated, SILENT)
     lines = [*operation.describe(), f"Scenario: {options.out}"]
-    print(json.dumps(operation.figures(), indent=2) if options.json else "\n".join(lines))
+    print_result([json.dumps(operation.figures(), indent=2)] if options.json else lines, feedback)
 
 
 @command(
@@ -168,7 +168,7 @@ def coverage(options: Namespace, feedback: Feedback) -> None:
         save_frame(gaps, gaps_file, styles.gaps(gaps["cause"]), "gaps", staging, feedback)
     if options.json:
         rows = json.loads(gaps.drop(columns="geometry").to_json(orient="records"))
-        print(json.dumps({"cumulative_pos": covered.cumulative_pos, "gaps": rows}, indent=2))
+        print_result([json.dumps({"cumulative_pos": covered.cumulative_pos, "gaps": rows}, indent=2)], feedback)
     else:
         print(*describe_coverage(covered), *describe_gaps(gaps), f"POD: {options.out}", f"Gaps: {gaps_file}", sep="\n")
 

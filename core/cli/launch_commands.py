@@ -77,7 +77,7 @@ def launch(options: Namespace, feedback: Feedback) -> None:
     ],
 )
 def reach(options: Namespace, feedback: Feedback) -> None:
-    from ..jobs.launching import launch_reach
+    from ..jobs.launching import describe_reach, launch_reach
     from ..reports import styles
     from .reading import read_mission, read_scenario, write_out
 
@@ -88,4 +88,4 @@ def reach(options: Namespace, feedback: Feedback) -> None:
         feedback=feedback,
     )
     write_out(ground, options, styles.launch_reach(), feedback, options.sites, *listed(options.no_fly))
-    print(f"Ground in reach: {options.out}")
+    print(*describe_reach(ground), f"Ground in reach: {options.out}", sep="\n")

@@ -9,7 +9,7 @@ from ..values.feedback import Feedback
 from ..values.parameters import case, maps, planning
 from ..values.parameters import district as districts
 from ..values.parameters.kinds import File, Switch
-from .command import JSON, SCENARIO, command, layer_output, output
+from .command import JSON, SCENARIO, command, layer_output, output, print_result
 from .options import listed, values_of, words_of
 
 
@@ -78,7 +78,7 @@ def build(options: Namespace, feedback: Feedback) -> None:
     names = [options.osm_file, options.raster, *(name for names in several for name in listed(names))]
     with staged_outputs("out", protected_files(options, *names)) as staging:
         save_scenario(scenario, options.out, staging=staging, feedback=feedback)
-    print(f"Scenario: {options.out}")
+    print_result([scenario.describe_total(), f"Scenario: {options.out}"], feedback)
 
 
 @command(
@@ -143,7 +143,7 @@ def fit(options: Namespace, feedback: Feedback) -> None:
         fitted.save(options.out, staging)
         if options.report:
             fitted.save_report(options.report, staging)
-    print(f"Profile: {options.out}")
+    print_result([*fitted.describe(), f"Profile: {options.out}"], feedback)
 
 
 @command(
@@ -158,7 +158,8 @@ def why(options: Namespace, feedback: Feedback) -> None:
     explanation = explain_cell(read_scenario(options, feedback), options.place, feedback=feedback)
     figures = {"probability": explanation.probability, "mean_probability": explanation.mean_probability}
     factors = explanation.factors.to_dict("records")
-    print(json.dumps(figures | {"factors": factors}, indent=2) if options.json else explanation)
+    text = json.dumps(figures | {"factors": factors}, indent=2) if options.json else str(explanation)
+    print_result([text], feedback)
 
 
 @command(
@@ -197,7 +198,8 @@ def validate(options: Namespace, feedback: Feedback) -> None:
         )
     if options.json:
         tables = {"summary": validation.summary(), "differences": validation.differences()}
-        print(json.dumps({key: json.loads(each.to_json(orient="records")) for key, each in tables.items()}, indent=2))
+        rows = {key: json.loads(each.to_json(orient="records")) for key, each in tables.items()}
+        print_result([json.dumps(rows, indent=2)], feedback)
     else:
         print(*validation.describe(), f"Report: {options.out / REPORT_FILE}", sep="\n")
 

@@ -6,12 +6,12 @@ import json
 from argparse import Namespace
 from pathlib import Path
 
-from ..values.feedback import Feedback, QuietLog
+from ..values.feedback import Feedback
 from ..values.parameters import flights, maps, planning
 from ..values.parameters.kinds import File
 from ..values.parameters.mission import mission_parameters
 from ..values.vocabulary import USUAL_PLANNERS
-from .command import JSON, SCENARIO, command, layer_output, output
+from .command import JSON, SCENARIO, command, layer_output, output, print_result
 from .options import listed, values_of, words_of
 
 _CONFLICTS = File(key="conflicts", help="A line layer to write, of where drones come too near each other.")
@@ -52,32 +52,25 @@ def plan(options: Namespace, feedback: Feedback) -> None:
     from ..reports import styles
     from .reading import protected_files, read_mission, read_scenario
 
-    with QuietLog(feedback) as feedback:
-        mission = read_mission(options, "plan", feedback)
-        scenario = read_scenario(options, feedback)
-        paths = plan_paths(
-            scenario,
-            options.planner,
-            mission,
-            **values_of(options, [planning.NO_FLY, planning.WITHIN, planning.AFTER, planning.HEADING_DEG]),
-            **values_of(options, [planning.SEED, planning.RULES, planning.OBJECTIVE, planning.EFFORT]),
-            hazards=options.hazards,
-            feedback=feedback.part(0, 0.9),
-        )
-        result = score_of_planned(scenario, paths, feedback.part(0.9, 1))
-        inputs = [*listed(options.no_fly), *listed(options.within), *listed(options.after)]
-        with staged_outputs("out", protected_files(options, *inputs)) as staging:
-            save_frame(paths, options.out, styles.paths(paths["drone"]), "out", staging, feedback)
-            if options.reach:
-                ground = launch_reach(scenario, paths=paths, feedback=feedback.part(1, 1))
-                save_frame(ground, options.reach, styles.launch_reach(), "reach", staging, feedback)
-        _print_result([result.describe_probability(), f"{describe_paths(paths)}: {options.out}"], feedback)
-
-
-def _print_result(lines: list[str], feedback: Feedback) -> None:
-    """End the progress, and print a result at once, so that it stands before the log also in a pipe."""
-    feedback.progress(1)
-    print(*lines, sep="\n", flush=True)
+    mission = read_mission(options, "plan", feedback)
+    scenario = read_scenario(options, feedback)
+    paths = plan_paths(
+        scenario,
+        options.planner,
+        mission,
+        **values_of(options, [planning.NO_FLY, planning.WITHIN, planning.AFTER, planning.HEADING_DEG]),
+        **values_of(options, [planning.SEED, planning.RULES, planning.OBJECTIVE, planning.EFFORT]),
+        hazards=options.hazards,
+        feedback=feedback.part(0, 0.9),
+    )
+    result = score_of_planned(scenario, paths, feedback.part(0.9, 1))
+    inputs = [*listed(options.no_fly), *listed(options.within), *listed(options.after)]
+    with staged_outputs("out", protected_files(options, *inputs)) as staging:
+        save_frame(paths, options.out, styles.paths(paths["drone"]), "out", staging, feedback)
+        if options.reach:
+            ground = launch_reach(scenario, paths=paths, feedback=feedback.part(1, 1))
+            save_frame(ground, options.reach, styles.launch_reach(), "reach", staging, feedback)
+    print_result([result.describe_probability(), f"{describe_paths(paths)}: {options.out}"], feedback)
 
 
 @command(
@@ -109,34 +102,33 @@ def score(options: Namespace, feedback: Feedback) -> None:
     from ..reports import styles
     from .reading import protected_files, read_flown, read_mission, read_scenario
 
-    with QuietLog(feedback) as feedback:
-        mission = read_mission(options, "score", feedback)
-        plans = score_plans(
-            read_scenario(options, feedback),
-            read_flown(options, mission, feedback),
-            mission,
-            **values_of(options, [planning.PERSONS, planning.DRONE_FIELD, *planning.ALTERNATIVES, planning.RULES]),
-            **values_of(options, [planning.NO_FLY, maps.HAZARDS]),
-            feedback=feedback,
-        )
-        inputs = [*options.paths, *listed(options.persons), *listed(options.no_fly)]
-        with staged_outputs(inputs=protected_files(options, *inputs)) as staging:
-            if options.totals:
-                save_table(plans.ranking(), options.totals, "totals", staging)
-            if options.scored:
-                lines = plans.lines()
-                save_frame(lines, options.scored, styles.scored_lines(lines, plans.scores), "scored", staging, feedback)
-            if options.conflicts:
-                conflicts = plans.joined(lambda each: each.conflicts)
-                save_frame(conflicts, options.conflicts, styles.conflicts(), "conflicts", staging, feedback)
-            if options.radio_shadow:
-                shadow = plans.joined(known_radio_shadow)
-                save_frame(shadow, options.radio_shadow, styles.radio_shadow(), "radio_shadow", staging, feedback)
-        if options.json:
-            figures = figures_of_plans(plans) if plans.is_split else figures_of(plans.scores[plans.best])
-            _print_result([json.dumps(figures, indent=2)], feedback)
-        else:
-            _print_result(plans.describe(), feedback)
+    mission = read_mission(options, "score", feedback)
+    plans = score_plans(
+        read_scenario(options, feedback),
+        read_flown(options, mission, feedback),
+        mission,
+        **values_of(options, [planning.PERSONS, planning.DRONE_FIELD, *planning.ALTERNATIVES, planning.RULES]),
+        **values_of(options, [planning.NO_FLY, maps.HAZARDS]),
+        feedback=feedback,
+    )
+    inputs = [*options.paths, *listed(options.persons), *listed(options.no_fly)]
+    with staged_outputs(inputs=protected_files(options, *inputs)) as staging:
+        if options.totals:
+            save_table(plans.ranking(), options.totals, "totals", staging)
+        if options.scored:
+            lines = plans.lines()
+            save_frame(lines, options.scored, styles.scored_lines(lines, plans.scores), "scored", staging, feedback)
+        if options.conflicts:
+            conflicts = plans.joined(lambda each: each.conflicts)
+            save_frame(conflicts, options.conflicts, styles.conflicts(), "conflicts", staging, feedback)
+        if options.radio_shadow:
+            shadow = plans.joined(known_radio_shadow)
+            save_frame(shadow, options.radio_shadow, styles.radio_shadow(), "radio_shadow", staging, feedback)
+    if options.json:
+        figures = figures_of_plans(plans) if plans.is_split else figures_of(plans.scores[plans.best])
+        print_result([json.dumps(figures, indent=2)], feedback)
+    else:
+        print_result(plans.describe(), feedback)
 
 
 @command(
@@ -170,25 +162,24 @@ def compare(options: Namespace, feedback: Feedback) -> None:
 
     files = listed(options.paths)
     inputs = protected_files(options, *files, *listed(options.no_fly), *listed(options.within))
-    with QuietLog(feedback) as feedback:
-        with staged_outputs(inputs=inputs) as staging:
-            comparison = compare_plans(
-                read_scenario(options, feedback),
-                [*words_of(options.planners), *map(Path, files)],
-                read_mission(options, "compare", feedback),
-                options.count,
-                **values_of(options, [planning.NO_FLY, planning.WITHIN, planning.SEED, planning.RULES]),
-                **values_of(options, [planning.EFFORT, planning.DRONE_FIELD, *planning.ALTERNATIVES]),
-                same_time=options.same_time,
-                hazards=options.hazards,
-                report=options.out,
-                staging=staging,
-                feedback=feedback,
-            )
-            if options.all_plans:
-                style = styles.plans(comparison.scores)
-                save_frame(comparison.paths(), options.all_plans, style, "all_plans", staging, feedback)
-        _print_result([*comparison.describe(), f"Report: {options.out}"], feedback)
+    with staged_outputs(inputs=inputs) as staging:
+        comparison = compare_plans(
+            read_scenario(options, feedback),
+            [*words_of(options.planners), *map(Path, files)],
+            read_mission(options, "compare", feedback),
+            options.count,
+            **values_of(options, [planning.NO_FLY, planning.WITHIN, planning.SEED, planning.RULES]),
+            **values_of(options, [planning.EFFORT, planning.DRONE_FIELD, *planning.ALTERNATIVES]),
+            same_time=options.same_time,
+            hazards=options.hazards,
+            report=options.out,
+            staging=staging,
+            feedback=feedback,
+        )
+        if options.all_plans:
+            style = styles.plans(comparison.scores)
+            save_frame(comparison.paths(), options.all_plans, style, "all_plans", staging, feedback)
+    print_result([*comparison.describe(), f"Report: {options.out}"], feedback)
 
 
 @command(

@@ -11,7 +11,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from ..flight.notes import describe_day, report_clock, report_returns
+from ..flight.notes import clock_assumptions, describe_day, report_clock, report_returns
 from ..flight.plan import Plan
 from ..flight.resource import Flight
 from ..flight.returning import Briefing, ReturnHeights
@@ -63,7 +63,8 @@ def report_export(
     report_format(files, fitted.in_the_air.drones, in_the_air, fitted.settings, replace(noting, info=advise))
     for briefing, flight in zip(briefings, fitted.plan.flights, strict=True):
         if briefing.files:
-            feedback.info(_describe_sortie(briefing, flight))
+            is_in_the_notes = fitted.plan.has_aircraft and not flight.resource.is_on_foot
+            (feedback.detail if is_in_the_notes else feedback.info)(_describe_sortie(briefing, flight))
     flown = [home for home, drone in zip(returns, fitted.plan.drones, strict=True) if not drone.is_on_foot]
     report_returns(fitted.in_the_air, flown, noting)
     return advice
@@ -103,7 +104,7 @@ def pilot_notes(
         *describe_day(plan),
         "\n".join(f"! {text}" for text in (*unsafe, *cautions)),
         *map(_block, flown),
-        "\n".join(f"- {text}" for text in (*advice, _NOT_FLOWN)),
+        "\n".join(f"- {text}" for text in (*advice, *clock_assumptions(plan), _NOT_FLOWN)),
     ]
     return "\n\n".join(filter(None, blocks)) + "\n"
 

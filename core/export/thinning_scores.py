@@ -29,17 +29,18 @@ def log_scores(
     after = [flight for line, flight in zip(lines, flown.flights, strict=True) if not line.is_left_out]
     for done, (moment, flights) in enumerate((("Before", before), ("After", after))):
         feedback.progress(done / 2)
+        tell = feedback.info if done else feedback.detail
         vertices = sum(len(flight.xy) for flight in flights)
         length_km = sum(flight.length_m for flight in flights) / 1000
         text = f"{moment} thinning: {vertices:,} vertices, {length_km:,.2f} km"
         if scenario is None:
             area_km2 = sightings(level, flights, SILENT).area_m2.sum() / 1e6
             advice = ". Give the map to see the probability too." if done else ""
-            feedback.info(f"{text}, {area_km2:,.3f} km² seen{advice}")
+            tell(f"{text}, {area_km2:,.3f} km² seen{advice}")
         else:
             only_first_warnings = SILENT if done else replace(SILENT, warn=feedback.warn)
             score = _score(flights, flown.crs, scenario, only_first_warnings)
-            feedback.info(f"{text}, {score.area_km2:,.3f} km² seen, chance of finding (POS) {score.probability:.3%}")
+            tell(f"{text}, {score.area_km2:,.3f} km² seen, chance of finding (POS) {score.probability:.3%}")
 
 
 def _score(flights: Sequence[Flight], crs: str, scenario: Scenario, feedback: Feedback) -> Score:

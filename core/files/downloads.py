@@ -43,7 +43,7 @@ def with_retries(attempt: Callable[[], _Result], server: Server, feedback: Feedb
         try:
             return attempt()
         except InterruptedReplyError as error:
-            feedback.info(f"{error} Trying again in {server.pause_s:g} s.")
+            feedback.status(f"{error} Trying again in {server.pause_s:g} s.")
         end_s = time.monotonic() + server.pause_s
         while time.monotonic() < end_s:
             feedback.progress(0)

@@ -135,15 +135,24 @@ def describe_day(plan: Plan) -> list[str]:
     return [f"From {describe_moment(plan.start)} to {clock_text(plan.end)}. {plan.describe_sun()}."]
 
 
+def _timed_flights(plan: Plan) -> list[Flight]:
+    """Return the flights whose times come from the model of an aircraft."""
+    return [flight for flight in plan.of_aircraft().flights if not flight.is_recorded]
+
+
+def clock_assumptions(plan: Plan) -> list[str]:
+    """Return the figures and the assumptions that the aircraft's times rest on, or nothing if the model timed none."""
+    aircraft = dict.fromkeys(describe_aircraft(flight.resource) for flight in _timed_flights(plan))
+    return [*aircraft, ASSUMPTIONS.format(wind=plan.describe_wind())] if aircraft else []
+
+
 def report_clock(plan: Plan, landscape: Landscape, feedback: Feedback) -> None:
     """Tell the figures and the assumptions that the aircraft's times rest on."""
-    timed = [flight for flight in plan.of_aircraft().flights if not flight.is_recorded]
+    timed = _timed_flights(plan)
     if not timed:
         return
-    brief = f"flight times by a model, in {plan.describe_wind()}"
-    for line in dict.fromkeys(describe_aircraft(flight.resource) for flight in timed):
-        feedback.assume(brief, line)
-    feedback.assume(brief, ASSUMPTIONS.format(wind=plan.describe_wind()))
+    for line in clock_assumptions(plan):
+        feedback.assume(f"flight times by a model, in {plan.describe_wind()}", line)
     if landscape.terrain is None and not all(flight.has_own_heights for flight in timed):
         feedback.warn(LEVEL_GROUND)
     _report_climbs([flight for flight in timed if not flight.has_own_heights], landscape, feedback)

@@ -84,12 +84,12 @@ class BatteryFit:
     def describe(self) -> list[str]:
         """Return the result in sentences, with a line for each flight."""
         return [
+            f"A battery lasts {self.battery_min:.1f} min in a hover at sea level ({self._spread}).",
             *(
                 f"{each['source']}: {each['battery_min']:.1f} min, by {each['used_percent']:.0f}% in a flight of "
                 f"{each['air_min']:.1f} min."
                 for each in self.flights
             ),
-            f"A battery lasts {self.battery_min:.1f} min in a hover at sea level ({self._spread}).",
             f"In the team table, write {self.battery_min:g} under battery_min.",
         ]
 

@@ -295,13 +295,15 @@ def read_map_data(
         own = classed_shapes(sources.layers, sources.classes, sources.class_field, settings.crs, feedback)
     for (name, _), shapes in zip(sources.layers, own, strict=True):
         _check_nearness(name, shapes, settings, feedback, alone=len(own) == 1 and not sources.use_osm)
+    ring_asked = settings.ring
     if ends_with_layer and len(own[0]):
         settings = settings.within_data(_hull(own[0]), _LEAST_SPANNED_SHARE, sources.layers[0][0], feedback)
     osm = _from_osm(settings, sources, feedback.part(0, 0.8))
     origin, settings = osm.origin, osm.settings
     size = f"Size {settings.ring}:" if settings.boundary is None else "The search area reaches"
     grown = ", to hold the clues and hypotheses" if settings.boundary is None and len(settings.parts) > 1 else ""
-    feedback.info(f"{size} {settings.radius_m / 1000:g} km{grown}.")
+    if grown or settings.ring == ring_asked:  # a ring that the data decide has been told with its reason
+        feedback.info(f"{size} {settings.radius_m / 1000:g} km{grown}.")
     # The sea is taken off before the last clip, or slivers of what lies in it would stay along the rim.
     shapes = clip_shapes(pd.concat([osm.shapes, *filter(len, own)], ignore_index=True), settings.surroundings, feedback)
     surroundings = off_the_sea(shapes)
@@ -383,7 +385,7 @@ def _features(data: MapData, feedback: Feedback) -> gpd.GeoDataFrame:
     records = pd.array([record_of(data.settings)] * len(features), dtype="string")
     features.insert(len(features.columns) - 1, MADE_FOR, records)
     counts = ", ".join(f"{name} {count:,}" for name, count in features["class"].value_counts().items())
-    feedback.info(f"Features: {counts or 'none'}. Date of the data: {origin.data_date or 'not recorded'}.")
+    feedback.info(f"Features by class: {counts or 'none'}. Date of the data: {origin.data_date or 'not recorded'}.")
     return features
 
 
@@ -505,7 +507,6 @@ def _multiplied(scenario: Scenario, source: str, feedback: Feedback) -> Scenario
         warnings=(*scenario.origin.warnings, *warnings),
     )
     scenario = replace(scenario, probability=values * (scenario.total / values.sum()), origin=origin).as_stored()
-    feedback.info("After the multiplier:")
-    for line in scenario.describe():
-        feedback.info(line)
+    for line in scenario.describe_rings():
+        feedback.detail(f"After the multiplier: {line}")
     return scenario

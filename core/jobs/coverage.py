@@ -217,7 +217,7 @@ def describe_coverage(covered: CoverageMap) -> list[str]:
     """Return lines for a log that say how much of the map was cleared, and why the rest was not."""
     coverage = covered._coverage
     first = coverage.first
-    lines = [f"Probability of success so far: {coverage.found:.2%}, of the {first.total:.2%} on the map"]
+    lines = [f"Chance of finding (POS) so far: {coverage.found:.2%}, of the {first.total:.2%} on the map"]
     for cause, shares in coverage.shares_left.items():
         if (left := float((first.probability * shares).sum())) >= 0.00005:
             lines.append(f"Left, {cause}: {left:.2%}")

@@ -200,7 +200,7 @@ def _build_missing(
         _check_not_mixed(site, rows, keys, folder)
         if site.key in rows:
             continue
-        feedback.info(f"Site {site.label} ({done + 1} of {len(sites)})")
+        feedback.status(f"Site {site.label} ({done + 1} of {len(sites)})")
         step = replace(feedback.part(done / len(sites), (done + 1) / len(sites)), info=lambda _: None)
         rows[site.key] = _description(site) | _build(site, settings, sources, folder, step)
         if rows[site.key]["status"] == "built":

@@ -92,6 +92,11 @@ class MissionFiles(list[Path]):
         self.violations = exported.violations
         super().__init__(folder / name for briefing in self.sorties for name in briefing.files)
 
+    def describe(self) -> str:
+        """Return a line for a log with the number of files and of their waypoints."""
+        waypoints = sum(len(file.waypoints) for file in self.exported.files)
+        return f"{len(self):,} mission {'file' if len(self) == 1 else 'files'}, with {waypoints:,} waypoints"
+
     def __repr__(self) -> str:
         return f"MissionFiles({super().__repr__()}, sorties={self.sorties!r})"
 
@@ -253,7 +258,7 @@ def export_missions(export: Export, folder: Path, staging: Staging, feedback: Fe
     if plan.has_aircraft:
         notes = notes_file(folder, export.prefix, settings.limits.extension)
         staging.path_for(notes).write_text(pilot_notes(plan, briefings, violations, cautions, advice), encoding="utf-8")
-        feedback.info(f"Give the pilots {notes.name}, which has the take-off points and the heights to set.")
+        feedback.info(f"Give the pilots {notes.name}, which has the take-off points and times, and the heights to set.")
     return Exported(
         files=files,
         plan=plan,

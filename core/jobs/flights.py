@@ -103,3 +103,8 @@ def flown_paths(
     return with_stated(
         paths, feedback, launch=launch, plan=planned, gimbal_pitch_deg=gimbal_pitch_deg, level_ground=level_ground
     )
+
+
+def describe_flights(paths: gpd.GeoDataFrame) -> str:
+    """Return a line for a log with the number and the length of the paths that were read."""
+    return f"{len(paths):,} {'path' if len(paths) == 1 else 'paths'}, {paths['length_km'].sum():,.2f} km"

@@ -185,12 +185,12 @@ def describe_sites(sites: gpd.GeoDataFrame, bases: gpd.GeoDataFrame) -> list[str
     """Return the best of some ranked sites, and of several scenarios each one's base, as lines of a fixed width."""
     best = sites.head(_LISTED)
     rows = zip(best["rank"], best["probability"], best["launch"], strict=True)
-    lines = ["Rank     POS  Launch point"]
-    lines += [f"{rank:>4}  {probability:>6.2%}  {launch}" for rank, probability, launch in rows]
+    lines = ["Rank  Chance of finding (POS)  Launch point"]
+    lines += [f"{rank:>4}  {probability:>23.2%}  {launch}" for rank, probability, launch in rows]
     if len(bases) > 1:
         lines.append("The best for each scenario, with its POS there:")
         for row in bases[bases["probability"] > 0].to_dict("records"):
-            lines.append(f"{row['rank']:>4}  {row['probability']:>6.2%}  {row['launch']}  {row['name']}")
+            lines.append(f"{row['rank']:>4}  {row['probability']:>23.2%}  {row['launch']}  {row['name']}")
     return [*lines, ESTIMATE]
 
 
@@ -304,3 +304,12 @@ def _sites_to_draw(sites: Points, best: int, crs: str, feedback: Feedback) -> gp
     with blaming("sites"):
         points = single_points(points_of(sites, crs, "sites"), crs, feedback)
     return points.sort_values("rank", kind="stable").head(best) if "rank" in points else points
+
+
+def describe_reach(ground: gpd.GeoDataFrame) -> list[str]:
+    """Return lines for a log with the area and the probability in reach of the first few launch points."""
+    lines = [
+        f"In reach of drone {row.drones}: {row.area_km2:,.2f} km², with {row.poa:.1%} of the probability"
+        for row in ground.head().itertuples()
+    ]
+    return lines if len(lines) == len(ground) else [*lines, f"and {len(ground) - len(lines):,} more"]

@@ -25,6 +25,13 @@ class FittedProfile:
     profile: Profile
     distances: DistanceFits
 
+    def describe(self) -> list[str]:
+        """Return lines for a log with the best distribution, and each one's parameters and error."""
+        return [
+            f"The {self.distances.best} distribution fits best. Maps always use the log-normal.",
+            *(f"{kind}: {fit.parameters}; RMSE {fit.rmse_km:.3f} km" for kind, fit in self.distances.fits.items()),
+        ]
+
     def save(self, file: Path, staging: Staging) -> None:
         """Stage the profile as a table."""
         write_profile(self.profile, staging.path_for(file))
@@ -63,9 +70,6 @@ def fit_profile(
         else:
             fitted = fit_cases(read_cases_km(cases, feedback), feedback)
     feedback.progress(0.5)
-    for kind, fit in fitted.fits.items():
-        feedback.info(f"{kind}: {fit.parameters}; RMSE {fit.rmse_km:.3f} km")
-    feedback.info(f"The {fitted.best} distribution fits best. Maps always use the log-normal.")
     profile = Profile(
         name=name or (cases.stem if cases else "own profile"),
         source=source or (cases.name if cases else ""),

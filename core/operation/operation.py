@@ -198,7 +198,7 @@ class Operation:
             step = feedback.part(done / len(plans), (done + 1) / len(plans))
             operation = operation._with_period(flown, period.source, step)
         feedback.info(
-            f"The earlier searches ({len(plans)}) count on the new map. Their cumulative probability of success is "
+            f"The earlier searches ({len(plans)}) count on the new map. Their chance of finding (POS) is "
             f"{operation.now.origin.success:.2%} on it, and was {self.now.origin.success:.2%}."
         )
         return operation
@@ -234,14 +234,14 @@ class Operation:
         search = self.now.origin.searches[-1]
         has_camera = any(flight.resource.camera is not None for flight in period.flights)
         where = " in the open, by assumed constants" if has_camera else ""
+        of_the_last = f". This search's own: {figures['pos']:.2%}" if len(self.now.origin.searches) > 1 else ""
         return [
+            f"Chance of finding (POS) so far: {figures['cumulative_pos']:.2%}{of_the_last}",
+            f"The map now holds {figures['map_probability']:.2%}, and the rest of the world "
+            f"{figures['rest_of_world']:.2%}.",
             f"Search {period.number}: {search.length_km:,.2f} km at a POD of {search.pod:.3g} per pass{where}",
             *describe_day(period.plan),
             describe_basis(period.plan.drones, self.now.origin.model),
-            f"Its probability of success: {figures['pos']:.2%}",
-            f"Cumulative probability of success: {figures['cumulative_pos']:.2%}",
-            f"The map now holds {figures['map_probability']:.2%}, and the rest of the world "
-            f"{figures['rest_of_world']:.2%}.",
         ]
 
     def _with_period(self, flown: Plan, source: str, feedback: Feedback) -> Operation:

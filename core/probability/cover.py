@@ -69,7 +69,7 @@ def with_cover(
     feedback.info(
         f"Cover: {canopy.source}. {_share_of_map(scenario, trees):.0%} of the map's probability lies under trees."
     )
-    feedback.info(_ASSUMPTIONS)
+    feedback.assume("how much trees, scrub and buildings hide", _ASSUMPTIONS)
     return scenario.with_canopy(canopy)
 
 

@@ -87,8 +87,9 @@ def probability_map(
             background_weight=settings.background_weight if settings.model == "calibrated" else 0.0,
         ),
     ).as_stored()
-    for line in (*scenario.describe(), *_describe_cover(cover[searched], probability[searched], settings.model)):
-        feedback.info(line)
+    for line in scenario.describe_rings():
+        feedback.detail(line)
+    _report_cover(cover[searched], probability[searched], settings.model, feedback)
     return scenario
 
 
@@ -223,23 +224,23 @@ def _check_ashore(part: Part, cover: Ints, grid: Grid) -> None:
         )
 
 
-def _describe_cover(cover: Ints, probability: Floats, model: str) -> list[str]:
-    """Return lines for a log with the probability by class, and with the sea's share of the area."""
+def _report_cover(cover: Ints, probability: Floats, model: str, feedback: Feedback) -> None:
+    """Log the probability by class, what the model assumes, and the sea's share of the area."""
     shares = np.bincount(cover, probability, len(COVERS))[:-1]
     order = np.argsort(-shares, kind="stable")
     if model == "empirical":
         listed = ", ".join(f"{COVERS[index]} {shares[index]:.1%}" for index in order if shares[index])
-        lines = [
-            f"Probability by land cover: {listed}",
+        feedback.detail(f"Probability by land cover: {listed}")
+        feedback.assume(
+            "the pull of roads, streams, shores and buildings",
             "Model empirical: the pull of trails is fitted to finds of hikers in one region. That of roads, streams, "
             "shores and buildings is an assumption.",
-        ]
+        )
     else:
-        lines = ["Probability by class: " + ", ".join(f"{COVERS[index]} {shares[index]:.1%}" for index in order)]
+        feedback.detail("Probability by class: " + ", ".join(f"{COVERS[index]} {shares[index]:.1%}" for index in order))
     sea_share = (cover == COVERS.index(SEA)).mean()
     if sea_share:
-        lines.append(f"The sea takes {sea_share:.0%} of the area, and gets none.")
-    return lines
+        feedback.info(f"The sea takes {sea_share:.0%} of the area, and gets no probability.")
 
 
 def _calibrate(

@@ -371,11 +371,16 @@ class Scenario:
 
     def describe(self) -> list[str]:
         """Return lines for a log with the probability on the map and inside each ring."""
-        lines = [f"The map holds {self.total:.1%} of the probability, in cells of {self.grid.cell_m:g} m."]
+        return [self.describe_total(), *self.describe_rings()]
+
+    def describe_total(self) -> str:
+        """Return a line for a log with the probability on the map."""
+        return f"The map holds {self.total:.1%} of the probability, in cells of {self.grid.cell_m:g} m."
+
+    def describe_rings(self) -> list[str]:
+        """Return a line for a log with the probability inside each ring."""
         rings = self.rings().itertuples()
-        return lines + [
-            f"Inside the {ring.size} ring ({ring.radius_m / 1000:g} km): {ring.map_share:.1%}" for ring in rings
-        ]
+        return [f"Inside the {ring.size} ring ({ring.radius_m / 1000:g} km): {ring.map_share:.1%}" for ring in rings]
 
     def describe_case(self) -> list[str]:
         """Return lines for a log with the profile, its limits, and what else is known of the person."""

@@ -79,7 +79,8 @@ class MapSettings:
             ring = circle(self.ipp_xy, self.profile.radius_m(size))
             if covered.intersection(ring).area >= least_share * ring.area:
                 if size != self.ring:
-                    feedback.info(f"The size is {size}, because “{name}” covers no larger ring.")
+                    radius_km = self.profile.radius_m(size) / 1000
+                    feedback.info(f"The size is {size}, because “{name}” covers no larger ring than {radius_km:g} km.")
                 return replace(self, size=size)
         raise InputError(
             f"“{name}” does not cover even the small ring, of {self.profile.radii_km[0]:g} km around the IPP. Give "

@@ -53,7 +53,7 @@ def with_reach(scenario: Scenario, shapes: gpd.GeoDataFrame, feedback: Feedback)
     if not scenario.case.cut_at_reach:
         return scenario
     scenario = replace(scenario, probability=scenario.probability * is_within)
-    feedback.info(f"The map is cut there, and holds {scenario.total:.1%}. The rest counts as off the map.")
+    feedback.info("The map is cut there. The rest counts as off the map.")
     return scenario
 
 

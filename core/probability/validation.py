@@ -118,7 +118,7 @@ class Validation:
 
     def describe(self) -> list[str]:
         """Return the scores, the rings and the differences as lines of fixed width."""
-        lines = [f"Profile: {each}" for each in self.profiles]
+        lines = []
         for (group, subject), means in self.summary().groupby(["group", "subject"], sort=False):
             lines += [
                 "",
@@ -137,7 +137,8 @@ class Validation:
             for _, row in pairs.iterrows():
                 pair = f"{row['model']} - {row['against']}"
                 lines.append(f"  {pair:<28} gain {score_text(row, 'gain'):<15} R {score_text(row, 'mapscore_r')}")
-        return [*lines, "", f"Gains are in nats; ± is one standard error. {FLOOR_NOTE}"]
+        lines += ["", f"Gains are in nats; ± is one standard error. {FLOOR_NOTE}"]
+        return [*lines[1:], *(f"Profile: {each}" for each in self.profiles)]
 
     def data_warnings(self) -> list[str]:
         """Return the warnings about the cases' map data. Of those that differ only in numbers, the first is given."""

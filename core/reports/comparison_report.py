@@ -200,7 +200,7 @@ def _scenario_facts(scenario: Scenario) -> dict[str, object]:
     values["Cells"] = f"{scenario.grid.cell_m:g} m"
     values["Data"] = origin.source
     if origin.searches:
-        success = f"a cumulative probability of success of {origin.success:.1%}"
+        success = f"a chance of finding (POS) of {origin.success:.1%} in all"
         values["Searches so far"] = f"{len(origin.searches)}, with {success}"
     values["Date of the data"] = origin.data_date or "not recorded"
     return values

@@ -209,6 +209,6 @@ class Score:
         if self.radio_hidden_share:
             lines.append(f"Radio link hidden: {describe_shadow(self.radio_shadow, self.plan.flights)}")
         if self.probability_with_link not in (None, self.probability):
-            lines.append(f"Found before the link is first lost: {self.probability_with_link:.2%}")
+            lines.append(f"Chance of finding (POS) before the link is first lost: {self.probability_with_link:.2%}")
         basis = f"{describe_basis(self.plan.drones, self.model)}. Conventions: {self.conventions}"
         return [*lines, *describe_day(self.plan), basis]

@@ -45,6 +45,13 @@ class Feedback:
     is_cancelled: Callable[[], bool] = lambda: False
     detail: Callable[[str], None] = logging.getLogger("qsarenv").debug
     on_assumption: Callable[[str, str], None] | None = None
+    on_status: Callable[[str], None] | None = None
+    is_news: Callable[[str], bool] = lambda _fact: True
+    """Whether no earlier step of the same model has told a fact. To ask counts as telling it."""
+
+    def status(self, text: str) -> None:
+        """Tell what the user is waiting for, such as a download. A `QuietLog` does not hold this back."""
+        (self.on_status or self.info)(text)
 
     def assume(self, brief: str, text: str) -> None:
         """Tell what a result rests on. A `QuietLog` lists the few words of `brief`, and makes the `text` a detail."""
@@ -91,7 +98,8 @@ class Feedback:
 class QuietLog:
     """A quiet log holds a run's messages back until its block ends, so that the result can be told first.
 
-    It then tells each once: the warnings, the other messages, the assumptions as one line, and the details.
+    It then tells each once: the warnings, the other messages, the assumptions as one line, and the details. Only a
+    status is told at once.
     """
 
     def __init__(self, feedback: Feedback) -> None:
@@ -99,6 +107,7 @@ class QuietLog:
         self._warnings: list[str] = []
         self._infos: list[str] = []
         self._details: list[str] = []
+        self._statuses: set[str] = set()
         self.assumptions: dict[str, str] = {}
         """Each assumption's text leads to its few words."""
 
@@ -109,6 +118,7 @@ class QuietLog:
             info=self._infos.append,
             detail=self._details.append,
             on_assumption=lambda brief, text: self.assumptions.update({text: brief}),
+            on_status=self._tell_status,
         )
 
     def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
@@ -122,12 +132,17 @@ class QuietLog:
         for text in dict.fromkeys(self._details):
             feedback.detail(text)
 
+    def _tell_status(self, text: str) -> None:
+        if text not in self._statuses:
+            self._statuses.add(text)
+            self._feedback.status(text)
+
     def _tell_assumptions(self) -> None:
         """Hand the assumptions to a quiet log around this one, or else tell them as one line and as details."""
         feedback = self._feedback
-        if self.assumptions and feedback.on_assumption is None:
-            briefs = "; ".join(sorted(set(self.assumptions.values()), key=str.casefold))
-            feedback.info(f"Assumed: {briefs}. The verbose log has the details.")
+        briefs = sorted(set(self.assumptions.values()), key=str.casefold)
+        if feedback.on_assumption is None and (news := list(filter(feedback.is_news, briefs))):
+            feedback.info(f"Assumed: {'; '.join(news)}. The verbose log has the details.")
         for text, brief in self.assumptions.items():
             if feedback.on_assumption is None:
                 feedback.detail(text)

@@ -58,4 +58,5 @@ class BuildDataset(Algorithm):
             feedback=feedback,
         )
         is_built = summary["status"] == "built"
+        outputs.log_lines([tr("Sites built: {} of {}").format(is_built.sum(), len(summary))])
         outputs.values(BUILT=is_built.sum(), FAILED=(~is_built).sum())

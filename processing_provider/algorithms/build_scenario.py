@@ -72,6 +72,7 @@ class BuildScenario(Algorithm):
             servers=inputs.servers(),
             feedback=feedback,
         )
+        outputs.log_lines([scenario.describe_total()])
         outputs.scenario(scenario)
         save_features_beside(scenario, outputs.results["MAP"], outputs.staging, feedback)
         if folder := outputs.scenario_folder():

@@ -87,22 +87,21 @@ class ComparePlanners(Algorithm):
         from ...core.jobs.comparisons import compare_plans
         from ...core.reports import styles
 
-        with inputs.quiet_log(feedback) as feedback:
-            mission = inputs.mission("compare")
-            comparison = compare_plans(
-                inputs.scenario_to_plan_on(feedback),
-                [*inputs.planners(), *inputs.named_frames("PATHS")],
-                mission,
-                inputs.frame("PERSONS") if inputs.is_given("PERSONS") else inputs.integer("COUNT"),
-                rank_by=inputs.choice("RANK_BY"),
-                drone_field=inputs.text("DRONE_FIELD"),
-                **inputs.values([*planning.ALTERNATIVES, planning.SAME_TIME]),
-                **inputs.planning(),
-                report=outputs.path("REPORT") if outputs.is_wanted("REPORT") else None,
-                staging=outputs.staging,
-                feedback=feedback,
-            )
-            outputs.log_table(comparison.describe())
+        mission = inputs.mission("compare")
+        comparison = compare_plans(
+            inputs.scenario_to_plan_on(feedback),
+            [*inputs.planners(), *inputs.named_frames("PATHS")],
+            mission,
+            inputs.frame("PERSONS") if inputs.is_given("PERSONS") else inputs.integer("COUNT"),
+            rank_by=inputs.choice("RANK_BY"),
+            drone_field=inputs.text("DRONE_FIELD"),
+            **inputs.values([*planning.ALTERNATIVES, planning.SAME_TIME]),
+            **inputs.planning(),
+            report=outputs.path("REPORT") if outputs.is_wanted("REPORT") else None,
+            staging=outputs.staging,
+            feedback=feedback,
+        )
+        outputs.log_table(comparison.describe())
         ranking = comparison.ranking()
         outputs.table("RANKING", ranking, tr("Ranking"))
         outputs.layer("PLANS", comparison.paths(), "MultiLineString", tr("All plans"), styles.plans(comparison.scores))

@@ -50,7 +50,7 @@ class CoverageMap(Algorithm):
         )
         help = tr("The one with the most probability first. Of each cause, the 20 best are kept.")
         yield sink("GAPS", tr("Gaps"), POLYGONS, help, optional=True)
-        yield QgsProcessingOutputNumber("CUMULATIVE_POS", tr("Cumulative probability of success"))
+        yield QgsProcessingOutputNumber("CUMULATIVE_POS", tr("Chance of finding (POS) so far"))
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
         from ...core.jobs.coverage import coverage_map, describe_coverage, describe_gaps, save_pod
@@ -64,8 +64,7 @@ class CoverageMap(Algorithm):
             enough_pod=inputs.number("ENOUGH_POD"),
             feedback=feedback,
         )
-        for line in describe_coverage(covered):
-            feedback.info(line)
+        outputs.log_lines(describe_coverage(covered))
         outputs.log_table(describe_gaps(covered.gaps))
         outputs.raster("OUTPUT", partial(save_pod, covered), tr("POD so far"), styles.pod(), under_polygons=True)
         outputs.layer("GAPS", covered.gaps, "MultiPolygon", tr("Gaps"), styles.gaps(covered.gaps["cause"]))

@@ -83,6 +83,7 @@ class ExportMission(Algorithm):
             staging=outputs.staging,
             feedback=feedback,
         )
+        outputs.log_lines([files.describe()])
         waypoints = sum(len(file.waypoints) for file in files.exported.files)
         outputs.values(FILES=len(files), WAYPOINTS=waypoints, NOTES=str(files.notes or ""))
         outputs.layer("CONFLICTS", files.exported.conflicts, "LineString", tr("Conflicts"), styles.conflicts())

@@ -59,5 +59,6 @@ class ExtractFeatures(Algorithm):
             servers=inputs.servers(),
             feedback=feedback,
         )
+        outputs.log_lines([tr("Features: {}").format(len(features))])
         outputs.layer("OUTPUT", features, "MultiPolygon", tr("Features"), styles.features())
         outputs.values(FEATURE_COUNT=len(features))

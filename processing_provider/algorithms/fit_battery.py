@@ -74,8 +74,7 @@ class FitBattery(Algorithm):
             **inputs.values([battery.NAME, battery.LAUNCH_HEIGHT_M, maps.ELEVATION_UNIT, *battery.WIND]),
             feedback=feedback,
         )
-        for line in fit.describe():
-            feedback.info(line)
+        outputs.log_lines(fit.describe())
         outputs.file("OUTPUT", fit.save)
         outputs.values(
             BATTERY_MIN=fit.battery_min,

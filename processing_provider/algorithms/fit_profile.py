@@ -55,6 +55,7 @@ class FitProfile(Algorithm):
             weights_file=inputs.path("WEIGHTS_FILE"),
             feedback=feedback,
         )
+        outputs.log_lines(fitted.describe())
         outputs.file("OUTPUT", fitted.save)
         outputs.file("REPORT", fitted.save_report)
         fits = fitted.distances.fits

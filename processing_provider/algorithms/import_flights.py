@@ -49,7 +49,7 @@ class ImportFlights(Algorithm):
         yield QgsProcessingOutputNumber("RAW_LENGTH_KM", tr("Length before cleaning (km)"))
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
-        from ...core.jobs.flights import read_flights
+        from ...core.jobs.flights import describe_flights, read_flights
         from ...core.reports import styles
 
         paths = read_flights(
@@ -59,5 +59,6 @@ class ImportFlights(Algorithm):
             **inputs.stated(),
             feedback=feedback,
         )
+        outputs.log_lines([describe_flights(paths)])
         outputs.layer("OUTPUT", paths, "MultiLineStringZ", tr("Flights"), styles.flown(paths["drone"]))
         outputs.values(LENGTH_KM=paths["length_km"].sum(), RAW_LENGTH_KM=paths["raw_length_km"].sum())

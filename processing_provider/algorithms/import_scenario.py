@@ -71,4 +71,5 @@ class ImportScenario(Algorithm):
             staging=outputs.staging,
             feedback=feedback,
         )
+        outputs.log_lines([scenario.describe_total()])
         outputs.scenario(scenario)

@@ -41,7 +41,7 @@ class LaunchReach(Algorithm):
         yield sink("OUTPUT", tr("Ground in reach"), POLYGONS, tr("For each launch point and each kind of drone."))
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
-        from ...core.jobs.launching import launch_reach
+        from ...core.jobs.launching import describe_reach, launch_reach
         from ...core.reports import styles
 
         ground = launch_reach(
@@ -53,4 +53,5 @@ class LaunchReach(Algorithm):
             hazards=inputs.hazards(),
             feedback=feedback,
         )
+        outputs.log_lines(describe_reach(ground))
         outputs.layer("OUTPUT", ground, "MultiPolygon", tr("Ground in reach"), styles.launch_reach())

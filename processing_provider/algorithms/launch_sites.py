@@ -50,7 +50,7 @@ class LaunchSites(Algorithm):
         help = tr("With several scenarios: a point for each, with its POS from there and from the best site of all.")
         yield sink("BASES", tr("Best base for each scenario"), POINTS, help, optional=True)
         yield QgsProcessingOutputString("BEST_LAUNCH", tr("The best site (latitude, longitude)"))
-        yield QgsProcessingOutputNumber("PROBABILITY", tr("Estimated POS from the best site"))
+        yield QgsProcessingOutputNumber("PROBABILITY", tr("Estimated chance of finding (POS) from the best site"))
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
         from ...core.jobs.launching import describe_sites, rank_bases, scenarios_to_rank

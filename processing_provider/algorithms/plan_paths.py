@@ -72,23 +72,22 @@ class PlanPaths(Algorithm):
         from ...core.jobs.plans import describe_paths, load_planner, plan_paths, score_of_planned
         from ...core.reports import styles
 
-        with inputs.quiet_log(feedback) as feedback:
-            mission = inputs.mission("plan")
-            planner = inputs.choice("PLANNER")
-            if file := inputs.path("PLANNER_FILE"):
-                planner = load_planner(file, planner)
-            scenario = inputs.scenario_to_plan_on(feedback)
-            paths = plan_paths(
-                scenario,
-                planner,
-                mission,
-                after=inputs.optional_frame("AFTER"),
-                objective=inputs.value(planning.OBJECTIVE),
-                **inputs.planning(),
-                feedback=feedback.part(0, 0.9),
-            )
-            score = score_of_planned(scenario, paths, feedback.part(0.9, 1))
-            outputs.log_lines([score.describe_probability(), describe_paths(paths)])
+        mission = inputs.mission("plan")
+        planner = inputs.choice("PLANNER")
+        if file := inputs.path("PLANNER_FILE"):
+            planner = load_planner(file, planner)
+        scenario = inputs.scenario_to_plan_on(feedback)
+        paths = plan_paths(
+            scenario,
+            planner,
+            mission,
+            after=inputs.optional_frame("AFTER"),
+            objective=inputs.value(planning.OBJECTIVE),
+            **inputs.planning(),
+            feedback=feedback.part(0, 0.9),
+        )
+        score = score_of_planned(scenario, paths, feedback.part(0.9, 1))
+        outputs.log_lines([score.describe_probability(), describe_paths(paths)])
         outputs.layer("OUTPUT", paths, "LineString", tr("Paths ({})").format(planner), styles.paths(paths["drone"]))
         if outputs.is_wanted("REACH"):
             ground = launch_reach(scenario, paths=paths, feedback=feedback.part(1, 1))

@@ -75,6 +75,7 @@ class ProbabilityMap(Algorithm):
             servers=inputs.servers(),
             feedback=feedback,
         )
+        outputs.log_lines([scenario.describe_total()])
         outputs.map("OUTPUT", scenario)
         outputs.hazards(scenario)
         outputs.case(scenario)

@@ -59,4 +59,5 @@ class SamplePersons(Algorithm):
             features=inputs.optional_frame("FEATURES"),
             feedback=feedback,
         )
+        outputs.log_lines([tr("Lost persons: {}").format(len(persons))])
         outputs.layer("OUTPUT", persons, "Point", tr("Lost persons"), styles.persons())

@@ -49,7 +49,7 @@ def _figures() -> dict[str, str]:
         "FLIGHT_MIN": tr("Longest sortie, from take-off to landing (minutes)"),
         "BATTERY_LEFT": tr("Least share of the battery that is left at landing"),
         "RADIO_HIDDEN_SHARE": tr("Share of the length that the terrain hides from the launch point"),
-        "PROBABILITY_WITH_LINK": tr("Chance of finding before the radio link is first lost"),
+        "PROBABILITY_WITH_LINK": tr("Chance of finding (POS) before the radio link is first lost"),
         "TURNS_PER_KM": tr("Turns per km"),
         "WAYPOINTS_PER_KM": tr("Waypoints per km"),
     }
@@ -133,23 +133,22 @@ class ScorePaths(Algorithm):
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
         from ...core.jobs.scores import score_plans
 
-        with inputs.quiet_log(feedback) as quiet:
-            mission = inputs.mission("score")
-            plans = score_plans(
-                inputs.scenario(quiet),
-                inputs.flown_paths(),
-                mission,
-                inputs.optional_frame("PERSONS"),
-                no_fly=inputs.zones(),
-                hazards=inputs.hazards(),
-                drone_field=inputs.text("DRONE_FIELD"),
-                **inputs.values(planning.ALTERNATIVES),
-                conventions=inputs.choice("CONVENTIONS"),
-                feedback=quiet,
-            )
-            first, *others = plans.describe()
-            outputs.log_lines([first])
-            (outputs.log_table if plans.is_split else outputs.log_lines)(others)
+        mission = inputs.mission("score")
+        plans = score_plans(
+            inputs.scenario(feedback),
+            inputs.flown_paths(),
+            mission,
+            inputs.optional_frame("PERSONS"),
+            no_fly=inputs.zones(),
+            hazards=inputs.hazards(),
+            drone_field=inputs.text("DRONE_FIELD"),
+            **inputs.values(planning.ALTERNATIVES),
+            conventions=inputs.choice("CONVENTIONS"),
+            feedback=feedback,
+        )
+        first, *others = plans.describe()
+        outputs.log_lines([first])
+        (outputs.log_table if plans.is_split else outputs.log_lines)(others)
         best = plans.scores[plans.best]
         outputs.values(**{key: getattr(best, key.lower()) for key in _figures()}, CONVENTIONS_USED=best.conventions)
         outputs.values(AIRCRAFT_USED=best.aircraft, CAMERA_USED=best.camera or "", MODEL_USED=best.model or "")

@@ -60,25 +60,23 @@ class TaskingSheets(Algorithm):
         from ...core.jobs.sheets import backdrop_of, taskings_of
         from ..sheets.printing import print_sheets
 
-        with inputs.quiet_log(feedback) as quiet:
-            scenario = inputs.scenario(quiet)
-            taskings = taskings_of(
-                scenario,
-                inputs.frame("PATHS"),
-                inputs.mission("score"),
-                name=inputs.source_name("PATHS"),
-                title=inputs.text("TITLE") or "",
-                **inputs.values(planning.ALTERNATIVES),
-                no_fly=inputs.zones(),
-                hazards=inputs.hazard_layers(),
-                no_other_hazards=inputs.value(maps.NO_OTHER_HAZARDS),
-                drone_field=inputs.text("DRONE_FIELD"),
-                feedback=quiet.part(0, 0.3),
-            )
-            with backdrop_of(scenario, quiet.part(0.3, 0.5)) as backdrop, blaming("OUTPUT"):
-                file = outputs.staging.path_for(outputs.path("OUTPUT"))
-                pages = outputs.on_main_thread(partial(print_sheets, taskings, backdrop, file))
-            feedback.info(tr("Printed {} pages, with georeferenced maps.").format(pages))
-            for tasking in taskings:
-                feedback.info(f"{tasking.name}: {tasking.score.describe_probability()}")
+        scenario = inputs.scenario(feedback)
+        taskings = taskings_of(
+            scenario,
+            inputs.frame("PATHS"),
+            inputs.mission("score"),
+            name=inputs.source_name("PATHS"),
+            title=inputs.text("TITLE") or "",
+            **inputs.values(planning.ALTERNATIVES),
+            no_fly=inputs.zones(),
+            hazards=inputs.hazard_layers(),
+            no_other_hazards=inputs.value(maps.NO_OTHER_HAZARDS),
+            drone_field=inputs.text("DRONE_FIELD"),
+            feedback=feedback.part(0, 0.3),
+        )
+        with backdrop_of(scenario, feedback.part(0.3, 0.5)) as backdrop, blaming("OUTPUT"):
+            file = outputs.staging.path_for(outputs.path("OUTPUT"))
+            pages = outputs.on_main_thread(partial(print_sheets, taskings, backdrop, file))
+        outputs.log_lines([tr("Printed {} pages, with georeferenced maps.").format(pages)])
+        outputs.log_lines([f"{tasking.name}: {tasking.score.describe_probability()}" for tasking in taskings])
         outputs.values(PAGES=pages, VIOLATION_COUNT=sum(len(each.violations) for each in taskings))

@@ -57,8 +57,8 @@ class UpdateProbability(Algorithm):
         yield from map_parameters.map_output("OUTPUT", tr("Updated map"))
         yield from map_parameters.scenario_folder(tr("A new folder, with the first map and all flights."))
         yield from map_parameters.case_outputs()
-        yield QgsProcessingOutputNumber("POS", tr("This search's probability of success"))
-        yield QgsProcessingOutputNumber("CUMULATIVE_POS", tr("Cumulative probability of success"))
+        yield QgsProcessingOutputNumber("POS", tr("This search's chance of finding (POS)"))
+        yield QgsProcessingOutputNumber("CUMULATIVE_POS", tr("Chance of finding (POS) so far"))
         yield QgsProcessingOutputNumber("REST_OF_WORLD", tr("Probability that the person is off the map"))
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
@@ -79,8 +79,7 @@ class UpdateProbability(Algorithm):
             feedback=feedback,
         )
         operation = Operation.of(updated, SILENT)
-        for line in operation.describe():
-            feedback.info(line)
+        outputs.log_lines(operation.describe())
         searches = len(updated.origin.searches)
         outputs.map("OUTPUT", updated, tr("Probability after search {}").format(searches) if searches else None)
         # After flights alone, the project already has the layers of the case.

@@ -96,18 +96,25 @@ class AlgorithmRun:
             info=lambda text: self.thread.call(self._say, self.feedback.pushInfo, text),
             warn=lambda text: self.thread.call(self._say, self.feedback.pushWarning, text),
             detail=lambda text: self.thread.call(detail, text),
+            is_news=lambda fact: self.thread.call(self._is_news, fact),
             on_progress=on_progress,
             is_cancelled=self.feedback.isCanceled,
         )
 
     def _say(self, push: Callable[[str], None], text: str) -> None:
-        """Log a message on QGIS's thread, unless a step of the same model has done so.
+        """Log a message on QGIS's thread, unless a step of the same model has done so."""
+        if self._is_news(fact_in(text)):
+            push(text)
+
+    def _is_news(self, fact: str) -> bool:
+        """Return whether no step of the same model has told a fact, and note it as told.
 
         All steps of a model's run share one feedback, which keeps what was said. A batch's is of another class.
         """
-        if self.feedback.metaObject().className() == "QgsProcessingMultiStepFeedback":
-            said, fact = self.feedback.property(_SAID) or [], fact_in(text)
-            if fact in said:
-                return
-            self.feedback.setProperty(_SAID, [*said, fact])
-        push(text)
+        if self.feedback.metaObject().className() != "QgsProcessingMultiStepFeedback":
+            return True
+        said = self.feedback.property(_SAID) or []
+        if fact in said:
+            return False
+        self.feedback.setProperty(_SAID, [*said, fact])
+        return True

@@ -64,18 +64,17 @@ class Execution:
         return self._results
 
     def execute_staged(self, run: AlgorithmRun) -> dict[str, Any]:
-        """Run the usual body, whose outputs are put in place only when all are written."""
+        """Run the usual body, whose outputs are put in place only when all are written, and whose log is quiet."""
         require_packages()
         from ...core.jobs.outputs import staged_outputs
         from ..parameters.inputs import Inputs
         from .outputs import Outputs
 
         inputs = Inputs(run)
-        feedback = run.core_feedback()
-        feedback.progress(0)
-        with ExitStack() as stack:
+        with inputs.quiet_log(run.core_feedback()) as feedback, ExitStack() as stack:
+            feedback.progress(0)
             staging = stack.enter_context(staged_outputs(inputs=run.algorithm.protected_files(inputs)))
-            outputs = Outputs(run, staging)
+            outputs = Outputs(run, staging, feedback.part(0, 0))
             run.algorithm.execute(inputs, outputs, feedback.part(0, 0.95))
             feedback.progress(1)
             self._replaced = set(staging.targets())

@@ -29,6 +29,7 @@ from ...core.jobs.scenarios import features_or_empty, layers_of_case, map_file_i
 from ...core.reports import styles
 from ...core.reports.fields import with_fields
 from ...core.values.errors import InputError, OutputError, blaming
+from ...core.values.feedback import Feedback
 from ...core.values.product import OSM_CREDIT
 from ..parameters.arrangement import OUTPUT_CRS
 from ..resources import tr
@@ -50,8 +51,9 @@ class Outputs:
     A job that saves files takes `staging`, so that they are put in place with the other outputs.
     """
 
-    def __init__(self, run: AlgorithmRun, staging: Staging) -> None:
+    def __init__(self, run: AlgorithmRun, staging: Staging, feedback: Feedback) -> None:
         self._run = run
+        self._feedback = feedback
         self.staging = staging
         self.results: dict[str, Any] = {}
 
@@ -86,7 +88,7 @@ class Outputs:
         if self.is_wanted(key):
             destination = self._run.thread.call(self._destination, key)
             credit = self._credit(has_osm_data="osm_id" in frame and frame["osm_id"].notna().any())
-            frame = fitted_for(self._in_output_crs(frame), destination, geometry_type, self._run.core_feedback())
+            frame = fitted_for(self._in_output_crs(frame), destination, geometry_type, self._feedback)
             records = from_frame(frame, geometry_type)
             appearance = Appearance(name, with_fields(style, records.fields), hidden, credit)
             with blaming(key):
@@ -102,7 +104,7 @@ class Outputs:
         self._run.credits.append(scenario.credit)
 
         def write(file: Path, staging: Staging) -> None:
-            save_raster(scenario, file, staging=staging, feedback=self._run.core_feedback())
+            save_raster(scenario, file, staging=staging, feedback=self._feedback)
 
         self.raster(key, write, name or tr("Probability"), styles.probability(scenario))
 

@@ -68,7 +68,7 @@ def open_reply(
         reply = stack.enter_context(scratch_folder()) / "reply"
 
         def ask(text: str) -> OsmSource:
-            feedback.info(f"Downloading from {server.host}…")
+            feedback.status(f"Downloading from {server.host}…")
             _fetch(server, text, transport, reply, feedback)
             try:
                 return stack.enter_context(open_osm(reply, feedback, name))

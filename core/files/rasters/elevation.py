@@ -93,7 +93,8 @@ def read_piece(
     raster, cell_m = _read_surroundings(source, raster_crs, outline, centre, crs, feedback)
     unit, origin = _height_unit(raster, unit, feedback)
     heights_m = _in_metres(raster.values, unit)
-    feedback.info(f"The heights of “{Path(source).name}” are read as {_UNIT_NAMES[unit]} ({origin}).")
+    tell = feedback.info if origin == _ASSUMED else feedback.detail
+    tell(f"The heights of “{Path(source).name}” are read as {_UNIT_NAMES[unit]} ({origin}).")
 
     fill = checks.find_fill(heights_m, cell_m)
     if fill.certain.any():

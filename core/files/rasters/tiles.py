@@ -175,7 +175,7 @@ class TileSet(ABC):
     def _say_once(self, text: str, feedback: Feedback) -> None:
         if text not in self._said:
             self._said.add(text)
-            feedback.info(text)
+            feedback.status(text)
 
     def _url(self, tile: Tile) -> str:
         return f"{self._server.url}/{self.folder(tile)}/{self.name(tile)}.tif"

@@ -116,8 +116,8 @@ def test_own_radii_and_weights_change_the_map_and_the_log_tells_the_shares():
     )
     assert within(scenario, [100, 200, 400]) == pytest.approx([0.25, 0.5, 0.75], abs=0.01)
     assert value_at(scenario, 300, 0) / value_at(scenario, -300, 0) == pytest.approx(10)
-    assert f"Inside the large ring (0.4 km): {within(scenario, [400])[0]:.1%}" in log.infos
-    assert any(line.startswith("Probability by class: field 8") for line in log.infos)
+    assert f"Inside the large ring (0.4 km): {within(scenario, [400])[0]:.1%}" in log.details
+    assert any(line.startswith("Probability by class: field 8") for line in log.details)
 
 
 @pytest.mark.parametrize(("lat", "lon", "epsg"), [(19.6, -155.5, 32605), (-42.0, 146.5, 32755), (70.4, 25.0, 32635)])
