@@ -27,20 +27,21 @@ def log_scores(
     """Log the score of the exported lines before and after thinning. Without a map, the ground seen stands for it."""
     before = [line.flight.resource.fly_evenly(line.xy, level) for line in lines if not line.is_left_out]
     after = [flight for line, flight in zip(lines, flown.flights, strict=True) if not line.is_left_out]
-    for done, (moment, flights) in enumerate((("Before", before), ("After", after))):
+    figures = []
+    for done, flights in enumerate((before, after)):
         feedback.progress(done / 2)
-        tell = feedback.info if done else feedback.detail
         vertices = sum(len(flight.xy) for flight in flights)
         length_km = sum(flight.length_m for flight in flights) / 1000
-        text = f"{moment} thinning: {vertices:,} vertices, {length_km:,.2f} km"
+        text = f"{vertices:,} vertices, {length_km:,.2f} km"
         if scenario is None:
             area_km2 = sightings(level, flights, SILENT).area_m2.sum() / 1e6
-            advice = ". Give the map to see the probability too." if done else ""
-            tell(f"{text}, {area_km2:,.3f} km² seen{advice}")
+            figures.append(f"{text}, {area_km2:,.3f} km² seen")
         else:
             only_first_warnings = SILENT if done else replace(SILENT, warn=feedback.warn)
             score = _score(flights, flown.crs, scenario, only_first_warnings)
-            tell(f"{text}, {score.area_km2:,.3f} km² seen, chance of finding (POS) {score.probability:.3%}")
+            figures.append(f"{text}, {score.area_km2:,.3f} km² seen, chance of finding (POS) {score.probability:.3%}")
+    advice = " Give the map to see the chance of finding too." if scenario is None else ""
+    feedback.info(f"Before thinning: {figures[0]}. After: {figures[1]}.{advice}")
 
 
 def _score(flights: Sequence[Flight], crs: str, scenario: Scenario, feedback: Feedback) -> Score:

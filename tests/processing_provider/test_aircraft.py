@@ -117,7 +117,7 @@ def test_score_paths_as_it_opens_flies_the_plan_as_recorded(usual, plan):
 def test_export_keeps_the_plans_aircraft(plan, in_dialog):
     log = Log()
     given = as_opened("exportmission") if in_dialog else {}
-    assert run("exportmission", given | {"PATHS": plan}, log)["FILES"] == 2
+    assert run("exportmission", given | {"PATHS": plan}, log, verbose=True)["FILES"] == 2
     assert "M30T: 6 m/s up and 5 down, stopping at each waypoint." in log.text
     assert "Its battery lasts 6.0 min in a hover at sea level, of which 30% is kept" in log.text
     assert "is given and used" not in log.warnings

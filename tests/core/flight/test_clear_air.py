@@ -219,7 +219,9 @@ def test_the_score_says_what_is_found_before_the_link_is_lost():
     in_sight = score_paths(scenario, line([(0, 0), (328 / (0.5 + 98 / 300), 0)]), feedback=SILENT)
     assert score.probability_with_link == pytest.approx(in_sight.probability, rel=0.04)
     assert score.summary()["probability_with_link"] < 0.7 * score.probability
-    assert f"Chance of finding (POS) before the link is first lost: {score.probability_with_link:.2%}" in score.describe()
+    assert (
+        f"Chance of finding (POS) before the link is first lost: {score.probability_with_link:.2%}" in score.describe()
+    )
     assert in_sight.probability_with_link == in_sight.probability
 
 

@@ -142,4 +142,4 @@ def test_over_half_of_andorra_is_under_trees(shared_data, tmp_path, qsarenv):
     logged = int(qsarenv.log.partition("% of the map's probability lies under trees")[0].split()[-1])
     assert logged / 100 == pytest.approx(share, abs=0.01)
     assert share > 0.5
-    assert "assumptions" in qsarenv.log
+    assert "Assumed: how much trees, scrub and buildings hide" in qsarenv.log

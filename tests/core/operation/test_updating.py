@@ -135,7 +135,7 @@ def test_two_updates_of_a_folder_equal_one_with_both_flights(steg, tmp_path, cap
     first, _, _ = update(steg, "one", "a.gpkg")
     second, twice, warnings = update(tmp_path / "one", "two", "b.geojson")
     both, once, _ = update(steg, "both", "a.gpkg", "b.geojson")
-    assert [line.split(":")[0] for line in warnings.splitlines()] == ["Profile", "Terrain"]
+    assert [line.split(":")[0] for line in warnings.splitlines()] == ["Assumed"]
     assert twice.probability == pytest.approx(once.probability, rel=1e-4)
     assert second["cumulative_pos"] == pytest.approx(both["cumulative_pos"], rel=1e-5)
     assert 1 - second["cumulative_pos"] == pytest.approx((1 - first["pos"]) * (1 - second["pos"]))

@@ -124,8 +124,8 @@ def test_cases_from_a_known_distribution_give_it_back(qsarenv, tmp_path):
     np.savetxt(
         tmp_path / "cases.csv", np.random.default_rng(0).lognormal(0.5, 0.9, 20_000), header="distance_km", comments=""
     )
-    qsarenv("fit", "--cases", tmp_path / "cases.csv", "--out", tmp_path / "fitted.csv")
-    assert "The log-normal distribution fits best" in qsarenv.log
+    printed = qsarenv("fit", "--cases", tmp_path / "cases.csv", "--out", tmp_path / "fitted.csv")
+    assert printed.startswith("The log-normal distribution fits best")
     radii_km = read_profile(tmp_path / "fitted.csv").radii_km
     assert radii_km == pytest.approx(np.exp(0.5 + 0.9 * np.array([-0.6745, 0, 0.6745, 1.6449])), rel=0.03)
 
