@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from .jobs.districts import build_district
     from .jobs.exporting import export_mission
     from .jobs.figures import animate, plot_benchmark, plot_features, plot_paths, plot_scenario, plot_scores
-    from .jobs.fleets import size_fleet
+    from .jobs.fleets import size_district_fleets, size_fleet
     from .jobs.flights import read_flights
     from .jobs.launching import launch_reach, rank_bases, rank_launch_sites
     from .jobs.maps import build_scenario, explain_cell
@@ -49,6 +49,7 @@ if TYPE_CHECKING:
     from .operation.explanation import Explanation
     from .operation.operation import Operation
     from .planning.comparison import Comparison
+    from .planning.district_fleets import DistrictFleets
     from .planning.fleet import Fleet
     from .planning.own_planners import sarenv_planner
     from .probability.hypothesis import Hypothesis
@@ -69,6 +70,7 @@ __all__ = [
     "Camera",
     "Comparison",
     "CoverageMap",
+    "DistrictFleets",
     "Explanation",
     "Fleet",
     "Hypothesis",
@@ -115,6 +117,7 @@ __all__ = [
     "save_base_map",
     "save_scenario",
     "score_paths",
+    "size_district_fleets",
     "size_fleet",
     "update_scenario",
     "validate_models",
@@ -126,6 +129,7 @@ _MODULES = {
     "Comparison": ".planning.comparison",
     "CoverageMap": ".jobs.coverage",
     "Explanation": ".operation.explanation",
+    "DistrictFleets": ".planning.district_fleets",
     "Fleet": ".planning.fleet",
     "Hypothesis": ".probability.hypothesis",
     "Mission": ".flight.mission",
@@ -169,6 +173,7 @@ _MODULES = {
     "save_base_map": ".jobs.base_maps",
     "save_scenario": ".jobs.scenarios",
     "score_paths": ".jobs.scores",
+    "size_district_fleets": ".jobs.fleets",
     "size_fleet": ".jobs.fleets",
     "update_scenario": ".jobs.updates",
     "validate_models": ".jobs.validation",

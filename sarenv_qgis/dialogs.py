@@ -13,7 +13,7 @@ from ..core.jobs.live_tasking import format_of_team
 from ..core.jobs.live_team import MARGIN, save_team
 from ..core.values.errors import InputError
 from ..core.values.feedback import SILENT
-from ..core.values.parameters import maps
+from ..core.values.parameters import fleet, maps
 from ..processing_provider.extras import optional_extra
 from ..processing_provider.parameters.per_drone import FILE_KEYS
 from ..processing_provider.resources import tr
@@ -27,7 +27,7 @@ from .state import CASE_PAGE, FLY_PAGE, PLAN_PAGE, RESULTS_PAGE, TEAM_PAGE, Stat
 _PLANNING = ("planpaths", "scorepaths", "compareplanners")
 _OF_PAGE = {
     CASE_PAGE: ("buildscenario", "samplepersons", "exportscenario"),
-    TEAM_PAGE: ("launchsites", *_PLANNING),
+    TEAM_PAGE: ("launchsites", "sizefleet", *_PLANNING),
     PLAN_PAGE: _PLANNING,
     FLY_PAGE: ("exportmission", "taskingsheets"),
     RESULTS_PAGE: ("importflights", "coveragemap", "ranksegments", "updateprobability"),
@@ -81,6 +81,11 @@ def _arguments(incident: Incident, name: str) -> dict[str, Any]:
         values["FEATURES"] = features[0].id()
     if name in ("planpaths", "compareplanners", "launchsites"):
         values |= mission_arguments(state)
+    elif name == "sizefleet":
+        # Its numbers are the most to try, so that teams larger than the dock's are tried too.
+        values |= mission_arguments(state)
+        values["DRONES"] = max(state.team.count, fleet.DRONES.default)
+        values["SORTIES"] = max(values.get("SORTIES") or 0, fleet.SORTIES.default)
     elif name in _OF_PAGE[RESULTS_PAGE]:
         values["PATHS"] = _layer_of_logs(incident)
     elif name in ("scorepaths", *_OF_PAGE[FLY_PAGE]):

@@ -22,6 +22,7 @@ from qgis.PyQt.QtCore import QMetaType, QPointF, QSizeF
 
 from qsarenv import classFactory
 from qsarenv.core.values.aircraft import aircraft_choices
+from qsarenv.core.values.parameters import fleet
 from qsarenv.core.values.vocabulary import BASELINES
 from qsarenv.processing_provider.parameters.definitions import flag
 
@@ -203,10 +204,11 @@ def drone_sweep() -> None:
 
 
 def district() -> None:
-    """Write the model that goes from a district's trailheads to its bases."""
+    """Write the model that goes from a district's trailheads to its bases and its fleets."""
     model = Model(
         "Trailheads to bases",
-        "Builds a scenario for each trailhead, and finds the best base for each and for the district.",
+        "Builds a scenario for each trailhead, finds the best base for each and for the district, and tells how many "
+        "drones and batteries each needs from its base.",
         advanced="TERRAIN CANOPY DOWNLOAD_ELEVATION DOWNLOAD_CANOPY WEIGHT_FIELD CANDIDATES AIRCRAFT NO_FLY",
     )
     model.step(
@@ -220,6 +222,14 @@ def district() -> None:
         {"OUTPUT": "Launch sites", "BASES": "Best bases"},
         DISTRICT=("1builddistrict", "INDEX"),
     )
+    model.step(
+        "3sizefleet",
+        "TARGET DRONES SORTIES AIRCRAFT NO_FLY",
+        {"CHOICES": "Team for each trailhead", "OUTPUT": "All teams", "REPORT": "Report"},
+        DISTRICT=("2launchsites", "BASES"),
+    )
+    model.open_with(DRONES=fleet.DRONES.default, SORTIES=fleet.SORTIES.default)
+    model.retitle("DRONES", fleet.DRONES.title, is_optional=False)
     model.model.parameterDefinition("WEIGHT_FIELD").setParentLayerParameterName("POINTS")
     model.save("trailheadstobases")
 

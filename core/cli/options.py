@@ -110,6 +110,8 @@ def _positional_settings(option: Parameter) -> dict[str, Any]:
         settings |= {"nargs": "*", "default": []}  # without a default, Python 3.11 calls it required
     elif option.repeatable:
         settings["nargs"] = "+"
+    elif option.if_empty:
+        settings["nargs"] = "?"
     return settings
 
 

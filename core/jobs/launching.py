@@ -147,7 +147,7 @@ def rank_bases(
         feedback.warn("The map's hazards are not known, so a site may lie under a wire. Add them to the scenario.")
     own = points_of(candidates, maps[0].crs, "candidates")
     sites, found = ranked_sites(
-        maps, shares, team, own, _zones(no_fly, feedback), polygons_of(within, "within", feedback), feedback
+        maps, shares, team, own, zones_of(no_fly, feedback), polygons_of(within, "within", feedback), feedback
     )
     return sites, _best_bases(sites, found, fields, feedback)
 
@@ -231,7 +231,7 @@ def launch_reach(
     """
     scenario = with_given_hazards(scenario_of(scenario), hazards, feedback)
     mission = mission_or_default(mission)
-    zones = _zones(no_fly, feedback)
+    zones = zones_of(no_fly, feedback)
     own = None
     if paths is not None:
         if sites is not None or zones is not None:
@@ -274,7 +274,7 @@ def launch_reach(
     return layer.join(own[fields].iloc[[row for row, *_ in names]].reset_index(drop=True))
 
 
-def _zones(no_fly: GivenZones | Files, feedback: Feedback) -> GivenZones:
+def zones_of(no_fly: GivenZones | Files, feedback: Feedback) -> GivenZones:
     """Return the zones that are given, with any files read."""
     return no_fly if isinstance(no_fly, NoFlyZones) else polygons_of(no_fly, "no_fly", feedback)
 

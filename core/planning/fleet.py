@@ -59,7 +59,7 @@ class Fleet:
     @property
     def smallest(self) -> list[Team]:
         """Return the teams that reach the target, and than which no team that does is smaller in both numbers."""
-        return _records(self.teams[self.teams["is_smallest"]])
+        return team_records(self.teams[self.teams["is_smallest"]])
 
     @property
     def fewest_batteries(self) -> Team | None:
@@ -74,7 +74,7 @@ class Fleet:
     @property
     def best(self) -> Team:
         """Return the team that finds most, and of equal ones that with the fewest batteries."""
-        return max(_records(self.teams), key=lambda team: (team["probability"], -team["batteries"]))
+        return max(team_records(self.teams), key=lambda team: (team["probability"], -team["batteries"]))
 
     def summary(self) -> dict[str, Any]:
         """Return all figures as plain Python values."""
@@ -85,10 +85,13 @@ class Fleet:
     def answer(self) -> list[str]:
         """Return lines with the smallest teams that reach the target, or else with the best that can be had."""
         if self.target is None:
-            return [f"The most is found by {_in_words(self.best)}.", self._in_reach()]
+            return [f"The most is found by {team_in_words(self.best)}.", self._in_reach()]
         target = f"chance of finding (POS) of {100 * self.target:.4g}%"
         if not self.smallest:
-            return [f"No team reaches a {target}. The most is found by {_in_words(self.best)}.", self._why(self.target)]
+            return [
+                f"No team reaches a {target}. The most is found by {team_in_words(self.best)}.",
+                self._why(self.target),
+            ]
         lines = [f"The smallest {'teams' if len(self.smallest) > 1 else 'team'} for a {target}:"]
         for team in self.smallest:
             notes = {
@@ -97,7 +100,7 @@ class Fleet:
                 "only just": team["probability"] < (1 + _NEAR_TARGET) * self.target,
             }
             said = ", ".join(note for note, holds in notes.items() if holds)
-            lines.append(f"{_in_words(team)} ({said})" if said else _in_words(team))
+            lines.append(f"{team_in_words(team)} ({said})" if said else team_in_words(team))
         return lines
 
     def grid(self) -> list[list[str]]:
@@ -186,7 +189,8 @@ def _probability_in(scenario: Scenario, ground: shapely.Geometry) -> float:
 
 def _launch_text(ground: SharedGround) -> str:
     """Return a team's launch point, or that of each drone, as a dialog takes them."""
-    places = [str(to_position(x, y, ground.problem.scenario.crs)) for x, y in ground.problem.airspace.launches]
+    positions = [to_position(x, y, ground.problem.scenario.crs) for x, y in ground.problem.airspace.launches]
+    places = [f"{each.lat:.6f}, {each.lon:.6f}" for each in positions]
     return places[0] if len(set(places)) == 1 else "; ".join(places)
 
 
@@ -204,15 +208,16 @@ def _assumptions(grounds: Sequence[SharedGround], light_s: float | None) -> str:
     return f"{', '.join(facts)}. These are estimates of the planner optimised: plan the team that you choose."
 
 
-def _records(teams: pd.DataFrame) -> list[Team]:
-    return list(teams[list(_FIGURES)].to_dict("records"))
+def team_records(teams: pd.DataFrame) -> list[Team]:
+    """Return the figures of some teams as plain Python values."""
+    return list(teams.filter(_FIGURES).to_dict("records"))
 
 
 def _counted(count: int, one: str, several: str) -> str:
     return f"{count} {one if count == 1 else several}"
 
 
-def _in_words(team: Team) -> str:
+def team_in_words(team: Team) -> str:
     """Return a team and its figures, such as “2 drones × 3 sorties, 6 batteries: 51.0% in 80 min”."""
     size = f"{_counted(team['drones'], 'drone', 'drones')} × {_counted(team['sorties'], 'sortie', 'sorties')}"
     batteries = _counted(team["batteries"], "battery", "batteries")

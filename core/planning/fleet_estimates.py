@@ -4,14 +4,14 @@ Planning every team would take minutes. So:
 
 1. Each number of drones gets the areas that the planner would give it.
 2. In each area, the batteries are spent on the best passes, as for a launch site. That gives a curve over the sorties.
-3. A few teams are really planned, with little effort, and what they score corrects the curves.
+3. A few teams are drafted by the planner itself, and what they score corrects the curves.
 4. The sorties of those drafts are dealt out to each team, and take their turns at the launch points.
 """
 
 from __future__ import annotations
 
 import math
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -28,18 +28,17 @@ from ..values.errors import InputError
 from ..values.feedback import Feedback
 from .launch_estimates import LaunchEstimator, kind_of
 from .optimised.candidates import score_of
-from .optimised.search import optimise
+from .optimised.search import optimise, unpolished_routes
 from .own_areas import split_by_resource
 from .patterns import concentric, lawnmower, pizza, spiral
 from .problem import PlanningProblem
 
-_AIRCRAFT_EFFORT = 0.03
 _EVEN_EFFORT = 0.2
-# With these shares of the sorties, a real plan finds as much as a draft. They are fitted to such plans.
-_AIRCRAFT_SHARE = 0.93
-_EVEN_SHARE = 0.98
+_EVEN_SHARE = 0.98  # with this share of the sorties, a real plan finds as much as a draft; it is fitted to such plans
+_EFFORT_PER_SORTIE = 0.07  # an aircraft's draft gets at most this, and never more than its real plan would
 _PATTERNS = (spiral, concentric, pizza, lawnmower)  # for the paper's drone, one wins where it can cover the whole map
-_LIKE_TEAMS = 0.8  # a draft counts for teams whose logarithm of the batteries is about this near
+_LIKE_TEAMS = 0.8  # a draft's sorties are dealt to teams whose logarithms are about this near
+_ALL_FLOWN = 0.98
 _MOST_PASSES = 8
 _DEALS = 15
 _LATE_QUANTILE = 0.9
@@ -100,8 +99,12 @@ class _Draft:
     @property
     def useful_batteries(self) -> float:
         """Return the batteries after which there is nothing left to fly, or infinity if the draft did not get there."""
-        busiest = max(Counter(flight.resource.name for flight in self.flights).values(), default=0)
-        return busiest * self.drones if busiest < self.sorties else math.inf
+        flown: defaultdict[str, float] = defaultdict(float)
+        for flight in self.flights:
+            drone = flight.resource
+            flown[drone.name] += flight.length_m / drone.budget_m if drone.clock.is_even else 1
+        busiest = max(flown.values(), default=0)
+        return busiest * self.drones if busiest < _ALL_FLOWN * self.sorties else math.inf
 
 
 class _Curves(LaunchEstimator):
@@ -165,14 +168,15 @@ def estimate_teams(
             "No drone can fly to anything that is worth searching. Launch nearer, or raise the limits.", "launch"
         )
 
+    schedule = _even_schedule if grounds[0].problem.clock.is_even else _schedules
     estimates: list[TeamEstimate] = []
     for drones, ground in enumerate(grounds, start=1):
         feedback.progress(0.9 + 0.1 * drones / len(grounds))
         probability = duration_s = late_s = 0.0
         for count in range(1, sorties + 1):
-            ends_s, lit_shares = _schedules(ground, drafts, min(count, flown), light_s)
+            ends_s, lit_shares = schedule(ground, drafts, min(count, flown), light_s)
             lit_sorties = min(count, flown) * float(lit_shares.mean())
-            found = curves.found(drones, lit_sorties) * _correction(drafts, drones * lit_sorties)
+            found = curves.found(drones, lit_sorties) * _correction(drafts, drones, lit_sorties)
             probability = max(probability, min(found, ground.problem.scored_on.total))
             duration_s = max(duration_s, float(np.median(ends_s)))
             late_s = max(late_s, float(np.quantile(ends_s, _LATE_QUANTILE)))
@@ -191,35 +195,60 @@ def _teams_to_draft(drones: int, sorties: int) -> list[tuple[int, int]]:
 
 
 def _draft(ground: SharedGround, sorties: int, curves: _Curves, feedback: Feedback) -> _Draft:
-    """Plan a team with little effort, and set its exact score against the estimate."""
+    """Draft a team's plan, and set its score against the estimate."""
     is_even = ground.problem.clock.is_even
     flights: list[Flight] = []
     parts = ground.parts if sorties > 1 else ground.single_parts
     for index, part in enumerate(parts):
+        effort = _EVEN_EFFORT if is_even else min(_EFFORT_PER_SORTIE * sorties, part.settings.effort)
         quick = replace(
             part,
             team=tuple(replace(drone, sorties=sorties) for drone in part.team),
-            settings=replace(part.settings, effort=_EVEN_EFFORT if is_even else _AIRCRAFT_EFFORT),
+            settings=replace(part.settings, effort=effort),
             feedback=feedback.part(index / len(parts), (index + 1) / len(parts)),
         )
-        routes = optimise(quick, _PATTERNS if is_even else ())
+        routes = optimise(quick, _PATTERNS) if is_even else [unpolished_routes(quick)]
         flights += [flight for flight in quick.plan_of(routes).flights if flight.length_m]
     drones = len(ground.problem.team)
-    expected = curves.found(drones, (_EVEN_SHARE if is_even else _AIRCRAFT_SHARE) * sorties)
+    expected = curves.found(drones, _EVEN_SHARE * sorties if is_even else sorties)
     ratio = score_of(ground.problem, flights) / expected if flights and expected else 1.0
-    return _Draft(drones=drones, sorties=sorties, ratio=ratio, flights=flights)
+    return _Draft(drones=drones, sorties=sorties, ratio=ratio, flights=list(map(_within_battery, flights)))
 
 
-def _correction(drafts: Sequence[_Draft], batteries: float) -> float:
-    """Return the drafts' mean ratio. Those of about as many batteries count most, and large ones, which vary less."""
-    drafted = np.array([draft.drones * draft.sorties for draft in drafts])
-    weights = np.sqrt(drafted) * _likeness(np.log(drafted / max(batteries, 1)))
+def _within_battery(flight: Flight) -> Flight:
+    """Return a drafted flight that takes no longer than its battery lasts, as it will once it is polished."""
+    share = min(flight.resource.budget_s / flight.spent_s, 1)
+    return replace(
+        flight,
+        time_s=flight.start_s + share * (flight.time_s - flight.start_s),
+        take_off_s=share * flight.take_off_s,
+        homeward_s=share * flight.homeward_s,
+    )
+
+
+def _correction(drafts: Sequence[_Draft], drones: int, sorties: float) -> float:
+    """Return the ratio of a team's own draft, or else the drafts' mean by inverse distance. Large ones vary less."""
+    batteries = np.array([draft.drones * draft.sorties for draft in drafts])
+    weights = np.sqrt(batteries) / _distances(drafts, drones, max(sorties, 1)).clip(1e-6) ** 2
     return float(np.average([draft.ratio for draft in drafts], weights=weights))
 
 
-def _likeness(apart: Floats) -> Floats:
-    """Return weights that fall with the difference between two teams' logarithms."""
-    return np.asarray(np.exp(-((apart / _LIKE_TEAMS) ** 2)))
+def _distances(drafts: Sequence[_Draft], drones: int, sorties: float) -> Floats:
+    """Return how unlike a team each draft is, by the logarithms of their drones and their sorties."""
+    return np.array([math.hypot(math.log(each.drones / drones), math.log(each.sorties / sorties)) for each in drafts])
+
+
+def _even_schedule(
+    ground: SharedGround, drafts: Sequence[_Draft], sorties: int, light_s: float
+) -> tuple[Floats, Floats]:
+    """Return what `_schedules` does for drones that never wait. They fly until the batteries or the ground run out."""
+    drone = ground.problem.lead
+    flown = min(sorties, min(draft.useful_batteries for draft in drafts) / len(ground.problem.team))
+    numbers = np.arange(math.ceil(flown - 1e-6))
+    starts_s = numbers * (drone.budget_s + drone.turnaround_s)
+    ends_s = starts_s + (flown - numbers).clip(max=1) * drone.budget_s
+    lit_share = (ends_s.clip(max=light_s) - starts_s).clip(0).sum() / (ends_s - starts_s).sum()
+    return np.array([min(ends_s[-1], light_s)]), np.array([lit_share])
 
 
 def _schedules(ground: SharedGround, drafts: Sequence[_Draft], sorties: int, light_s: float) -> tuple[Floats, Floats]:
@@ -230,9 +259,8 @@ def _schedules(ground: SharedGround, drafts: Sequence[_Draft], sorties: int, lig
     """
     flying = [(drone, *xy) for part in ground.parts for drone, xy in zip(part.team, part.prefixes, strict=True)]
     drones = len(ground.problem.team)
-    apart = np.array([math.hypot(math.log(each.drones / drones), math.log(each.sorties / sorties)) for each in drafts])
     counts = np.array([len(draft.flights) for draft in drafts])
-    odds = np.repeat(_likeness(apart) / np.sqrt(counts), counts)
+    odds = np.repeat(np.exp(-((_distances(drafts, drones, sorties) / _LIKE_TEAMS) ** 2)) / np.sqrt(counts), counts)
     pool = [flight for draft in drafts for flight in draft.flights]
     needed = math.ceil(min(sorties, min(draft.useful_batteries for draft in drafts) / drones))
 

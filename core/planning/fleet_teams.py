@@ -47,7 +47,7 @@ class Teams:
         within: Polygons,
         feedback: Feedback,
     ) -> None:
-        _check_one_kind(mission)
+        check_one_kind(mission)
         self._scenario = area_to_plan_in(scenario, "optimised", mission, has_polygon=within is not None)
         self._mission = replace(mission.alone(0), launch=None)
         self._sorties, self._usual_sorties = sorties, math.ceil(sorties / 2)
@@ -155,7 +155,7 @@ class Teams:
         return each[::-1]
 
 
-def _check_one_kind(mission: Mission) -> None:
+def check_one_kind(mission: Mission) -> None:
     """Refuse a team that is not all of one kind of drone, or that cannot be planned for."""
     team = team_of(mission)
     blamed = "aircraft" if mission.team is None else "team"

@@ -1,4 +1,4 @@
-"""The report of a fleet shows what each team finds, by its sorties and by its time."""
+"""The report of a fleet shows what each team finds, by its sorties and by its time. A district's shows each fleet."""
 
 from __future__ import annotations
 
@@ -6,35 +6,102 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from ..planning.district_fleets import DistrictFleets
 from ..planning.fleet import Fleet
 from . import charts
 from .html_page import Html, element, page, table
 from .palette import INK, line_colour
 
 _RED = "#bd0026"
+_GREY = "#9ca3af"
 _TITLE = "Chance of finding (POS)"
+_NOTE = "The time runs to the last landing, with the usual waits of aircraft that share a launch point."
+_LONGEST_LABEL = 40
 
 
 def fleet_report(fleet: Fleet) -> str:
     """Return the report, with the answer, the charts and the table."""
     first, *more = fleet.answer()
-    headings, *rows = fleet.grid()
-    smallest = {(team["drones"], team["sorties"]) for team in fleet.smallest}
-    cells = [
-        [element("b", cell) if (drones, sorties) in smallest else cell for sorties, cell in enumerate(row)]
-        for drones, row in enumerate(rows, start=1)
-    ]
-    note = "The time runs to the last landing, with the usual waits of aircraft that share a launch point."
     return page(
         f"Drones and batteries: {fleet.name}" if fleet.name else "Drones and batteries",
         element("p", element("b", first)),
         *(element("p", line) for line in more),
         element("figure", Html(charts.image(fleet_figure(fleet), f"{_TITLE} by sorties and by time"))),
         element("h2", f"{_TITLE} and time of each team"),
-        table(headings, cells),
-        element("p", f"{note} {fleet.assumptions}", css="note"),
+        _grid(fleet),
+        element("p", f"{_NOTE} {fleet.assumptions}", css="note"),
         credit=fleet.credit,
     )
+
+
+def district_report(sized: DistrictFleets) -> str:
+    """Return the report of a district, with the answer, a row for each scenario, and then the table of each."""
+    first, *more = sized.answer()
+    headings, *rows = [[name, *figures] for *figures, name in sized.rows()]
+    if sized.left_out:
+        more.append(f"Left out: {', '.join(sized.left_out)}.")
+    each = [
+        element("section", element("h2", fleet.name), element("p", _in_one_line(fleet.answer())), _grid(fleet))
+        for fleet in sized.fleets
+    ]
+    credits = dict.fromkeys(fleet.credit for fleet in sized.fleets if fleet.credit)
+    return page(
+        "Drones and batteries for the district",
+        element("p", element("b", first)),
+        *(element("p", line) for line in more),
+        element("figure", Html(charts.image(district_figure(sized), "The batteries and the POS of each scenario"))),
+        table(headings, rows),
+        element("p", " ".join([_NOTE, *sized.assumptions]), css="note"),
+        *each,
+        credit="; ".join(credits),
+    )
+
+
+def _in_one_line(answer: list[str]) -> str:
+    """Return the lines of an answer as running text."""
+    first, *more = answer
+    return f"{first} {'; '.join(more)}".removesuffix(".") + "."
+
+
+def _grid(fleet: Fleet) -> Html:
+    """Return the table of a fleet's teams, with the smallest in bold."""
+    headings, *rows = fleet.grid()
+    smallest = {(team["drones"], team["sorties"]) for team in fleet.smallest}
+    cells = [
+        [element("b", cell) if (drones, sorties) in smallest else cell for sorties, cell in enumerate(row)]
+        for drones, row in enumerate(rows, start=1)
+    ]
+    return table(headings, cells)
+
+
+def district_figure(sized: DistrictFleets) -> Figure:
+    """Return bars of each scenario's batteries and of the most that can be found there, the easiest first."""
+    choices = sized.choices.assign(most=[fleet.best["probability"] for fleet in sized.fleets])
+    choices = choices.sort_values(["reaches_target", "batteries", "most"], ascending=[False, True, False])
+    figure = Figure(figsize=(9.6, min(1.1 + 0.24 * len(choices), 100)), layout="constrained")
+    panels = figure.subplots(1, 1 if sized.target is None else 2, sharey=True, squeeze=False)[0]
+    rows = range(len(choices))
+    is_enough = choices["reaches_target"] | (sized.target is None)
+    most = panels[-1]
+    charts.style(most, "POS of the largest team")
+    most.barh(rows, choices["most"], color=[line_colour(0) if each else _GREY for each in is_enough])
+    most.xaxis.set_major_formatter(PercentFormatter(1))
+    if sized.target is not None:
+        most.axvline(sized.target, color=_RED, linestyle="--", linewidth=1.2)
+        charts.style(panels[0], f"Batteries for a POS of {100 * sized.target:.4g}%")
+        bars = panels[0].barh(rows, choices["batteries"].where(is_enough, 0), color=line_colour(0))
+        teams = zip(choices["drones"], choices["sorties"], is_enough, strict=True)
+        labels = [f"{drones} × {sorties}" if reaches else "not reached" for drones, sorties, reaches in teams]
+        panels[0].bar_label(bars, labels, padding=3, fontsize=8)
+        panels[0].set_xlim(0, 1.15 * choices["batteries"].max())
+        panels[0].set_xlabel("Drones × sorties", fontsize=9)
+        panels[0].locator_params(axis="x", integer=True)
+    names = [name if len(name) <= _LONGEST_LABEL else f"{name[: _LONGEST_LABEL - 1]}…" for name in choices["name"]]
+    panels[0].set_yticks(rows, names, parse_math=False)
+    panels[0].set_ylim(len(choices) - 0.4, -0.6)
+    for axes in panels:
+        axes.grid(False, axis="y")
+    return figure
 
 
 def fleet_figure(fleet: Fleet) -> Figure:

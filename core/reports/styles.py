@@ -114,6 +114,15 @@ def best_bases() -> str:
     return qml.document(qml.single(square), qml.labels(qml.tag("placement", placement=6, dist=3), label))
 
 
+def district_fleets() -> str:
+    """Return a style that marks each scenario's launch point by whether the target is reached, with its team."""
+    label = """concat("name", ': ', "drones", ' × ', "sorties", ', POS ', format_number(100 * "probability", 1), '%')"""
+    reached = Category("reached", "Reaches the target", qml.dot(INK, "#ffffff", 3, "square"))
+    most = Category("most", "The most that can be found", qml.dot("#ffffff", INK, 3, "square"))
+    renderer = qml.categories("""if("reaches_target", 'reached', 'most')""", [reached, most])
+    return qml.document(renderer, qml.labels(qml.tag("placement", placement=6, dist=3), label))
+
+
 def launch_reach() -> str:
     """Return a style that outlines the ground in reach of a launch point, and tints it faintly."""
     options = {"color": f"#1a{_LAUNCH_COLOUR[1:]}", "outline_color": _LAUNCH_COLOUR, "outline_width": 0.5}

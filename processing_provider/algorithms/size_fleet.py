@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from qgis.core import Qgis, QgsProcessingOutputNumber
 
 from ...core.values.feedback import Feedback
 from ...core.values.parameters import fleet, maps, planning
 from ..parameters import flight_parameters, map_parameters
-from ..parameters.definitions import Parameter, file_output, from_table, sink
+from ..parameters.definitions import POINTS, Parameter, file_output, from_table, sink
 from ..resources import tr
 from ..runtime.base import About, Algorithm
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from ..parameters.inputs import Inputs
     from ..runtime.outputs import Outputs
 
-_QUESTION = (fleet.DRONES, fleet.SORTIES, fleet.TARGET, fleet.NAME)
+_QUESTION = (fleet.DRONES, fleet.SORTIES, fleet.TARGET)
 
 
 class SizeFleet(Algorithm):
@@ -28,24 +28,30 @@ class SizeFleet(Algorithm):
             title=tr("Size the fleet"),
             advises=True,
             group="search",
-            shown="MAP TARGET DRONES SORTIES AIRCRAFT WIND LAUNCH_TEXT NO_FLY",
+            shown="MAP DISTRICT TARGET DRONES SORTIES AIRCRAFT WIND LAUNCH_TEXT",
             tags=tr("how many,drones,batteries,sorties,team,target,chance,resources"),
             help=tr(
                 "Tells how many drones and batteries reach a chance of finding (POS), or that no team does and why.\n\n"
                 "It estimates the POS and the time of the planner optimised for each number of drones and of sorties, "
                 "and gives them as a table and a chart. All drones are of one kind. Plan the team that you choose "
-                "with Plan paths."
+                "with Plan paths.\n\n"
+                "Give the best bases of Rank launch sites in place of the map, and it does so for each scenario of "
+                "the district, from its own base."
             ),
         )
 
     def define(self) -> Iterator[Parameter]:
-        yield from from_table(maps.MAP, maps.SEARCH_SIZE, *_QUESTION)
+        yield from from_table(
+            maps.MAP.replace(required=False), fleet.DISTRICT, maps.SEARCH_SIZE, *_QUESTION, fleet.NAME
+        )
         yield from flight_parameters.mission("fleet")
         yield from from_table(planning.NO_FLY, planning.WITHIN)
         yield from map_parameters.hazards()
         yield from map_parameters.ipp_of_raster()
         help = tr("A row for each number of drones and sorties, with its POS and its time.")
         yield sink("OUTPUT", tr("Teams"), Qgis.ProcessingSourceType.Vector, help)
+        help = tr("For a district: a point for each scenario, with the team that needs the fewest batteries.")
+        yield sink("CHOICES", tr("Team for each scenario"), POINTS, help, optional=True)
         kinds = tr("HTML files (*.html);;PNG files (*.png);;PDF files (*.pdf);;SVG files (*.svg)")
         yield file_output("REPORT", tr("Report"), kinds, tr("The answer with its charts, or as a picture those alone."))
         yield QgsProcessingOutputNumber("REACHES_TARGET", tr("1 if a team reaches the target, and else 0"))
@@ -58,22 +64,30 @@ class SizeFleet(Algorithm):
         yield QgsProcessingOutputNumber("POA_IN_REACH", tr("Probability in reach"))
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
-        from ...core.jobs.fleets import size_fleet
+        from ...core.jobs.fleets import check_map_or_district, size_district_fleets, size_fleet
+        from ...core.reports import styles
 
-        sized = size_fleet(
-            inputs.scenario(feedback),
-            inputs.mission("fleet"),
-            **inputs.values(_QUESTION),
-            no_fly=inputs.zones(),
-            within=inputs.polygons("WITHIN"),
-            hazards=inputs.hazards(),
-            report=outputs.path("REPORT") if outputs.is_wanted("REPORT") else None,
-            staging=outputs.staging,
-            feedback=feedback,
-        )
-        outputs.log_table(sized.describe())
-        outputs.table("OUTPUT", sized.teams, tr("Teams"))
-        team = sized.fewest_batteries or {}
+        district = inputs.district()
+        check_map_or_district(inputs.is_given("MAP"), district is not None, inputs.value(fleet.NAME))
+        given: dict[str, Any] = inputs.values(_QUESTION) | {
+            "mission": inputs.mission("fleet"),
+            "no_fly": inputs.zones(),
+            "within": inputs.polygons("WITHIN"),
+            "hazards": inputs.hazards(),
+            "report": outputs.path("REPORT") if outputs.is_wanted("REPORT") else None,
+            "staging": outputs.staging,
+            "feedback": feedback,
+        }
+        if district is None:
+            one = size_fleet(inputs.scenario(feedback), **inputs.values([fleet.NAME]), **given)
+            fleets, lines, teams, team = [one], one.describe(), one.teams, one.fewest_batteries or {}
+        else:
+            sized = size_district_fleets(district, size=inputs.value(maps.SEARCH_SIZE), **given)
+            fleets, lines, teams = sized.fleets, sized.describe(), sized.teams
+            team = (sized.all_reach_target and sized.for_all) or {}
+            outputs.layer("CHOICES", sized.choices, "Point", tr("Team for each scenario"), styles.district_fleets())
+        outputs.log_table(lines)
+        outputs.table("OUTPUT", teams, tr("Teams"))
         outputs.values(
             REACHES_TARGET=int(bool(team)),
             TEAM_DRONES=team.get("drones"),
@@ -81,6 +95,6 @@ class SizeFleet(Algorithm):
             BATTERIES=team.get("batteries"),
             PROBABILITY=team.get("probability"),
             DURATION_MIN=team.get("duration_min"),
-            BEST_PROBABILITY=sized.best["probability"],
-            POA_IN_REACH=sized.poa_in_reach,
+            BEST_PROBABILITY=min(each.best["probability"] for each in fleets),
+            POA_IN_REACH=min(each.poa_in_reach for each in fleets),
         )

@@ -33,7 +33,7 @@ from ...processing_provider.parameters.layer_files import file_of
 from ...processing_provider.resources import tr
 from ...processing_provider.runtime.layers import Records, to_frame
 from ...processing_provider.wording import drone_title
-from .. import saved_teams
+from .. import dialogs, saved_teams
 from ..canvas import project_layers
 from ..canvas.areas import add_area, add_as_layers, remove_last_shape, zone_records
 from ..canvas.map_tools import PolygonTool
@@ -159,7 +159,10 @@ class TeamPage(Form):
         alike.setToolTip(tr("Untick it to give each drone its own name and settings, or to add a team on foot"))
         self.follow(alike, lambda: alike.setChecked(not self.value("rows")))
         alike.toggled.connect(self._make_alike)
-        self.add_field(tr("Drones"), self.editor(FORM_PARAMETERS["drones"]), alike)
+        tip = tr("How many drones and batteries? Size the fleet for this map and this drone.")
+        sizing = partial(dialogs.open_dialog, self.incident, "sarenv:sizefleet")
+        how_many = self.button("size_fleet", "", tip, "mActionCalculateField", sizing, wide=False)
+        self.add_field(tr("Drones"), self.editor(FORM_PARAMETERS["drones"]), alike, how_many)
         self._tabs = QTabBar(objectName="which_drone", expanding=False, drawBase=False, usesScrollButtons=True)
         self._tabs.setElideMode(Qt.TextElideMode.ElideNone)
         self._resource = ResourceForm(self.incident, canvas)

@@ -116,14 +116,18 @@ def test_a_sweep_gives_a_row_for_each_number_of_drones(working):
 
 
 @pytest.mark.slow
-def test_trailheads_get_their_bases():
+def test_trailheads_get_their_bases_and_their_fleets():
     rows = [("Point (9.58 47.11)", "Chapel", 2), ("Point (9.572 47.113)", "Lake", 1)]
     heads = memory_layer("Point?crs=EPSG:4326&field=trail:string&field=calls:integer", *rows)
     given = {"POINTS": heads, "NAME_FIELD": "trail", "WEIGHT_FIELD": "calls", "SUBJECT": "dementia", "SIZE": "small"}
     data = {"OSM_FILE": str(sample.OSM_FILE), "ELEVATION": [str(sample.ELEVATION_FILE)]}
-    results = run("trailheadstobases", untouched("trailheadstobases") | given | data)
+    question = {"DRONES": 1, "SORTIES": 2, "TARGET": 0.001}
+    results = run("trailheadstobases", untouched("trailheadstobases") | given | data | question)
     assert column(results["best_bases"], "name") == ["Chapel", "Lake"]
     assert set(column(results["best_bases"], "launch")) <= set(column(results["launch_sites"], "launch"))
+    assert column(results["all_teams"], "name") == ["Chapel", "Chapel", "Lake", "Lake"]
+    assert column(results["team_for_each_trailhead"], "launch") == column(results["best_bases"], "launch")
+    assert column(results["team_for_each_trailhead"], "batteries") == [1, 1]
 
 
 def waylines(folder):

@@ -114,6 +114,20 @@ def test_the_page_fly_s_dialog_prints_the_dock_s_plan_and_leaves_the_project_alo
     assert [each for each in changed if not each.startswith("Out_of_the_drones__reach")] == []
 
 
+def test_the_page_team_s_button_sizes_the_fleet_for_the_dock_s_map_and_drone(window):
+    window.incident.change(aircraft="M30T", drones=8)
+    window.scored()
+    window.turn_to("Team")
+    others = algorithm_dialogs()
+    window.press("size_fleet")
+    (dialog,) = algorithm_dialogs() - others
+    values = dialog.createProcessingParameters()
+    dialog.close()
+    assert values["MAP"]
+    assert (values["DRONES"], values["SORTIES"]) == (8, 6)
+    assert "M30T" in dialog.algorithm().parameterDefinition("AIRCRAFT").options()[values["AIRCRAFT"]]
+
+
 def test_a_batch_prints_a_file_for_each_row(steg, tmp_path):
     from processing.gui.BatchAlgorithmDialog import BatchAlgorithmDialog
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .kinds import Count, Number, Text
+from .kinds import Count, Layer, Number, Text
 
 DRONES = Count(
     key="drones",
@@ -38,4 +38,12 @@ NAME = Text(
     title="Name",
     help="It is written into each row, so that the tables of several scenarios can be merged.",
     metavar="TEXT",
+)
+DISTRICT = Layer(
+    key="district",
+    title="District or its best bases",
+    help="In place of the map: the best bases of Rank launch sites, to fly each scenario from its own, or the index "
+    "of Build district.",
+    holds="features",
+    command={"help": "In place of the scenario: the --bases of the command launch, or a district's folder or index."},
 )

@@ -1,14 +1,18 @@
 """A fleet's estimates agree with sums by hand and with real plans, and its answer follows from its table."""
 
 import json
+from dataclasses import replace
 
+import geopandas as gpd
 import pandas as pd
 import pytest
 import shapely
 
-from qsarenv.core import Mission, plan_paths, score_paths, size_fleet
+from qsarenv.core import Mission, build_district, load_scenario, plan_paths, rank_bases, score_paths, size_fleet
+from qsarenv.core.geo.projection import to_position
 from qsarenv.core.values.errors import InputError
-from support.maps import around_ipp, uniform
+from qsarenv.core.values.feedback import SILENT
+from support.maps import CRS, X, Y, around_ipp, uniform
 
 IDEAL = Mission(aircraft="ideal", budget_m=3000, altitude_m=50, fov_deg=90)
 
@@ -71,3 +75,52 @@ def test_the_command_gives_json_a_table_and_a_report(qsarenv, steg, tmp_path):
     assert figures["fewest_batteries"]["batteries"] == 1
     assert written["name"].tolist() == ["'=<b>"] * 2
     assert "=&lt;b&gt;" in report.read_text(encoding="utf-8")
+
+
+@pytest.mark.slow
+def test_each_scenario_of_a_district_is_sized_from_its_own_base(qsarenv, tmp_path):
+    heads = gpd.GeoDataFrame(
+        {"name": ["A", "$B_<", "C"]}, geometry=shapely.points([(X, Y), (X + 20_000, Y), (X + 90_000, Y)]), crs=CRS
+    )
+    index = build_district(heads, tmp_path / "d", subject="dementia", use_osm=False, size="small", feedback=SILENT)
+    candidates = heads.iloc[:2].translate(200).to_frame("geometry")
+    _, bases = rank_bases(index, IDEAL, candidates, feedback=SILENT)
+    bases.loc[1, "geometry"] = shapely.Point(X + 21_000, Y)  # moved by hand, so that its field launch is out of date
+    alone = [
+        size_fleet(load_scenario(folder), replace(IDEAL, launch=to_position(x, Y, CRS)), drones=1, sorties=3, feedback=SILENT)
+        for folder, x in (
+            (tmp_path / "d" / index["scenario"][0], X + 200),
+            (tmp_path / "d" / index["scenario"][1], X + 21_000),
+        )
+    ]
+    near, far = (each.teams["probability"].tolist() for each in alone)
+    target = 0.99 * min(near[0], far[2])
+    needed = 1 + sum(each < target for each in far)
+    assert needed > 1
+
+    bases.to_file(tmp_path / "bases.gpkg")
+    words = [
+        "fleet",
+        "--district",
+        tmp_path / "bases.gpkg",
+        "--aircraft",
+        "ideal",
+        "--budget-km",
+        3,
+        "--altitude-m",
+        50,
+    ]
+    words += ["--fov-deg", 90, "--drones", 1, "--sorties", 3, "--target", target]
+    printed = qsarenv(
+        *words, "--out", tmp_path / "t.csv", "--choices", tmp_path / "c.gpkg", "--report", tmp_path / "r.html"
+    )
+    teams = pd.read_csv(tmp_path / "t.csv")
+    assert teams["name"].tolist() == ["A"] * 3 + ["$B_<"] * 3
+    assert teams["probability"].tolist() == pytest.approx(near + far, rel=0.01)
+    assert gpd.read_file(tmp_path / "c.gpkg")["batteries"].tolist() == [1, needed]
+    assert "reached in 2 of 3 scenarios" in printed
+    assert f"at worst: 1 drone × {needed} sorties" in printed
+    assert "Left out: C." in (tmp_path / "r.html").read_text(encoding="utf-8")
+    assert "Leave out the launch point" in qsarenv(*words, "--launch", "auto", status=1)
+    assert "Both a map and a district" in qsarenv(*words, tmp_path / "d" / "A", status=1)
+    assert "There is no map" in qsarenv("fleet", status=1)
