@@ -224,12 +224,14 @@ def district() -> None:
     )
     model.step(
         "3sizefleet",
-        "TARGET DRONES SORTIES AIRCRAFT NO_FLY",
+        "DRONES SORTIES TARGET AIRCRAFT NO_FLY",
         {"CHOICES": "Team for each trailhead", "OUTPUT": "All teams", "REPORT": "Report"},
         DISTRICT=("2launchsites", "BASES"),
     )
-    model.open_with(DRONES=fleet.DRONES.default, SORTIES=fleet.SORTIES.default)
+    model.open_with(DRONES=3, SORTIES=3)  # larger teams take minutes more for a district
     model.retitle("DRONES", fleet.DRONES.title, is_optional=False)
+    help = f"{fleet.DRONES.help} The bases are chosen for this many, with one sortie each."
+    model.model.setHelpContent(model.model.helpContent() | {"DRONES": help})
     model.model.parameterDefinition("WEIGHT_FIELD").setParentLayerParameterName("POINTS")
     model.save("trailheadstobases")
 

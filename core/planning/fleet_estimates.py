@@ -4,7 +4,8 @@ Planning every team would take minutes. So:
 
 1. Each number of drones gets the areas that the planner would give it.
 2. In each area, the batteries are spent on the best passes, as for a launch site. That gives a curve over the sorties.
-3. A few teams are drafted by the planner itself, and what they score corrects the curves.
+3. A few teams are drafted by the planner itself, and what they score corrects the curves. Polishing an
+   aircraft's draft is slow, so only the smallest are polished, and what that gains counts for all.
 4. The sorties of those drafts are dealt out to each team, and take their turns at the launch points.
 """
 
@@ -28,16 +29,19 @@ from ..values.errors import InputError
 from ..values.feedback import Feedback
 from .launch_estimates import LaunchEstimator, kind_of
 from .optimised.candidates import score_of
-from .optimised.search import optimise, unpolished_routes
+from .optimised.polishing import refinements, tidied
+from .optimised.search import optimise, unpolished_sorties
 from .own_areas import split_by_resource
 from .patterns import concentric, lawnmower, pizza, spiral
-from .problem import PlanningProblem
+from .problem import PlanningProblem, Routes
 
 _EVEN_EFFORT = 0.2
 _EVEN_SHARE = 0.98  # with this share of the sorties, a real plan finds as much as a draft; it is fitted to such plans
 _EFFORT_PER_SORTIE = 0.07  # an aircraft's draft gets at most this, and never more than its real plan would
 _PATTERNS = (spiral, concentric, pizza, lawnmower)  # for the paper's drone, one wins where it can cover the whole map
 _LIKE_TEAMS = 0.8  # a draft's sorties are dealt to teams whose logarithms are about this near
+_MOST_POLISHED_SORTIES = 2
+_LEAST_SLOPE = 0.2  # below this, more flying is no measure of what polishing gains
 _ALL_FLOWN = 0.98
 _MOST_PASSES = 8
 _DEALS = 15
@@ -89,11 +93,15 @@ class SharedGround:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class _Draft:
-    """A draft is a team's quick plan. It scores `ratio` times the estimate, and has these `flights`."""
+    """A draft is a team's quick plan. It scores `ratio` times the estimate, and has these `flights`.
+
+    One that was then polished also has a `polished_ratio`.
+    """
 
     drones: int
     sorties: int
     ratio: float
+    polished_ratio: float | None
     flights: list[Flight]
 
     @property
@@ -122,6 +130,11 @@ class _Curves(LaunchEstimator):
     def found(self, drones: int, sorties: float) -> float:
         """Return the POS of some drones that each fly so many sorties, or a share of one, on the better shares."""
         return max(sum(float(np.interp(sorties, *curve)) for curve in curves) for curves in self._curves[drones - 1])
+
+    def slope(self, drones: int, sorties: int) -> float:
+        """Return by what share the POS grows with a share of more flying: 1 on even ground, and 0 if all is seen."""
+        found = self.found(drones, sorties)
+        return 10 * (self.found(drones, 1.1 * sorties) / found - 1) if found else 0.0
 
     def _curve_in(self, part: PlanningProblem) -> tuple[Floats, Floats]:
         """Return growing numbers of sorties per drone, and what they find in a part from its nearest launch point."""
@@ -168,6 +181,7 @@ def estimate_teams(
             "No drone can fly to anything that is worth searching. Launch nearer, or raise the limits.", "launch"
         )
 
+    drafts = _as_if_polished(drafts, curves)
     schedule = _even_schedule if grounds[0].problem.clock.is_even else _schedules
     estimates: list[TeamEstimate] = []
     for drones, ground in enumerate(grounds, start=1):
@@ -198,6 +212,8 @@ def _draft(ground: SharedGround, sorties: int, curves: _Curves, feedback: Feedba
     """Draft a team's plan, and set its score against the estimate."""
     is_even = ground.problem.clock.is_even
     flights: list[Flight] = []
+    polished: list[Flight] = []
+    drones = len(ground.problem.team)
     parts = ground.parts if sorties > 1 else ground.single_parts
     for index, part in enumerate(parts):
         effort = _EVEN_EFFORT if is_even else min(_EFFORT_PER_SORTIE * sorties, part.settings.effort)
@@ -207,12 +223,32 @@ def _draft(ground: SharedGround, sorties: int, curves: _Curves, feedback: Feedba
             settings=replace(part.settings, effort=effort),
             feedback=feedback.part(index / len(parts), (index + 1) / len(parts)),
         )
-        routes = optimise(quick, _PATTERNS) if is_even else [unpolished_routes(quick)]
-        flights += [flight for flight in quick.plan_of(routes).flights if flight.length_m]
-    drones = len(ground.problem.team)
-    expected = curves.found(drones, _EVEN_SHARE * sorties if is_even else sorties)
-    ratio = score_of(ground.problem, flights) / expected if flights and expected else 1.0
-    return _Draft(drones=drones, sorties=sorties, ratio=ratio, flights=list(map(_within_battery, flights)))
+        if is_even:
+            flights += _flights_of(quick, optimise(quick, _PATTERNS))
+            continue
+        drafted = unpolished_sorties(quick)
+        flights += _flights_of(quick, [[tidied(quick, sortie).xy for sortie in drafted]])
+        if drones * sorties <= _MOST_POLISHED_SORTIES:
+            candidates = refinements(replace(quick, settings=part.settings), drafted, quick.feedback.part(1, 1))
+            polished += _flights_of(quick, max(candidates, key=lambda each: each.score).routes)
+
+    def ratio_of(flown: list[Flight], share: float) -> float:
+        expected = curves.found(drones, share * sorties)
+        return score_of(ground.problem, flown) / expected if flown and expected else 1.0
+
+    overruns = [max(flight.spent_s / flight.resource.budget_s, 1) for flight in flights]
+    return _Draft(
+        drones=drones,
+        sorties=sorties,
+        ratio=ratio_of(flights, _EVEN_SHARE if is_even else float(np.mean(overruns or 1))),
+        polished_ratio=ratio_of(polished, 1) if polished else None,
+        flights=list(map(_within_battery, flights)),
+    )
+
+
+def _flights_of(problem: PlanningProblem, routes: Routes) -> list[Flight]:
+    """Return the flights along those routes that go anywhere."""
+    return [flight for flight in problem.plan_of(routes).flights if flight.length_m]
 
 
 def _within_battery(flight: Flight) -> Flight:
@@ -231,6 +267,23 @@ def _correction(drafts: Sequence[_Draft], drones: int, sorties: float) -> float:
     batteries = np.array([draft.drones * draft.sorties for draft in drafts])
     weights = np.sqrt(batteries) / _distances(drafts, drones, max(sorties, 1)).clip(1e-6) ** 2
     return float(np.average([draft.ratio for draft in drafts], weights=weights))
+
+
+def _as_if_polished(drafts: Sequence[_Draft], curves: _Curves) -> list[_Draft]:
+    """Return the drafts with the ratios that polishing gave, or would give.
+
+    It is taken to be worth the same share of more flying to each team, which adds less the more is searched already.
+    """
+    polished = [each for each in drafts if each.polished_ratio and each.ratio]
+    gain = sum(math.log((each.polished_ratio or each.ratio) / each.ratio) for each in polished)
+    slope = sum(curves.slope(each.drones, each.sorties) for each in polished)
+    worth = gain / max(slope, _LEAST_SLOPE)
+    return [
+        replace(
+            each, ratio=each.polished_ratio or each.ratio * math.exp(worth * curves.slope(each.drones, each.sorties))
+        )
+        for each in drafts
+    ]
 
 
 def _distances(drafts: Sequence[_Draft], drones: int, sorties: float) -> Floats:

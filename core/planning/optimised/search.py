@@ -82,14 +82,10 @@ def first_plan(problem: PlanningProblem) -> Routes:
     return within_budget(problem, [respaced(problem, sortie, 0.25 * problem.radius_m) for sortie in sorties])
 
 
-def unpolished_routes(problem: PlanningProblem) -> list[Floats]:
-    """Return an aircraft's drafted sorties, for an estimate only: they are not held to the budget.
-
-    Polishing takes most of the planner's time, and gains about as much as holding the drafts to the budget loses.
-    """
+def unpolished_sorties(problem: PlanningProblem) -> list[DraftSortie]:
+    """Return an aircraft's drafted sorties, which take a small part of the planner's time and may exceed the budget."""
     _check_size(problem)
-    routes = [tidied(problem, sortie).xy for sortie in _drafts(problem, problem.feedback)[0]]
-    return [xy for xy in routes if (xy != xy[0]).any()]
+    return _drafts(problem, problem.feedback)[0]
 
 
 def _has_sectors(problem: PlanningProblem) -> bool:

@@ -87,7 +87,9 @@ def test_each_scenario_of_a_district_is_sized_from_its_own_base(qsarenv, tmp_pat
     _, bases = rank_bases(index, IDEAL, candidates, feedback=SILENT)
     bases.loc[1, "geometry"] = shapely.Point(X + 21_000, Y)  # moved by hand, so that its field launch is out of date
     alone = [
-        size_fleet(load_scenario(folder), replace(IDEAL, launch=to_position(x, Y, CRS)), drones=1, sorties=3, feedback=SILENT)
+        size_fleet(
+            load_scenario(folder), replace(IDEAL, launch=to_position(x, Y, CRS)), drones=1, sorties=3, feedback=SILENT
+        )
         for folder, x in (
             (tmp_path / "d" / index["scenario"][0], X + 200),
             (tmp_path / "d" / index["scenario"][1], X + 21_000),
