@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 import geopandas as gpd
@@ -40,7 +41,7 @@ from ..probability.settings import MapSettings
 from ..probability.time_missing import with_reach
 from ..values.checks import check_choice
 from ..values.errors import InputError, blaming
-from ..values.feedback import Feedback
+from ..values.feedback import SILENT, Feedback
 from ..values.position import Position
 from ..values.product import OSM_CREDIT
 from ..values.server import COPERNICUS, WORLDCOVER, Server, Transport
@@ -272,7 +273,8 @@ def make_map_of_features(settings: MapSettings, sources: Sources, feedback: Feed
     if warning:
         feedback.warn(warning)
         data = replace(data, origin=replace(data.origin, warnings=(*data.origin.warnings, warning)))
-    return _scenario(data, sources, feedback.part(0.3, 1), whole_rings)
+    scenario = _scenario(data, sources, feedback.part(0.3, 1), whole_rings)
+    return replace(scenario, feature_source=partial(_features, data, SILENT))
 
 
 def read_map_data(

@@ -35,6 +35,10 @@ def class_rows(lines: Sequence[str], layer_names: Sequence[str]) -> list[ClassRo
         layer, field, value = (*map(name_key, left.split("|", 2)), "", "")[:3]
         layer = layer or (known[0] if len(known) == 1 else "")
         check_choice(layer, known, "layer", "classes")
+        if not feature_class.strip():
+            raise InputError(
+                f"The row “{' '.join(left.split('|')).strip()}” has no class. Choose one, or {IGNORE}.", "classes"
+            )
         check_choice(name_key(feature_class), ALLOWED_CLASSES, "feature class", "classes")
         if value and not field:
             raise InputError(f"The value “{value}” of the layer “{layer}” has no field. Name it.", "classes")
@@ -58,7 +62,8 @@ def classes_by_rows(table: pd.DataFrame, rows: Sequence[ClassRow], feedback: Fee
             feedback.warn(f"No feature of “{row.layer}” has “{row.value}” in “{row.field}”, so that row was not used.")
         classes = classes.mask(fits & (classes == ""), row.feature_class)
     if (classes == "").any():
-        field, held = next(iter(values.items()))
+        field = fields[next(iter(values))]
+        held = _as_text(table[field])
         listed = ", ".join(f"“{value}”" if value else "empty values" for value in sorted(set(held[classes == ""]))[:8])
         raise InputError(
             f"The field “{field}” also holds {listed}. Add a row for each, or one without a value for all others. The "
@@ -70,4 +75,9 @@ def classes_by_rows(table: pd.DataFrame, rows: Sequence[ClassRow], feedback: Fee
 
 def value_keys(values: pd.Series) -> pd.Series:
     """Return a field's values as the text by which they are looked up."""
-    return values.convert_dtypes().astype("string").fillna("").astype(object).map(name_key)
+    return _as_text(values).map(name_key)
+
+
+def _as_text(values: pd.Series) -> pd.Series:
+    """Return a field's values as text, in which none is empty and a whole number has no decimals."""
+    return values.convert_dtypes().astype("string").fillna("").astype(object)

@@ -90,5 +90,4 @@ def _badge(letter: str) -> Symbol:
 
 def _reach(colour: str) -> dict[str, object]:
     """Return a symbol layer that tints the ground within a hazard's radius."""
-    tint = {"color": f"#22{colour[1:]}", "outline_color": colour, "outline_width": 0.3, "outline_style": "dash"}
-    return qml.generated('buffer($geometry, "radius_m", 12)', Symbol("fill", [tint]))
+    return qml.surroundings("radius_m", colour)

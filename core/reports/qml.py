@@ -11,6 +11,8 @@ from .palette import INK
 _LAYER_CLASSES = {"fill": "SimpleFill", "line": "SimpleLine", "marker": "SimpleMarker"}
 
 _INNER = "symbol"  # the option of a geometry generator or a line of markers that holds what it draws
+_DEFINED = "defined"  # the option that holds the expression of each data-defined property
+_CLEAR = "#00000000"
 _MULTIPLY = 6
 
 
@@ -91,6 +93,28 @@ def generated(expression: str, symbol: Symbol) -> dict[str, object]:
     return {"geometryModifier": expression, "SymbolType": symbol.kind.capitalize(), "units": "MapUnit", _INNER: symbol}
 
 
+def surroundings(radius_field: str, colour: str) -> dict[str, object]:
+    """Return a symbol layer that tints the ground within the metres that a feature's field holds.
+
+    The buffer is made in the place's UTM zone, so it is right in degrees, feet and Web Mercator too. A layer whose CRS
+    has no code is taken to be in metres. Only features get the colours: in a legend, the tint would fill the panel.
+    """
+    longitude = "x(transform(centroid($geometry), @layer_crs, 'EPSG:4326'))"
+    zone = f"concat('EPSG:', 32601 + floor(({longitude} + 180) / 6) % 60)"
+    in_zone = f'transform(buffer(transform($geometry, @layer_crs, @zone), "{radius_field}", 12), @zone, @layer_crs)'
+    as_it_is = f'buffer($geometry, "{radius_field}", 12)'
+    expression = f"if(coalesce(@layer_crs, '') = '', {as_it_is}, with_variable('zone', {zone}, {in_zone}))"
+    colours = {"fillColor": f"#22{colour[1:]}", "outlineColor": colour}
+    tint: dict[str, object] = {
+        "color": _CLEAR,
+        "outline_color": _CLEAR,
+        "outline_width": 0.3,
+        "outline_style": "dash",
+        _DEFINED: {name: f"if(@geometry IS NULL, '{_CLEAR}', '{value}')" for name, value in colours.items()},
+    }
+    return generated(expression, Symbol("fill", [tint]))
+
+
 def fill(colour: str) -> Symbol:
     """Return a plain fill without an outline."""
     return Symbol("fill", [{"color": colour, "outline_style": "no"}])
@@ -115,13 +139,36 @@ def _symbol(name: object, symbol: Symbol) -> str:
 
 def _symbol_layer(inner_name: str, kind: str, options: dict[str, object]) -> str:
     """Return a simple layer of that `kind`, or one with a symbol of its own, which is called `inner_name`."""
-    items = [tag("Option", name=key, value=value, type="QString") for key, value in options.items() if key != _INNER]
+    items = [
+        tag("Option", name=key, value=value, type="QString")
+        for key, value in options.items()
+        if key not in (_INNER, _DEFINED)
+    ]
     children = [tag("Option", *items, type="Map")]
     layer_class = "FontMarker" if "chr" in options else _LAYER_CLASSES[kind]
     if _INNER in options:
         layer_class = "GeometryGenerator" if "geometryModifier" in options else "MarkerLine"
         children.append(_symbol(inner_name, cast("Symbol", options[_INNER])))
+    if _DEFINED in options:
+        children.append(_defined_by(cast("dict[str, str]", options[_DEFINED])))
     return tag("layer", *children, enabled=1, **{"class": layer_class})
+
+
+def _defined_by(expressions: dict[str, str]) -> str:
+    """Return the properties of a symbol layer that expressions give."""
+    properties = [
+        tag(
+            "Option",
+            tag("Option", name="active", value="true", type="bool"),
+            tag("Option", name="expression", value=expression, type="QString"),
+            tag("Option", name="type", value=3, type="int"),
+            name=name,
+            type="Map",
+        )
+        for name, expression in expressions.items()
+    ]
+    listed = tag("Option", *properties, name="properties", type="Map")
+    return tag("data_defined_properties", tag("Option", listed, type="Map"))
 
 
 def single(symbol: Symbol) -> str:

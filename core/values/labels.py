@@ -86,6 +86,21 @@ _MODELS = {
     "paper": "The paper's equations, for research",
 }
 _SCORES = {**SCORE_TITLES, "density": "Probability per km²", "poa": "Probability of area (POA)"}
+CLASS_LABELS = {
+    "structure": "buildings",
+    "road": "roads and tracks",
+    "linear": "trails, railways and fences",
+    "drainage": "streams and ditches",
+    "water": "lakes, rivers and wetland",
+    "brush": "heath",
+    "scrub": "bushes",
+    "woodland": "forest",
+    "field": "meadows and farmland",
+    "rock": "rock and scree",
+    "sea": "gets no probability",
+    "ignore": "is left out",
+}
+"""What each class of the user's own features stands for."""
 _YES_OR_NO = {"no": "No", "yes": "Yes"}
 _CHOICES = {
     "aircraft": _AIRCRAFT,
@@ -152,5 +167,5 @@ def subject_label(name: str) -> str:
 
 def all_labels() -> list[str]:
     """Return all labels that a translator must translate."""
-    tables = (_PLANNERS, _SIZES, *_CHOICES.values())
+    tables = (_PLANNERS, _SIZES, CLASS_LABELS, *_CHOICES.values())
     return [label for table in tables for label in table.values()]

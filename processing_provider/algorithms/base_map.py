@@ -37,7 +37,7 @@ class BaseMap(Algorithm):
 
     def define(self) -> Iterator[Parameter]:
         yield from from_table(maps.MAP)
-        help = tr("For a map from Probability map. One from Build scenario brings its own.")
+        help = tr("For a raster that has none. A map from Build scenario or Probability map brings its own.")
         yield source("FEATURES", tr("Features"), ANY_GEOMETRY, help, optional=True)
         yield from map_parameters.ipp_of_raster()
         yield sink("LINES", tr("Roads, trails and streams"), LINES, tr("With their class and name."))

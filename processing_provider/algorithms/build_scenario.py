@@ -24,7 +24,7 @@ class BuildScenario(Algorithm):
             title=tr("Build scenario"),
             advises=True,
             group="scenario",
-            shown="IPP SUBJECT CLIMATE TERRAIN SIZE OSM_FILE DOWNLOAD_ELEVATION DOWNLOAD_CANOPY",
+            shown="IPP SUBJECT CLIMATE TERRAIN SIZE OSM_FILE ELEVATION DOWNLOAD_ELEVATION",
             tags=tr("openstreetmap,osm,heatmap,probability,rings,ipp,start,dementia,child,clue,direction"),
             help=tr(
                 "Start here: from the point where a person was last seen to a map of where they may be.\n\n"
@@ -34,8 +34,8 @@ class BuildScenario(Algorithm):
                 "hiker and a child need the climate. The terrain is told from the elevation, unless you choose it.\n\n"
                 "Without a file, the map data, the elevation and the canopy are downloaded. With a file, nothing is "
                 "downloaded unless you choose yes. Missions for aircraft need the elevation.\n\n"
-                "Under Advanced Parameters are the IPP as a layer, clues, the direction of travel, the time missing, a "
-                "file of elevation, and your own layers and rasters. A clue or a direction can also be added "
+                "Under Advanced Parameters are the IPP as a layer, clues, the direction of travel, the time missing, "
+                "the canopy, and your own layers and rasters. A clue or a direction can also be added "
                 "later, in Update probability."
             ),
         )

@@ -24,7 +24,7 @@ class ExtractFeatures(Algorithm):
             id="extractfeatures",
             title=tr("Extract features"),
             group="scenario",
-            shown="IPP SUBJECT CLIMATE TERRAIN SIZE OSM_FILE DOWNLOAD_ELEVATION",
+            shown="IPP SUBJECT CLIMATE TERRAIN SIZE OSM_FILE ELEVATION DOWNLOAD_ELEVATION",
             tags=tr("openstreetmap,osm,land cover,trails,classes,poa"),
             help=tr(
                 "Sorts OpenStreetMap data around the IPP into the ten classes of places where lost people "

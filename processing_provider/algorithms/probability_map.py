@@ -24,7 +24,7 @@ class ProbabilityMap(Algorithm):
             title=tr("Probability map"),
             advises=True,
             group="scenario",
-            shown="FEATURES IPP SUBJECT CLIMATE TERRAIN SIZE DOWNLOAD_ELEVATION DOWNLOAD_CANOPY",
+            shown="FEATURES IPP SUBJECT CLIMATE TERRAIN SIZE ELEVATION DOWNLOAD_ELEVATION",
             tags=tr("heatmap,raster,poa,prior"),
             help=tr(
                 "Turns classed features into a raster of where the person may be.\n\n"
@@ -37,12 +37,13 @@ class ProbabilityMap(Algorithm):
         )
 
     def define(self) -> Iterator[Parameter]:
-        yield source(
+        features = source(
             "FEATURES",
             tr("Features"),
             ANY_GEOMETRY,
             tr("The output of Extract features, or any layer with a field “class”."),
         )
+        yield finished(features)  # so that the table of classes finds it
         yield from map_parameters.ipp(is_needed=False)
         yield from map(_as_recorded, map_parameters.map_settings())
         yield from from_table(*case.DIRECTION)
@@ -60,6 +61,7 @@ class ProbabilityMap(Algorithm):
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
         from ...core.jobs.maps import map_from_features
+        from ...core.jobs.scenarios import save_features_beside
 
         scenario = map_from_features(
             **inputs.map_settings(needs_ipp=False),
@@ -77,6 +79,7 @@ class ProbabilityMap(Algorithm):
         )
         outputs.log_lines([scenario.describe_total()])
         outputs.map("OUTPUT", scenario)
+        save_features_beside(scenario, outputs.results["OUTPUT"], outputs.staging, feedback)
         outputs.hazards(scenario)
         outputs.case(scenario)
         outputs.values(MAP_PROBABILITY=scenario.total)

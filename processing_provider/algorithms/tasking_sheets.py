@@ -33,8 +33,8 @@ class TaskingSheets(Algorithm):
             help=tr(
                 "Prints planned or digitised paths as a PDF, with an overview and a sheet for each sortie.\n\n"
                 "A sheet has a map with a grid, the height profile, the launch point, the heights to set, the hazards "
-                "and the battery left at landing. Each map is georeferenced. A map in its scenario folder also gives "
-                "the roads, trails and contours.\n\n"
+                "and the battery left at landing. Each map is georeferenced. It shows the roads, trails and contours "
+                "that the probability map was made from.\n\n"
                 "Paths are flown as in Score paths, from their first vertex. What they record counts, such as the "
                 "wind and the start, unless you give another value. A sortie that breaks a rule is printed too, and "
                 "marked NOT SAFE TO FLY. Alternatives get their own sheets, the best first."

@@ -18,6 +18,7 @@ from qgis.core import (
 )
 
 from ...core.values.errors import InputError
+from ...core.values.labels import choice_label
 from ...core.values.parameters.maps import NO, YES
 from ..resources import tr
 
@@ -39,14 +40,31 @@ class NamedChoice(QgsProcessingParameterEnum):
 
 def chosen_names(definition: QgsProcessingParameterEnum, value: Any) -> list[str]:
     """Return the names that a value chooses: by name or by number, in a list or with commas between them."""
-    if isinstance(value, str) and definition.allowMultiple():
-        value = value.split(",")
-    items = value if isinstance(value, list | tuple) else [value]
-    texts = [str(item).strip() for item in items if not QgsVariantUtils.isNull(item)]
-    names = [_name(definition, text) for text in texts if text]
+    names = [_name(definition, text) for text in _texts(definition, value)]
     if len(names) > 1 and not definition.allowMultiple():
         raise InputError(tr("This takes one choice, and {} are given.").format(len(names)), definition.name())
     return names
+
+
+def meaning_of_numbers(definition: QgsProcessingParameterEnum, value: Any) -> str:
+    """Return a sentence on what a value's numbers choose, or an empty text if it has none.
+
+    A model's Enum input passes on only the number. Where its list is in another order, nothing else would show that.
+    """
+    meanings = [
+        tr("number {} is “{}”").format(text, tr(choice_label(definition.name().lower(), name)))
+        for text in _texts(definition, value)
+        if text[0].isdigit() and (name := _name(definition, text)) != text
+    ]
+    return f"{definition.description()}: {', '.join(meanings)}." if meanings else ""
+
+
+def _texts(definition: QgsProcessingParameterEnum, value: Any) -> list[str]:
+    """Return each name or number in a value as text."""
+    if isinstance(value, str) and definition.allowMultiple():
+        value = value.split(",")
+    items = value if isinstance(value, list | tuple) else [value]
+    return [text for item in items if not QgsVariantUtils.isNull(item) and (text := str(item).strip())]
 
 
 def _name(definition: QgsProcessingParameterEnum, text: str) -> str:

@@ -85,9 +85,10 @@ def flag(key: str, title: str, default: bool, help: str) -> Parameter:
     return helped(QgsProcessingParameterBoolean(key, title, default), help)
 
 
-def text(key: str, title: str, help: str, default: str | None = None) -> Parameter:
-    """Return a text parameter, which is optional unless it has a default."""
-    return helped(QgsProcessingParameterString(key, title, default, optional=default is None), help)
+def text(key: str, title: str, help: str, default: str | None = None, **metadata: str) -> Parameter:
+    """Return a text, which is optional unless it has a default. Its field shows any `example` and `if_empty`."""
+    definition = QgsProcessingParameterString(key, title, default, optional=default is None)
+    return helped(finished(definition, None, **metadata), help)
 
 
 def file(key: str, title: str, kinds: str, help: str) -> Parameter:
@@ -175,16 +176,15 @@ def _definition(parameter: kinds.Parameter) -> Parameter:
         case kinds.Switch():
             return flag(key, title, default, help)
         case kinds.Text():
-            typed = text(key, title, help, default or None)
-            if parameter.field_of:
-                typed.setMetadata({"field_of": parameter.field_of.upper()})
-            return typed
+            hints = {"example": parameter.example, "if_empty": tr(parameter.if_empty)}
+            return text(key, title, help, default or None, field_of=parameter.field_of.upper(), **hints)
         case kinds.Point():
             return helped(TypedPoint(key, title, optional=not parameter.required), help)
         case kinds.File():
             return file(key, title, tr(parameter.file_filter), help)
         case kinds.Layer():
-            return _layer(parameter, key, title, help)
+            layer = _layer(parameter, key, title, help)
+            return finished(layer) if key == "LAYERS" or (key == "MAP" and parameter.required) else layer
     raise TypeError(f"Processing has no definition for a {type(parameter).__name__}.")
 
 

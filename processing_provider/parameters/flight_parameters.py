@@ -25,7 +25,7 @@ from .definitions import (
     text,
     title_of,
 )
-from .map_parameters import how_to_click, how_to_type
+from .map_parameters import POSITION_EXAMPLE, how_to_click, how_to_type
 from .per_drone import AS_RECORDED, further_definitions
 
 _LOG_EXTENSIONS = "gpx kml kmz wpml plan waypoints json geojson csv tsv txt xlsx ods srt bin log tlog ulg fit"
@@ -91,7 +91,12 @@ def _definitions(parameter: kinds.Parameter, step: str) -> Iterator[Parameter]:
 
 def _launch(click: Parameter) -> Iterator[Parameter]:
     """Yield the launch point as text, and by a click."""
-    yield text("LAUNCH_TEXT", tr("Launch point (latitude, longitude)"), f"{click.help()} {how_to_type()}")
+    yield text(
+        "LAUNCH_TEXT",
+        tr("Launch point (latitude, longitude)"),
+        f"{click.help()} {how_to_type()}",
+        example=POSITION_EXAMPLE,
+    )
     click.setDescription(tr("Launch point by a click on the map"))
     yield helped(click, how_to_click())
 

@@ -33,6 +33,8 @@ from .definitions import (
     text,
 )
 
+POSITION_EXAMPLE = "47.11, 9.58"
+
 
 def how_to_type() -> str:
     """Return the help on typing a position."""
@@ -51,8 +53,8 @@ def ipp(is_needed: bool = True) -> Iterator[Parameter]:
     helped(click, help.format(how_to_type(), "9.58,47.11 [EPSG:4326]"))
     yield needed(click) if is_needed else finished(click)
     help = tr("In place of a click. {} It also takes QGIS's x,y and CRS: {}.")
-    typed = text("IPP_TEXT", tr("IPP (latitude, longitude)"), help.format(how_to_type(), "544004,5217551 [EPSG:25832]"))
-    yield finished(typed)
+    help = help.format(how_to_type(), "544004,5217551 [EPSG:25832]")
+    yield text("IPP_TEXT", tr("IPP (latitude, longitude)"), help, example=POSITION_EXAMPLE)
     help = tr("In place of a click: a layer or selection of one point.")
     yield source("IPP_LAYER", tr("IPP as a layer"), POINTS, help, optional=True)
 
@@ -87,10 +89,11 @@ def class_table() -> Parameter:
     headers = [tr("Layer"), tr("Field"), tr("Value"), tr("Class")]
     help = tr(
         "A row gives a class to the features of a layer whose field holds the value. A row without a value is for all "
-        "its other features. The classes: {}; sea gets no probability, and ignore is left out."
+        "its other features. Choose the layers first: picking a field then lists its values. "
+        "The classes: {}; sea gets no probability, and ignore is left out."
     )
     table = QgsProcessingParameterMatrix(CLASS_TABLE, tr("Classes of own features"), 1, False, headers, optional=True)
-    return helped(table, help.format(", ".join(CLASSES)))
+    return helped(finished(table), help.format(", ".join(CLASSES)))
 
 
 def hazards() -> Iterator[Parameter]:
@@ -133,7 +136,9 @@ def map_settings() -> Iterator[Parameter]:
 
 def clues_and_time() -> Iterator[Parameter]:
     """Yield what `Inputs.case` reads, except the direction of travel."""
-    yield text("CLUE_TEXT", tr("Clue (latitude, longitude)"), f"{tr(case.CLUE.help)} {how_to_type()}")
+    yield text(
+        "CLUE_TEXT", tr("Clue (latitude, longitude)"), f"{tr(case.CLUE.help)} {how_to_type()}", example=POSITION_EXAMPLE
+    )
     yield from from_table(case.CLUE.replace(title=tr("Clue by a click on the map"), help=how_to_click()))
     yield from from_table(*case.CLUES_AND_TIME[1:])
 

@@ -17,7 +17,7 @@ from ...core.values.parameters import kinds
 from ...core.values.position import Position
 from ..runtime.algorithm_run import AlgorithmRun
 from ..runtime.layers import crs_text
-from .choices import chosen_names
+from .choices import chosen_names, meaning_of_numbers
 from .definitions import CLASS_TABLE
 from .points import is_typed
 
@@ -103,7 +103,10 @@ class PlainInputs:
         value = self._run.parameters.get(key, definition.defaultValue())
         if isinstance(value, QgsProperty):
             value, _ = self._run.thread.call(value.value, self._run.context.expressionContext())
-        return chosen_names(definition, value)
+        names = chosen_names(definition, value)
+        if meaning := meaning_of_numbers(definition, value):
+            self._feedback.info(meaning)
+        return names
 
     def path(self, key: str) -> Path | None:
         """Return the file or folder that a parameter names, or None if it names none."""

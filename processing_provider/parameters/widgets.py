@@ -9,9 +9,13 @@ from __future__ import annotations
 
 from qgis.core import (
     Qgis,
+    QgsProcessingContext,
     QgsProcessingParameterDefinition,
     QgsProcessingParameters,
+    QgsProject,
+    QgsRasterLayer,
     QgsUnitTypes,
+    QgsVectorLayer,
 )
 from qgis.gui import (
     QgsAbstractProcessingParameterWidgetWrapper,
@@ -21,14 +25,26 @@ from qgis.gui import (
 )
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QEvent, QObject, QTimer
-from qgis.PyQt.QtWidgets import QAbstractButton, QAbstractSpinBox, QComboBox, QDoubleSpinBox, QLineEdit, QWidget
+from qgis.PyQt.QtWidgets import (
+    QAbstractButton,
+    QAbstractSpinBox,
+    QComboBox,
+    QDoubleSpinBox,
+    QLineEdit,
+    QTableView,
+    QToolButton,
+    QWidget,
+)
 
 from ...core.values.labels import choice_label
+from ..extras import optional_extra
 from ..resources import tr
-from .definitions import WIDGET_TYPE
+from .class_editor import add_lists
+from .definitions import CLASS_TABLE, WIDGET_TYPE
 from .points import TypedPoint
 
 _NARROWEST_PX = 120
+_MAP_RECORD = "QSARENV="  # as QGIS lists the tag that only a map has
 
 # A wrapper only points to its definition, and may outlive the plugin. So each copy is made once, and never freed.
 _copies: dict[str, QgsProcessingParameterDefinition] = {}
@@ -71,6 +87,25 @@ def _as_shown(parameter: QgsProcessingParameterDefinition) -> QgsProcessingParam
     return shown
 
 
+def _project_context() -> QgsProcessingContext:
+    """Return a context in which the project's layers are found."""
+    context = QgsProcessingContext()
+    context.setProject(QgsProject.instance())
+    return context
+
+
+def _vector_layers(
+    wrapper: QgsAbstractProcessingParameterWidgetWrapper, context: QgsProcessingContext
+) -> list[QgsVectorLayer]:
+    """Return the vector layers that a widget holds, whether it takes one or several."""
+    definition, value = wrapper.parameterDefinition(), wrapper.parameterValue()
+    if definition.type() == "multilayer":
+        layers = QgsProcessingParameters.parameterAsLayerList(definition, value, context)
+    else:
+        layers = [QgsProcessingParameters.parameterAsVectorLayer(definition, getattr(value, "source", value), context)]
+    return [layer for layer in layers if isinstance(layer, QgsVectorLayer)]
+
+
 class _Finisher(QTimer):
     """A finisher completes a wrapper's widget as soon as the dialog is built. It lives as long as the wrapper."""
 
@@ -99,8 +134,58 @@ class _Finisher(QTimer):
             self._label_choices(widget)
         elif self._shown.type() in ("number", "distance"):
             self._finish_number(widget)
-        elif self._takes_text and self._wrapper().type() == QgsProcessingGui.WidgetType.Standard:
+        elif self._shown.type() == "string":
+            self._finish_text(widget)
+        elif self._wrapper().type() == QgsProcessingGui.WidgetType.Standard:
+            self._finish_in_dialog(widget)
+
+    def _finish_in_dialog(self, widget: QWidget) -> None:
+        """Add what only an algorithm's own dialog has, and neither a batch nor the modeler."""
+        if self._takes_text:
             self._finish_point(widget)
+        elif self._shown.name() == CLASS_TABLE:
+            with optional_extra(self._shown.description()):
+                widget.findChild(QToolButton).clicked.connect(self._finish_class_table)
+        elif self._shown.name() == "MAP":
+            self._choose_top_map()
+
+    def _beside(self, key: str) -> QgsAbstractProcessingParameterWidgetWrapper | None:
+        """Return the wrapper of another parameter in the same dialog, if that has a finisher too."""
+        for other in _finishers:
+            if not sip.isdeleted(other) and other._shown.name() == key:
+                widget = other._wrapper().wrappedWidget()
+                if widget is not None and widget.window() is self._wrapper().wrappedWidget().window():
+                    return other._wrapper()
+        return None
+
+    def _choose_top_map(self) -> None:
+        """Choose the project's topmost probability map, if the dialog was opened with none."""
+        if self._wrapper().parameterValue():
+            return
+        for layer in QgsProject.instance().layerTreeRoot().layerOrder():
+            is_file = isinstance(layer, QgsRasterLayer) and layer.isValid() and layer.providerType() == "gdal"
+            if is_file and _MAP_RECORD in layer.dataProvider().htmlMetadata():
+                self._wrapper().setParameterValue(layer.id(), _project_context())
+                return
+
+    def _finish_class_table(self) -> None:
+        """Give the table of classes, which QGIS has just opened, the lists of the layers that are chosen."""
+        with optional_extra(self._shown.description()):
+            chosen = self._beside("LAYERS") or self._beside("FEATURES")
+            context = _project_context()
+            layers = [] if chosen is None else _vector_layers(chosen, context)
+            table = self._wrapper().wrappedWidget().window().findChildren(QTableView, "mTblView")[-1]
+            self._context = context  # which owns the layers that are only files
+            self._lists = add_lists(table, layers)
+
+    def _finish_text(self, widget: QWidget) -> None:
+        """Show in an empty text's field what could be typed, and what counts otherwise."""
+        metadata = self._shown.metadata()
+        hints = [tr("Such as {}").format(metadata["example"])] if metadata.get("example") else []
+        if metadata.get("if_empty"):
+            hints.append(self._if_empty())
+        if isinstance(widget, QLineEdit):
+            widget.setPlaceholderText(". ".join(hints))
 
     def _wrapper(self) -> QgsAbstractProcessingParameterWidgetWrapper:
         """Return the wrapper. The object that Python first had for it is no longer valid."""
@@ -128,12 +213,9 @@ class _Finisher(QTimer):
         line.setPlaceholderText(tr("Pick it on the map with …, or type latitude, longitude"))
         if line.text() or self._shown.flags() & Qgis.ProcessingParameterFlag.Advanced:
             return
-        for other in _finishers:
-            if not sip.isdeleted(other) and other._shown.name() == f"{self._shown.name()}_TEXT":
-                typed = other._wrapper().wrappedWidget()
-                if typed is not None and typed.window() is widget.window():
-                    line.setText(typed.text())
-                    typed.clear()
+        if (typed := self._beside(f"{self._shown.name()}_TEXT")) is not None:
+            line.setText(typed.wrappedWidget().text())
+            typed.wrappedWidget().clear()
 
     def _finish_number(self, widget: QWidget) -> None:
         """Say what no number means, and watch a distance's unit."""

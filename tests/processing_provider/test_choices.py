@@ -4,6 +4,7 @@ import processing
 import pytest
 from qgis.core import (
     QgsProcessingException,
+    QgsProcessingFeedback,
     QgsProcessingModelAlgorithm,
     QgsProcessingModelChildAlgorithm,
     QgsProcessingModelChildParameterSource,
@@ -95,3 +96,12 @@ def test_an_example_model_takes_numbers_too():
     }
     assert made.checkParameterValues(given | {"CLIMATE": "1"}, project_context())[0]
     assert not made.checkParameterValues(given | {"CLIMATE": "2"}, project_context())[0]
+
+
+@pytest.mark.parametrize(("given", "said"), [(2, ["Planner: number 2 is “Wedges (pizza)”."]), ("pizza", [])])
+def test_the_log_says_once_what_a_number_chose(working, given, said):
+    feedback = QgsProcessingFeedback()
+    processing.run(
+        "sarenv:planpaths", working["planpaths"] | {"PLANNER": given, "OUTPUT": "memory:"}, feedback=feedback
+    )
+    assert [line for line in feedback.textLog().splitlines() if line.startswith("Planner")] == said

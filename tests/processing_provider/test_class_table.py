@@ -2,8 +2,12 @@
 
 import pytest
 from qgis.core import QgsProcessingException
+from qgis.gui import QgsPanelWidget, QgsPanelWidgetStack
+from qgis.PyQt.QtWidgets import QTableView, QToolButton
 
-from support.algorithms import column, memory_layer, run
+from qsarenv.core.landscape.class_tables import ALLOWED_CLASSES
+from support.algorithms import algorithm, column, memory_layer, project_context, run
+from support.widgets import widget_of
 
 ROWS = [
     *("Wege", "ART", "Straße, befestigt", "road"),
@@ -74,3 +78,50 @@ def test_a_script_gives_the_cells_between_commas(working):
 def test_a_table_that_leaves_a_doubt_is_refused(working, rows, message):
     with pytest.raises(QgsProcessingException, match=message):
         extract(working, CLASS_TABLE=rows)
+
+
+def test_a_refusal_spells_the_field_and_its_values_as_the_layer_does(working):
+    with pytest.raises(QgsProcessingException, match="“art” also holds “Straße, befestigt”"):
+        extract(working, CLASS_TABLE=["Wege", "art", "4107", "road", *ROWS[8:]])
+
+
+def test_a_row_whose_class_was_not_picked_is_named(working):
+    with pytest.raises(QgsProcessingException, match="“Nutzung code 9999” has no class"):
+        extract(working, CLASS_TABLE=[*ROWS[:-1], ""])
+
+
+def pick(table, row, column, value):
+    """Pick a cell's value from its list, and return the list."""
+    table.setCurrentIndex(table.model().index(row, column))
+    table.openPersistentEditor(table.currentIndex())
+    box = table.indexWidget(table.currentIndex())
+    offered = [box.itemData(index) or box.itemText(index) for index in range(box.count())]
+    box.setCurrentIndex(offered.index(value))
+    box.activated.emit(box.currentIndex())
+    return offered
+
+
+@pytest.mark.parametrize(("name", "key"), [("buildscenario", "LAYERS"), ("probabilitymap", "FEATURES")])
+def test_the_dialogs_table_lists_the_chosen_layer_its_fields_their_values_and_the_classes(project, name, key):
+    rows = [(square(9.578), code, "x") for code in (4107.0, None, 4101.0, 4107.0)]
+    uses = memory_layer("Polygon?crs=EPSG:4326&field=code:double&field=name:string", *rows, name="Nutzung")
+    project.addMapLayers([uses, memory_layer("Polygon?crs=EPSG:4326", name="Other")])
+    definition = algorithm(name).parameterDefinition
+    with widget_of(definition(key)) as (layers, chooser), widget_of(definition("CLASS_TABLE")) as (classes, button):
+        layers.setParameterValue([uses.id()] if key == "LAYERS" else uses.id(), project_context())
+        stack, panel = QgsPanelWidgetStack(), QgsPanelWidget()
+        panel.setDockMode(True)
+        stack.setMainPanel(panel)
+        chooser.setParent(panel)
+        button.setParent(panel)
+        button.findChild(QToolButton).click()
+        table = stack.findChild(QTableView)
+        assert pick(table, 0, 1, "code") == ["", "code", "name"]
+        assert pick(table, 0, 3, "field") == ["", *ALLOWED_CLASSES]
+        pick(table, 1, 3, "woodland")
+        pick(table, 2, 3, "ignore")
+        assert classes.parameterValue() == [
+            *("Nutzung", "code", "4101", "field"),
+            *("Nutzung", "code", "4107", "woodland"),
+            *("Nutzung", "code", "", "ignore"),
+        ]

@@ -3,12 +3,14 @@
 from itertools import groupby
 
 import pytest
-from qgis.core import Qgis, QgsApplication, QgsCoordinateReferenceSystem, QgsProcessingException
+from qgis.core import Qgis, QgsApplication, QgsCoordinateReferenceSystem, QgsProcessingException, QgsRasterLayer
+from qgis.PyQt.QtWidgets import QComboBox
 
+from qsarenv.core.values import sample
 from qsarenv.core.values.vocabulary import BUILT_IN_PLANNERS
 from qsarenv.processing_provider.parameters.arrangement import SUBJECTS
 from qsarenv.processing_provider.provider import ALGORITHMS
-from support.algorithms import algorithm, column, memory_layer, run, untouched
+from support.algorithms import algorithm, column, memory_layer, project_context, run, untouched
 from support.widgets import every_parameter, widget_of
 
 PLACES = ("IPP", "CLUE", "LAUNCH")
@@ -148,3 +150,33 @@ def test_the_field_for_a_click_takes_what_is_typed_latitude_first(working, proje
     assert made.parameterDefinition("IPP").checkValueIsAcceptable(typed)
     point = run("buildscenario", made.preprocessParameters(working["buildscenario"] | {"IPP": typed}))["IPP_POINT"]
     assert [*column(point, "latitude"), *column(point, "longitude")] == pytest.approx([47.11, 9.58], abs=2e-5)
+
+
+def test_a_dialog_opens_on_the_topmost_probability_map_and_never_on_another_raster(working, project):
+    lower, upper = (QgsRasterLayer(str(working["planpaths"]["MAP"]), name) for name in ("lower", "upper"))
+    definition = algorithm("scorepaths").parameterDefinition("MAP")
+    for layer in (lower, upper, QgsRasterLayer(str(sample.ELEVATION_FILE), "elevation")):
+        project.layerTreeRoot().insertLayer(0, project.addMapLayer(layer, addToLegend=False))
+    with widget_of(definition, prepare=lambda each: each.wrappedWidget().findChild(QComboBox).setCurrentIndex(-1)) as (
+        wrapper,
+        _,
+    ):
+        assert wrapper.parameterValue() == upper.id()
+    with widget_of(definition, prepare=lambda each: each.setParameterValue(lower.id(), project_context())) as (
+        wrapper,
+        _,
+    ):
+        assert wrapper.parameterValue() == lower.id()
+
+
+@pytest.mark.parametrize(
+    ("key", "hint"), [("WIND", "Such as 8 m/s from W. Default: still air"), ("LAUNCH_TEXT", "Such as 47.11, 9.58")]
+)
+def test_an_empty_text_shows_what_to_type(key, hint):
+    with widget_of(algorithm("planpaths").parameterDefinition(key)) as (_, widget):
+        assert widget.placeholderText() == hint
+
+
+def test_a_file_of_elevation_stands_in_front_beside_its_download():
+    for made in (algorithm(kind().name()) for kind in ALGORITHMS):
+        assert "DOWNLOAD_ELEVATION" not in shown(made) or "ELEVATION" in shown(made), made.name()

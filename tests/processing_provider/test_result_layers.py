@@ -7,14 +7,23 @@ from qgis.core import (
     Qgis,
     QgsApplication,
     QgsCoordinateReferenceSystem,
+    QgsCoordinateTransform,
+    QgsLayerTreeLayer,
+    QgsMapRendererSequentialJob,
+    QgsMapSettings,
     QgsProcessingException,
     QgsProcessingFeedback,
     QgsProcessingOutputLayerDefinition,
+    QgsProject,
+    QgsRectangle,
     QgsVectorLayer,
 )
+from qgis.PyQt.QtCore import QSize
 
+from qsarenv.core.reports import hazard_styles
 from qsarenv.processing_provider.provider import ALGORITHMS
-from support.algorithms import algorithm, column, outputs_in, project_context, run
+from qsarenv.processing_provider.runtime.styling import apply_style
+from support.algorithms import algorithm, column, memory_layer, outputs_in, project_context, run
 
 WITH_SHAPES = [
     kind().name()
@@ -105,3 +114,36 @@ def test_the_next_step_gives_the_same_from_another_crs(working, project, tmp_pat
 def test_a_crs_that_cannot_hold_the_result_is_refused(working, crs, message):
     with pytest.raises(QgsProcessingException, match=rf"\[OUTPUT_CRS\].*{message}"):
         run("samplepersons", working["samplepersons"] | {"OUTPUT_CRS": crs})
+
+
+def helipad_in(crs):
+    """A layer with a helipad that closes 150 m around it, in the style of hazards."""
+    to_layer = QgsCoordinateTransform(
+        QgsCoordinateReferenceSystem("EPSG:32632"), QgsCoordinateReferenceSystem(crs), QgsProject.instance()
+    )
+    fields = "field=kind:string&field=radius_m:double&field=is_open:boolean"
+    layer = memory_layer(
+        f"Point?crs={crs}&{fields}", (to_layer.transform(544000, 5217500).asWkt(), "helipad", 150, False)
+    )
+    apply_style(layer, hazard_styles.points())
+    return layer
+
+
+@pytest.mark.parametrize("crs", ["EPSG:32632", "EPSG:4326", "EPSG:3857"])
+def test_the_ground_that_a_hazard_closes_is_drawn_to_scale_in_any_crs(crs):
+    layer, settings = helipad_in(crs), QgsMapSettings()
+    settings.setLayers([layer])
+    settings.setDestinationCrs(QgsCoordinateReferenceSystem("EPSG:32632"))
+    settings.setOutputSize(QSize(200, 200))
+    settings.setExtent(QgsRectangle(543500, 5217000, 544500, 5218000))
+    job = QgsMapRendererSequentialJob(settings)
+    job.start()
+    job.waitForFinished()
+    tinted = sum(job.renderedImage().pixelColor(x, 100).name() != "#ffffff" for x in range(200))
+    assert tinted * 5 == pytest.approx(300, abs=15)
+
+
+def test_a_hazards_sign_is_small_in_the_legend():
+    layer = helipad_in("EPSG:32632")
+    node = QgsLayerTreeLayer(layer)
+    assert max(each.minimumIconSize().height() for each in layer.legend().createLayerTreeModelLegendNodes(node)) < 30

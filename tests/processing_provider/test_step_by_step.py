@@ -68,6 +68,18 @@ def test_the_base_map_of_a_temporary_map_is_that_of_its_folder():
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("ipp", [None, "47.1105, 9.58"])
+def test_a_map_made_step_by_step_brings_its_edited_features_to_the_base_map(ipp):
+    features = run("extractfeatures", CASE | {"OUTPUT_CRS": "EPSG:25832"})["OUTPUT"]
+    assert "linear" in column(features, "class")
+    features.dataProvider().deleteFeatures([each.id() for each in features.getFeatures("class = 'linear'")])
+    raster = run("probabilitymap", {"FEATURES": features, "IPP_TEXT": ipp})["OUTPUT"]
+    drawn = column(run("basemap", {"MAP": raster})["LINES"], "class")
+    assert "road" in drawn
+    assert "linear" not in drawn
+
+
+@pytest.mark.slow
 def test_a_temporary_index_goes_into_the_ranking(working):
     rows = [("Point (9.58 47.11)", "Chapel", 2), ("Point (2 48)", "Far", 1), ("Point (9.572 47.113)", "Lake", 1)]
     heads = memory_layer("Point?crs=EPSG:4326&field=trail:string&field=calls:integer", *rows)

@@ -22,11 +22,13 @@ def every_parameter(*types):
 
 
 @contextmanager
-def widget_of(definition, mode=MODES[0]):
-    """A parameter's wrapper and its widget, as they are once a dialog is shown."""
+def widget_of(definition, mode=MODES[0], prepare=None):
+    """A parameter's wrapper and its widget, as they are once a dialog is shown. `prepare` gets the wrapper first."""
     wrapper = QgsGui.processingGuiRegistry().createParameterWidgetWrapper(definition, mode)
     widget = wrapper.createWrappedWidget(project_context())
     label = wrapper.createWrappedLabel()
+    if prepare is not None:
+        prepare(wrapper)
     QgsApplication.processEvents()
     try:
         yield wrapper, widget

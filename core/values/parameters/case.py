@@ -83,6 +83,7 @@ HOURS_MISSING = Number(
 )
 LAST_SEEN = Text(
     key="last_seen",
+    example="15:40, yesterday 15:40",
     title="Last seen at",
     help="In place of the time missing: 15:40, yesterday 15:40 or 2027-06-21 15:40. It is counted to the start time, "
     "or else to now. The map keeps it, so that an update counts on from it.",

@@ -15,6 +15,7 @@ WITH_TIME = ("plan", "score", "update", "export")
 
 START = Text(
     key="start",
+    example="now, 20:30, 2027-06-21 20:30",
     title="Start time",
     help="When the search begins: now, 20:30, 2027-06-21 20:30 or 2027-06-21T20:30+02:00. It gives clock times and "
     "sunset. After dusk a colour camera finds nobody, and teams on foot see less.",
@@ -26,6 +27,7 @@ START = Text(
 )
 TIME_ZONE = Text(
     key="time_zone",
+    example="Europe/Andorra, UTC+2",
     title="Time zone",
     help="In which times are typed and shown: a name such as Europe/Andorra, or an offset such as UTC+2.",
     default=None,

@@ -234,9 +234,13 @@ class Switch(Parameter):
 
 
 class Text(Parameter):
-    """A text that is the `field_of` another parameter's layer, by that one's key, is picked from a list in dialogs."""
+    """A text that is the `field_of` another parameter's layer, by that one's key, is picked from a list in dialogs.
+
+    A dialog shows the `example` in the empty field.
+    """
 
     field_of: str = ""
+    example: str = ""
     default: str | None = ""
 
 

@@ -105,6 +105,7 @@ LAYERS = Layers(
 )
 LAYER_CLASSES = Text(
     key="classes",
+    example="Trails=linear, Wald=woodland",
     title="Classes of own features, as text",
     help="A class for each layer, in their order; or pairs such as Trails=linear, Wald=woodland, whose left side is a "
     f"layer's name or a value of the class field. The classes: {_CLASSES}; sea gets no probability, and ignore is "
@@ -182,6 +183,7 @@ ELEVATION_UNIT = Choice(
 )
 ELEVATION_CRS = Text(
     key="elevation_crs",
+    example="EPSG:2056",
     title="CRS of the elevation",
     help="For a raster whose file names none, such as an ASCII grid: a code like EPSG:2056.",
     default=None,
@@ -274,9 +276,9 @@ SUBJECT = Choice(
 TERRAIN = Choice(
     key="terrain",
     title="Terrain",
-    help="It bears only on how far a hiker is found from the IPP.",
+    help="It bears only on how far a hiker is found from the IPP. Without an elevation, a hiker needs it.",
     choices=TERRAINS,
-    if_empty="from the elevation, without which a hiker needs it",
+    if_empty="told from the elevation",
 )
 CLIMATE = Choice(
     key="climate",
@@ -292,6 +294,7 @@ PROFILE = File(
 )
 RADII_KM = Text(
     key="radii_km",
+    example="0.5; 1; 2; 6",
     title="Own radii (km)",
     help="The distances within which 25, 50, 75 and 95% are found, such as 0.5; 1; 2; 6.",
     if_empty="the profile's",
@@ -300,6 +303,7 @@ RADII_KM = Text(
 )
 WEIGHTS = Text(
     key="weights",
+    example="road=20, water=2",
     title="Own class weights",
     help="Such as road=20, water=2. Other classes keep their weights, which are shares of finds in %. "
     f"The classes: {_CLASSES}.",
@@ -319,6 +323,7 @@ WEIGHTS_FILE = File(
 
 PERCENTILES = Text(
     key="percentiles",
+    example="0.6; 1.8; 3.2; 9.9",
     title="Percentiles (km)",
     help="The distances for 25, 50, 75 and 95%, such as 0.6; 1.8; 3.2; 9.9. Or any pairs, such as 50=1.8; 95=9.9.",
     metavar="LIST",

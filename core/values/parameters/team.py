@@ -90,6 +90,7 @@ class TeamSettings(RecordedSettings):
     wind: str | None = declared(
         Text(
             title="Wind",
+            example="8 m/s from W",
             help="As a forecast gives it for the height of the flight, such as “25 km/h from SW”. The units are m/s, "
             "km/h, kt, mph and Bft.",
             default=None,
