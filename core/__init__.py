@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 from .values.aircraft import Aircraft
 from .values.cameras import Camera
+from .values.case_record import CaseRecord
 from .values.errors import InputError, SearchError, SearchWarning
 from .values.planners import planner_names, register_planner
 from .values.sample import ELEVATION_FILE as SAMPLE_ELEVATION
@@ -68,6 +69,7 @@ __all__ = [
     "BatteryFit",
     "Benchmark",
     "Camera",
+    "CaseRecord",
     "Comparison",
     "CoverageMap",
     "DistrictFleets",

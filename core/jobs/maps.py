@@ -26,6 +26,7 @@ from ..values.vocabulary import SIZES
 from . import building
 from .arguments import File, Files, Hypotheses, Layer, Layers, OsmData, Place, named_layers, position_of, scenario_of
 from .building import Servers, Sources
+from .case_log import with_news_logged
 from .hazards import GivenHazards
 from .map_request import MapRequest
 from .scenarios import load_scenario
@@ -74,6 +75,8 @@ def build_scenario(
     canopy_unit: str | None = None,
     hazards: GivenHazards | None = None,
     searched: Scenario | File | None = None,
+    incident: str | None = None,
+    description: str | None = None,
     servers: Servers | None = None,
     feedback: Feedback = DEFAULT_FEEDBACK,
 ) -> Scenario:
@@ -128,7 +131,10 @@ def build_scenario(
         canopy_unit: "fraction", "percent" or "worldcover", for rasters whose values do not show what they are.
         hazards: A file or a frame of points and lines with a `height`, an OpenStreetMap file, or a list of those.
             They join those of the map data. "none" is your word that there are no others.
-        searched: An updated scenario, or its folder. All its flights and its hazards count on the new map too.
+        searched: An updated scenario, or its folder. All its flights and its hazards count on the new map too, and
+            its record goes on.
+        incident: The case's name or number, for its `record`.
+        description: The missing person, as searchers are to be told.
         servers: A front end's own settings for downloads. Without them, the environment names the servers.
         feedback: Where messages and progress go.
 
@@ -188,9 +194,12 @@ def build_scenario(
     earlier = None if searched is None else _earlier_operation(searched)
     scenario = building.make_scenario(request.settings(sources, feedback), sources, feedback)
     if earlier is None:
-        return Operation.starting_at(scenario).now
-    known = all_hazards(scenario.crs, earlier.now.landscape.hazards, scenario.landscape.hazards)
-    return earlier.on_map(scenario.with_hazards(known), feedback).now
+        scenario = Operation.starting_at(scenario).now
+    else:
+        known = all_hazards(scenario.crs, earlier.now.landscape.hazards, scenario.landscape.hazards)
+        scenario = earlier.on_map(scenario.with_hazards(known), feedback).now
+    scenario = with_news_logged(scenario, None if earlier is None else earlier.now, time_zone)
+    return scenario.with_record(scenario.record.named(incident, description))
 
 
 def extract_features(ipp: Place | None, *, feedback: Feedback = DEFAULT_FEEDBACK, **options: Any) -> gpd.GeoDataFrame:

@@ -36,6 +36,7 @@ from ..values.limits import MAX_HOURS_MISSING
 from ..values.vocabulary import DEFAULT_BACKGROUND_WEIGHT, MODELS, SIZES, TAG_TABLES
 from .arguments import File, Hypotheses, Lines, Place, hypotheses_of, mission_or_default, path_of, paths_of, scenario_of
 from .building import Servers, Sources, make_map_of_features, make_scenario
+from .case_log import with_news_logged
 from .hazards import with_hazards_of_paths
 from .map_request import with_terrain_class
 
@@ -137,7 +138,7 @@ def update_scenario(
     if flown is not None:
         operation = replace(operation, first=with_hazards_of_paths(operation.first, flown, feedback))
         operation = operation.after(flown, mission, source, feedback)
-    return operation.now
+    return with_news_logged(operation.now, scenario, mission.time_zone)
 
 
 def _next_start(scenario: Scenario, flown: gpd.GeoDataFrame | Plan | None, mission: Mission) -> datetime | None:

@@ -22,6 +22,7 @@ from ..landscape.canopy import Canopy, StoredCanopy
 from ..landscape.hazards import MAPPED, Hazards, all_hazards
 from ..landscape.landscape import Landscape
 from ..landscape.terrain import Terrain
+from ..values.case_record import CaseRecord
 from ..values.checks import check_choice
 from ..values.clock_times import describe_moment, describe_zone
 from ..values.errors import InputError, blaming
@@ -78,6 +79,7 @@ class Scenario:
             rim differently.
         landscape: What is known of the ground on `grid`.
         case: The direction of travel, the clues and hypotheses, and the time missing.
+        record: The case's name, the person's description, the log and the closing.
         reach: With a time missing, a layer of one polygon: how far the person can have walked. Its field
             `share_beyond` is the probability that lay beyond it before any search or cut.
         data_files: Where the data was read, or None if that is not recorded.
@@ -103,6 +105,7 @@ class Scenario:
     uncut: tuple[Grid, Floats] | None = field(default=None, repr=False)
     landscape: Landscape = field(default=_UNKNOWN, repr=False)
     case: Case = field(default_factory=Case, repr=False)
+    record: CaseRecord = field(default_factory=CaseRecord, repr=False)
     reach: gpd.GeoDataFrame | None = field(default=None, repr=False)
     data_files: DataFiles | None = field(default=None, repr=False)
     feature_source: gpd.GeoDataFrame | Callable[[], gpd.GeoDataFrame | None] | None = field(default=None, repr=False)
@@ -364,6 +367,10 @@ class Scenario:
     def with_canopy(self, canopy: Canopy | StoredCanopy | None) -> Scenario:
         """Return the scenario under other cover."""
         return replace(self, landscape=replace(self.landscape, canopy=canopy))
+
+    def with_record(self, record: CaseRecord) -> Scenario:
+        """Return the scenario with this record of the case in place of its own."""
+        return self if record == self.record else replace(self, record=record)
 
     def as_stored(self) -> Scenario:
         """Return the scenario rounded as in a GeoTIFF, so that saving it does not change any result."""

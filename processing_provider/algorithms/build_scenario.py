@@ -46,7 +46,7 @@ class BuildScenario(Algorithm):
         yield from map_parameters.map_settings()
         yield from from_table(*case.DIRECTION)
         yield from map_parameters.clues_and_time()
-        yield from from_table(*case.COUNTED_TO)
+        yield from from_table(*case.COUNTED_TO, *case.NAMING)
         yield from from_table(case.SEARCHED, maps.BACKGROUND_WEIGHT)
         yield from map_parameters.own_layers()
         yield from map_parameters.hazards()
@@ -61,7 +61,7 @@ class BuildScenario(Algorithm):
         scenario = build_scenario(
             **inputs.map_settings(),
             **inputs.case(case.DIRECTION),
-            **inputs.values(case.COUNTED_TO),
+            **inputs.values([*case.COUNTED_TO, *case.NAMING]),
             **inputs.osm_data(),
             **inputs.own_layers(),
             **inputs.own_raster(),

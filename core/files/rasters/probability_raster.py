@@ -35,6 +35,7 @@ from ...probability.case import Case
 from ...probability.origin import DataFiles, Origin
 from ...probability.profile import Profile
 from ...probability.scenario import Scenario
+from ...values.case_record import CaseRecord
 from ...values.errors import InputError, OutputError
 from ...values.feedback import Feedback
 from ...values.limits import MAX_CELLS, MAX_RADIUS_KM
@@ -65,6 +66,8 @@ def write_map(scenario: Scenario, path: Path) -> None:
     if path.suffix.lower() not in (".tif", ".tiff"):
         raise OutputError(f"A probability map is a GeoTIFF, so “{path.name}” must end in .tif.")
     record = record_of(scenario)
+    if scenario.record != CaseRecord():
+        record["case_record"] = scenario.record.to_json()
     if scenario.data_files:
         record["data_files"] = asdict(scenario.data_files.as_references())
     if terrain := scenario.landscape.terrain:
@@ -79,7 +82,7 @@ def write_map(scenario: Scenario, path: Path) -> None:
 
 
 def record_of(scenario: Scenario) -> dict[str, Any]:
-    """Return all of a scenario but its cells, its layers and the files of its data, ready for JSON."""
+    """Return all of a scenario but its cells, its layers, its case's record and its data's files, ready for JSON."""
     hazards = scenario.landscape.hazards
     plans = () if scenario.history is None else scenario.history.plans
     has_times = scenario.case.last_seen is not None or any(plan.start for plan in plans)
@@ -192,6 +195,7 @@ def scenario_of_record(record: dict[str, Any], grid: Grid, values: Floats, name:
         ipp = Position(**record["ipp"])
         profile = _profile_of_record(record["profile"]) if record["profile"] else None
         case = Case.from_record(record.get("case", {}) | {"height_span_m": record.get("height_span_m")})
+        case_record = CaseRecord.from_json(record.get("case_record", {}))
     except InputError as error:  # which would ask the user to correct a value that they did not give
         raise ValueError(str(error).partition(". ")[0]) from error
     origin = checked(Origin.from_record(record["origin"] | {"spot_heights": record.get("spot_heights", ())}))
@@ -214,6 +218,7 @@ def scenario_of_record(record: dict[str, Any], grid: Grid, values: Floats, name:
         origin=origin,
         name=name,
         case=case,
+        record=case_record,
         data_files=checked(DataFiles(**record["data_files"])) if "data_files" in record else None,
     ).trimmed()
 

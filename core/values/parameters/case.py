@@ -9,6 +9,26 @@ from .kinds import Choice, File, Layer, Number, Point, Switch, Text
 
 _UNTESTED = "No real cases were at hand to test this on."
 
+INCIDENT = Text(
+    key="incident",
+    title="Name of the case",
+    help="Its name or number, for the sheets, the handover and the closing report.",
+    default=None,
+    if_empty="none",
+    metavar="NAME",
+    advanced=True,
+)
+DESCRIPTION = Text(
+    key="description",
+    example="Girl, 7, red jacket",
+    title="Description of the person",
+    help="What searchers are told: age, clothes, and what the person answers to. It is stored with the map.",
+    default=None,
+    if_empty="none",
+    metavar="TEXT",
+    advanced=True,
+)
+NAMING = (INCIDENT, DESCRIPTION)
 DIRECTION_DEG = Number(
     key="direction_deg",
     title="Direction of travel",

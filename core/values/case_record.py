@@ -1,0 +1,157 @@
+"""A case's record holds what people wrote down: its name, the person's description, a timed log and the closing."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass, replace
+from datetime import datetime, tzinfo
+from typing import Any
+
+from . import clock_times
+from .checks import check_choice, check_kind
+from .clock_times import describe_moment, moment_text, stored_moment
+from .errors import InputError
+from .position import Position
+
+CLUE, TASKING, RESULT, NOTE, CLOSING = "clue", "tasking", "result", "note", "closing"
+ENTRY_KINDS = (NOTE, CLUE, TASKING, RESULT, CLOSING)
+FOUND, SUSPENDED = "found", "suspended"
+
+
+@dataclass(frozen=True, kw_only=True)
+class LogEntry:
+    """An entry of the log says what happened at a time, and perhaps where. `kind` is one of `ENTRY_KINDS`."""
+
+    time: datetime
+    kind: str
+    text: str
+    place: Position | None = None
+
+    def __post_init__(self) -> None:
+        check_choice(self.kind, ENTRY_KINDS, "kind of entry", "kind")
+        check_kind(self.text, str, "text", "Give words.")
+        _check_moment(self.time)
+        if not self.text.strip():
+            raise InputError("The entry is empty. Say what happened.", "text")
+
+    def describe(self) -> str:
+        """Return a line such as “2027-06-21 20:30  Clue: red cap (42.54000° N, 1.60000° E)”."""
+        where = "" if self.place is None else f" ({self.place})"
+        return f"{self.time:%Y-%m-%d %H:%M}  {self.kind.capitalize()}: {self.text}{where}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Closing:
+    """A case is closed at a time: with the `place` of the find, or without one if the search is suspended."""
+
+    time: datetime
+    place: Position | None = None
+    note: str = ""
+
+    def __post_init__(self) -> None:
+        check_kind(self.note, str, "note", "Give words.")
+        _check_moment(self.time)
+
+    @property
+    def outcome(self) -> str:
+        """Return "found" or "suspended"."""
+        return SUSPENDED if self.place is None else FOUND
+
+    def describe(self) -> str:
+        """Return words such as “Suspended at 20:30 on 2027-06-21”."""
+        where = "" if self.place is None else f", at {self.place}"
+        return f"{self.outcome.capitalize()} at {describe_moment(self.time)}{where}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class CaseRecord:
+    """A record is the written side of a case. A scenario has it as `record`, and keeps it through updates.
+
+    Attributes:
+        incident: The case's name or number.
+        description: The missing person, as searchers are to be told.
+        log: The clues, taskings, results and notes, in the order of their times. Each has its `time`, `kind`, `text`
+            and perhaps a `place`.
+        closing: None while the case is open. Otherwise it has the `outcome`, the `time`, the `place` and a `note`.
+
+    Example:
+        >>> scenario = build_scenario("47.11, 9.58", use_osm=False, subject="dementia", incident="Steg 14")
+        >>> record = scenario.record.logged("note", "The hut is empty.")
+        >>> record.incident, [entry.text for entry in record.log]
+        ('Steg 14', ['The hut is empty.'])
+    """
+
+    incident: str = ""
+    description: str = ""
+    log: tuple[LogEntry, ...] = ()
+    closing: Closing | None = None
+
+    def __post_init__(self) -> None:
+        check_kind(self.incident, str, "incident", "Give its name or number as text.")
+        check_kind(self.description, str, "description", "Give words.")
+        object.__setattr__(self, "log", tuple(sorted(self.log, key=lambda entry: entry.time.timestamp())))
+
+    def named(self, incident: str | None, description: str | None) -> CaseRecord:
+        """Return the record with this name and description. One that is None or empty stays as it was."""
+        return replace(self, incident=incident or self.incident, description=description or self.description)
+
+    def logged(self, kind: str, text: str, time: datetime | None = None, place: Position | None = None) -> CaseRecord:
+        """Return the record with one more entry. Without a `time` it is made now, by the clock of the last entry."""
+        entry = LogEntry(time=time or now_in(self.zone), kind=kind, text=text, place=place)
+        return replace(self, log=(*self.log, entry))
+
+    def closed(self, closing: Closing) -> CaseRecord:
+        """Return the record with this closing in place of any earlier one, which stays in the log."""
+        text = ". ".join(filter(None, [closing.outcome.capitalize(), closing.note]))
+        return replace(self.logged(CLOSING, text, closing.time, closing.place), closing=closing)
+
+    def reopened(self, time: datetime | None = None) -> CaseRecord:
+        """Return the record of a case that goes on. The log says so if it was closed."""
+        if self.closing is None:
+            return self
+        return replace(self.logged(NOTE, "The case is open again.", time), closing=None)
+
+    @property
+    def zone(self) -> tzinfo | None:
+        """Return the time zone of the last entry, or None if there is none."""
+        return self.log[-1].time.tzinfo if self.log else None
+
+    def to_json(self) -> dict[str, Any]:
+        """Return the record as plain values for JSON."""
+        return {
+            "incident": self.incident,
+            "description": self.description,
+            "log": [_timed_values(entry) for entry in self.log],
+            "closing": None if self.closing is None else _timed_values(self.closing),
+        }
+
+    @classmethod
+    def from_json(cls, values: dict[str, Any]) -> CaseRecord:
+        """Return the record that `to_json` wrote. No values give an empty one."""
+        closing = values.get("closing")
+        return cls(
+            incident=values.get("incident", ""),
+            description=values.get("description", ""),
+            log=tuple(LogEntry(**_timed_fields(entry)) for entry in values.get("log", ())),
+            closing=None if closing is None else Closing(**_timed_fields(closing)),
+        )
+
+
+def now_in(zone: tzinfo | None) -> datetime:
+    """Return the present moment, to the second, in a time zone or else in the computer's."""
+    moment = clock_times.parse_moment("now", zone, "time")
+    assert moment is not None
+    return moment
+
+
+def _check_moment(moment: datetime) -> None:
+    if not isinstance(moment, datetime) or moment.utcoffset() is None:
+        raise InputError(f"{moment!r} is no time with a zone. Give a datetime that has one.", "time")
+
+
+def _timed_values(timed: LogEntry | Closing) -> dict[str, Any]:
+    return asdict(timed) | {"time": moment_text(timed.time)}
+
+
+def _timed_fields(values: dict[str, Any]) -> dict[str, Any]:
+    place = values.get("place")
+    return values | {"time": stored_moment(values["time"]), "place": None if place is None else Position(**place)}

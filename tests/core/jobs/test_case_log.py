@@ -1,0 +1,59 @@
+"""A case's record is stored with its map, and its log follows the search."""
+
+import json
+from datetime import datetime, timedelta, timezone
+
+import pytest
+
+from qsarenv.core import CaseRecord, InputError, Mission, build_scenario, load_scenario, save_scenario, update_scenario
+from qsarenv.core.values.case_record import Closing
+from qsarenv.core.values.position import Position
+
+NOON = datetime(2026, 6, 21, 12, tzinfo=timezone(timedelta(hours=2)))
+PERSON = 'Núria, 7, <b>red</b> jacket & "Pipo"\nanswers to Nuri'
+SMALL = {"use_osm": False, "subject": "dementia", "size": "medium", "time_zone": "Europe/Vaduz"}
+
+
+def searched(scenario):
+    x, y = scenario.ipp_xy
+    return update_scenario(scenario, [(x, y), (x + 400, y)], Mission(pod=0.6, altitude_m=60))
+
+
+def test_a_record_comes_back_from_json_with_its_entries_in_the_order_of_time():
+    record = CaseRecord(incident="14", description=PERSON).logged("note", "later", NOON + timedelta(hours=1))
+    record = record.logged("clue", "cap", NOON, Position(lat=47.1, lon=9.5)).closed(Closing(time=NOON + timedelta(1)))
+    assert CaseRecord.from_json(json.loads(json.dumps(record.to_json()))) == record
+    assert [entry.text for entry in record.log] == ["cap", "later", "Suspended"]
+
+
+@pytest.mark.parametrize(
+    ("entry", "parameter"),
+    [(("rumour", "x"), "kind"), (("note", " "), "text"), (("note", "x", NOON.replace(tzinfo=None)), "time")],
+)
+def test_a_bad_entry_is_refused(entry, parameter):
+    with pytest.raises(InputError) as refusal:
+        CaseRecord().logged(*entry)
+    assert refusal.value.parameter == parameter
+
+
+def test_the_record_goes_through_folders_updates_and_a_new_build(tmp_path):
+    first = build_scenario("47.11, 9.58", clue="47.111, 9.58", incident="Steg 14", description=PERSON, **SMALL)
+    save_scenario(searched(first), tmp_path / "1")
+    with pytest.warns(match="stored features"):
+        second = update_scenario(load_scenario(tmp_path / "1"), clue="47.109, 9.581", clue_confidence=0.3)
+    again = build_scenario("47.11, 9.58", clue="47.111, 9.58", searched=second, **SMALL)
+
+    record = again.record
+    assert (record.incident, record.description) == ("Steg 14", PERSON)
+    assert [entry.kind for entry in record.log] == ["clue", "result", "clue", "note"]
+    assert record.log[2].place == Position(lat=47.109, lon=9.581)
+    assert "30%" in record.log[2].text
+    assert record.log[3].text == "Taken off the map: a clue"
+    assert {str(entry.time.tzinfo) for entry in record.log} == {"Europe/Vaduz"}
+
+
+def test_a_search_opens_a_suspended_case_again():
+    scenario = build_scenario("47.11, 9.58", **SMALL)
+    record = searched(scenario.with_record(CaseRecord().closed(Closing(time=NOON)))).record
+    assert record.closing is None
+    assert [entry.kind for entry in record.log] == ["closing", "note", "result"]
