@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import asdict, dataclass, replace
-from datetime import datetime, tzinfo
+from datetime import datetime, timezone, tzinfo
 from typing import Any
 
-from . import clock_times
 from .checks import check_choice, check_kind
 from .clock_times import describe_moment, moment_text, stored_moment
 from .errors import InputError
@@ -138,9 +137,7 @@ class CaseRecord:
 
 def now_in(zone: tzinfo | None) -> datetime:
     """Return the present moment, to the second, in a time zone or else in the computer's."""
-    moment = clock_times.parse_moment("now", zone, "time")
-    assert moment is not None
-    return moment
+    return datetime.now(timezone.utc).replace(microsecond=0).astimezone(zone)
 
 
 def _check_moment(moment: datetime) -> None:

@@ -9,6 +9,8 @@ from qsarenv.core import CaseRecord, InputError, Mission, build_scenario, load_s
 from qsarenv.core.values.case_record import Closing
 from qsarenv.core.values.position import Position
 
+pytestmark = pytest.mark.filterwarnings("ignore::qsarenv.core.SearchWarning")
+
 NOON = datetime(2026, 6, 21, 12, tzinfo=timezone(timedelta(hours=2)))
 PERSON = 'Núria, 7, <b>red</b> jacket & "Pipo"\nanswers to Nuri'
 SMALL = {"use_osm": False, "subject": "dementia", "size": "medium", "time_zone": "Europe/Vaduz"}
