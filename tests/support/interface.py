@@ -65,6 +65,7 @@ INTERNAL = {
         for name in ("after", "as_flown", "on_map", "plans", "resumed", "starting_at", "without_last_period")
     ),
     *(f"Comparison.{name}" for name in ("mission", "no_fly", "persons", "rank_by", "scenario", "seed", "within")),
+    *(f"CaseRecord.{name}" for name in ("closed", "from_json", "named", "reopened", "to_json", "zone")),
 }
 # Keywords of the jobs that only the front ends give.
 FOR_FRONT_ENDS = {"servers", "staging"}
