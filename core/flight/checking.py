@@ -83,7 +83,7 @@ class CheckedPlan:
 
     @cached_property
     def returns(self) -> dict[Flight, ReturnHeights]:
-        flights = tuple(each for each in self.plan.of_aircraft().flights if not each.is_log)
+        flights = tuple(each for each in self.plan.of_aircraft().flights if not each.is_over)
         returns = returns_of(replace(self.plan, flights=flights), self.landscape.with_voids_bridged(), SILENT)
         return dict(zip(flights, returns, strict=True))
 

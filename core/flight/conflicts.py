@@ -77,7 +77,7 @@ def conflicts_of(plan: Plan, landscape: Landscape, feedback: Feedback) -> gpd.Ge
 
 
 def _is_still_to_fly(flight: Flight) -> bool:
-    return not flight.is_log and not flight.resource.is_on_foot and flight.length_m > 0
+    return not flight.is_over and not flight.resource.is_on_foot and flight.length_m > 0
 
 
 def _ends_away(flight: Flight) -> bool:

@@ -22,6 +22,7 @@ from ..values.clock_times import later
 from ..values.errors import InputError
 from ..values.parameters.team import RecordedSettings
 from ..values.position import Position
+from ..values.sortie_states import ABORTED, BEGUN, OVER, PLANNED
 from . import resolving
 from .clearance import Clearance
 from .clocks import Clock, Drain, EvenClock, MulticopterClock, Timing
@@ -313,6 +314,9 @@ class Flight:
     `dating` says when a recorded one took place. `row` is its feature in the layer that it was read from. It would
     start at `earliest_s` if it had not to wait for other aircraft. `origin` has the x, the y and the CRS of the point
     at which it began, which a part of it keeps.
+
+    The `state` is one of `sortie_states.STATES`. An aborted flight ends where it was broken off, after `flown_share` of
+    the `whole` one that was planned.
     """
 
     resource: Resource
@@ -331,6 +335,9 @@ class Flight:
     goes_on: bool = False
     earliest_s: float = 0.0
     row: int = 0
+    state: str = PLANNED
+    flown_share: float | None = None
+    whole: Flight | None = field(default=None, repr=False)
 
     @cached_property
     def length_m(self) -> float:
@@ -340,6 +347,32 @@ class Flight:
     def is_log(self) -> bool:
         """Return whether it was flown already, so that no rule of safe flight is checked on it."""
         return self.is_recorded or (self.sight is not None and not self.sight.is_route)
+
+    @property
+    def is_over(self) -> bool:
+        """Return whether it is a log, or is marked as flown or aborted."""
+        return self.is_log or self.state in OVER
+
+    @property
+    def has_begun(self) -> bool:
+        """Return whether it is marked as under way or over, so that its take-off cannot be moved any more."""
+        return self.state in BEGUN
+
+    @property
+    def as_planned(self) -> Flight:
+        """Return the flight with all of its route, also if it was aborted."""
+        return self if self.whole is None else replace(self.whole, resource=self.resource).starting_at(self.start_s)
+
+    def with_state(self, state: str, flown_share: float | None = None) -> Flight:
+        """Return the flight in a state. An aborted one is cut after its `flown_share`, and comes straight home."""
+        whole = self.as_planned
+        if state != ABORTED or self.is_log:
+            return replace(whole, state=state, flown_share=None)
+        share = flown_share or 0.0
+        part = whole.up_to(share * whole.length_m)
+        clock = self.resource.clock
+        homeward_s = clock.seconds_for(math.dist(part.xy[0], part.xy[-1])) + clock.up_and_down_s / 2
+        return replace(part, homeward_s=homeward_s, state=state, flown_share=share, whole=whole)
 
     @property
     def start_s(self) -> float:

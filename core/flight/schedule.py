@@ -10,6 +10,7 @@ from itertools import combinations
 import numpy as np
 
 from ..geo.arrays import Floats
+from ..values.sortie_states import OVER
 from .clocks import HOME_M
 from .resource import Flight
 
@@ -27,8 +28,8 @@ def staggered(flights: Sequence[Flight], *, only_take_offs: bool = False) -> tup
     """Put each flight off until it has the shared ground to itself whenever it is there, with time to spare.
 
     That holds for its take-off, its landing, and each pass in between. A drone's later sorties keep their turnaround.
-    Flights without an aircraft, and recorded ones, are not moved. `only_take_offs` is for flights that are still under
-    way, whose take-off cannot wait for a landing that is not yet known.
+    Flights without an aircraft, and those that have begun, are not moved. `only_take_offs` is for flights that still
+    grow, whose take-off cannot wait for a landing that is not yet known.
     """
     if not any(map(_takes_turns, flights)):
         return tuple(flights)
@@ -37,19 +38,19 @@ def staggered(flights: Sequence[Flight], *, only_take_offs: bool = False) -> tup
         waiting.setdefault(flight.resource.name, deque()).append(index)
 
     timed = list(flights)
-    departed: list[tuple[Flight, Floats]] = []
+    departed = [(each, _needed_s(each) + each.start_s) for each in flights if each.has_begun and _takes_turns(each)]
     while queues := [queue for queue in waiting.values() if queue]:
         queue = min(queues, key=lambda each: timed[each[0]].start_s)
         index = queue.popleft()
         flight = timed[index]
         if not _takes_turns(flight):
             continue
-        if len(waiting) > 1:
+        if len(waiting) > 1 and not flight.has_begun:
             visits_s = _take_off_s(flight) if only_take_offs else _needed_s(flight)
             taken_s = [times_s for other, times_s in departed if _share_launch(flight, other)]
             flight = timed[index] = _not_before(flight, _first_free_s(flight.start_s, visits_s, taken_s))
             departed.append((flight, visits_s + flight.start_s))
-        if queue and not timed[queue[0]].is_recorded:
+        if queue and not (timed[queue[0]].is_recorded or timed[queue[0]].has_begun):
             timed[queue[0]] = _not_before(timed[queue[0]], flight.end_s + flight.resource.turnaround_s)
     return tuple(timed)
 
@@ -102,7 +103,7 @@ def _take_off_s(flight: Flight) -> Floats:
 
 
 def _takes_turns(flight: Flight) -> bool:
-    return flight.resource.is_aircraft and not flight.is_recorded and flight.length_m > 0
+    return flight.resource.is_aircraft and not (flight.is_recorded or flight.state in OVER) and flight.length_m > 0
 
 
 def _share_launch(one: Flight, other: Flight) -> bool:

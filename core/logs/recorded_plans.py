@@ -25,13 +25,25 @@ from ..flight.layers.plan_fields import (
     elevation_reference,
     label_of,
 )
+from ..values.sortie_states import FLOWN_SHARE
 from .recordings import LAT, LON, PITCH, TIME, YAW, FlightFile, Recording
 
 _TIMING = ("start_min", SCHEDULE, "start_time", "times_s")
 _ANGLES = {"pitch_deg": PITCH, "yaw_deg": YAW}
 _LOG_FIELDS = ("home_lon", "home_lat", "home_m", "frame_w_px", "frame_h_px", "frame_deg")
 _CARRIED = (*PLAN_FIELDS, "frame_kind", "start_time", "times_s", "height_reference", *_ANGLES, *_LOG_FIELDS)
-_NUMBERS = ("sortie", "start_min", BUDGET, RESERVE, TURNAROUND, MARGIN, *LAUNCH, *_LOG_FIELDS, *NUMBER_SETTINGS)
+_NUMBERS = (
+    "sortie",
+    FLOWN_SHARE,
+    "start_min",
+    BUDGET,
+    RESERVE,
+    TURNAROUND,
+    MARGIN,
+    *LAUNCH,
+    *_LOG_FIELDS,
+    *NUMBER_SETTINGS,
+)
 _PART = re.compile(r"(.+)-part-(\d+)")
 _SORTIE = re.compile(r"(?:period-.+?-)?drone-(.+?)-sortie-(\d+)(?:-part-\d+)?\.")
 

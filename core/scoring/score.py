@@ -124,7 +124,7 @@ class Score:
 
         It is None without elevation, and without an aircraft that is still to fly.
         """
-        to_fly = [each.resource.is_aircraft and not each.is_log for each in self.plan.flights]
+        to_fly = [each.resource.is_aircraft and not each.is_over for each in self.plan.flights]
         if self.landscape.terrain is None or not any(to_fly):
             return None
         lost = {index: link for index, link in lost_links(self.plan, self.landscape).items() if to_fly[index]}

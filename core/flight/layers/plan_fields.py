@@ -17,6 +17,7 @@ from ...values.file_references import reference_to
 from ...values.parameters.fields import parameters_of
 from ...values.parameters.kinds import Number
 from ...values.parameters.team import RecordedSettings
+from ...values.sortie_states import FLOWN_SHARE, PLANNED, STATE, parse_state
 from ...values.typed_text import with_plain_spaces
 from ..plan import UNSAVED_ELEVATION
 from ..recorded import START_TIME, TIME_ZONE
@@ -38,6 +39,8 @@ LEVEL = "is_level"
 PLAN_FIELDS = (
     "drone",
     "sortie",
+    STATE,
+    FLOWN_SHARE,
     "start_min",
     SCHEDULE,
     *SETTINGS,
@@ -99,6 +102,28 @@ def numbers_of(layer: pd.DataFrame, field: str) -> Floats:
         if _LARGEST < abs(numbers[-1]) < np.inf:
             raise InputError(f"Feature {row + 1} has {numbers[-1]:g} in its field “{field}”. Correct it, or empty it.")
     return np.array(numbers, dtype=float)
+
+
+def states_of(layer: pd.DataFrame) -> list[tuple[str, float | None]]:
+    """Return each feature's state, with the share that was flown if it records one.
+
+    In a layer that is no plan, a field of that name may hold anything, such as the name of a region.
+    """
+    is_plan = any(cells_of(layer, BUDGET))
+    states = []
+    for row, (cell, share) in enumerate(zip(cells_of(layer, STATE), numbers_of(layer, FLOWN_SHARE), strict=True)):
+        try:
+            state = parse_state(cell)
+        except InputError as error:
+            if is_plan:
+                raise InputError(f"Feature {row + 1}: {error}") from None
+            state = PLANNED
+        if share < 0 or share > 1:
+            raise InputError(
+                f"Feature {row + 1} has {share:g} in its field “{FLOWN_SHARE}”. Give a share from 0 to 1, such as 0.4."
+            )
+        states.append((state, None if np.isnan(share) else float(share)))
+    return states
 
 
 def listed_numbers(text: object) -> Floats:

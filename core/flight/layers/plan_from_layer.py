@@ -18,6 +18,7 @@ from ...values.errors import InputError
 from ...values.feedback import SILENT, Feedback
 from ...values.limits import MAX_HEIGHT_M, MAX_VERTICES
 from ...values.position import is_auto
+from ...values.sortie_states import BEGUN
 from ..airspace import launch_position, positions_at_launch
 from ..daylight import check_zones, with_start_of_log
 from ..mission import Mission
@@ -38,6 +39,7 @@ from .plan_fields import (
     listed_numbers,
     numbers_of,
     recorded_hazards,
+    states_of,
     with_own_field_names,
     zones_of_text,
 )
@@ -119,12 +121,14 @@ def plan_from_layer(
         zone = parse_zone(mission.time_zone or (usual or mission).time_zone)
         drones = [with_start_of_log(drone, dating, zone) for drone, dating in zip(drones, datings, strict=True)]
     bridged = landscape.with_voids_bridged()
+    states = states_of(layer)
 
     by_drone: dict[str, list[Flight]] = {}
     for line, row, planned_s, times_s, sight in zip(lines, rows.tolist(), starts_s, recorded_s, sights, strict=True):
         drone = drones[row]
         earlier = by_drone.setdefault(drone.name, [])
-        start_s = take_off_s(earlier, drone, planned_s)
+        state, flown_share = states[row]
+        start_s = planned_s if state in BEGUN else take_off_s(earlier, drone, planned_s)
         xy = shapely.get_coordinates(line)
         if times_s is not None:
             flight = replace(drone.fly_evenly(xy, landscape), time_s=times_s, is_recorded=True, dating=datings[row])
@@ -132,7 +136,7 @@ def plan_from_layer(
             flight = _flight_at_own_heights(line, references[row], drone, bridged, start_s)
         else:
             flight = drone.fly(xy, bridged, start_s, zones)
-        earlier.append(replace(flight, row=row, sight=sight, earliest_s=start_s))
+        earlier.append(replace(flight, row=row, sight=sight, earliest_s=start_s).with_state(state, flown_share))
 
     warn_of_batteries(mission, by_drone, feedback)
     flights = [flight for each in by_drone.values() for flight in each]

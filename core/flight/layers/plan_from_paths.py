@@ -79,11 +79,12 @@ def _overruled(plan: Plan, landscape: Landscape, mission: Mission, feedback: Fee
     by_drone: dict[str, list[Flight]] = {}
     for flight, drone in zip(plan.flights, drones, strict=True):
         earlier = by_drone.setdefault(drone.name, [])
-        start_s = take_off_s(earlier, drone, flight.start_s)
+        start_s = flight.start_s if flight.has_begun else take_off_s(earlier, drone, flight.start_s)
         if is_same_ground and drone.clock == flight.resource.clock:
             timed = replace(flight, resource=drone).starting_at(start_s)
         else:
-            timed = drone.fly(flight.xy, bridged, start_s, zones)
+            timed = drone.fly(flight.as_planned.xy, bridged, start_s, zones)
+            timed = timed.with_state(flight.state, flight.flown_share)
         earlier.append(replace(timed, row=flight.row, earliest_s=start_s))
     warn_of_batteries(mission, by_drone, feedback)
 

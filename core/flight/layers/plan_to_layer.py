@@ -18,6 +18,7 @@ from ...geo.projection import to_position
 from ...landscape.landscape import Landscape
 from ...values.cameras import Camera
 from ...values.clock_times import describe_moment, moment_text
+from ...values.sortie_states import FLOWN_SHARE, PLANNED, STATE
 from ..plan import Plan, lines_of
 from ..recorded import Sight
 from ..resolving import DEFAULTS
@@ -44,15 +45,16 @@ _DEFAULTS_FOR_AIRCRAFT_ONLY = {
 
 
 def sortie_layer(plan: Plan) -> gpd.GeoDataFrame:
-    """Return a plan as a layer with a line for each flight."""
+    """Return a plan as a layer with a line for each flight. An aborted one keeps the whole route that was planned."""
     zones = _zones_cell(plan)
     numbered = all(name.isdecimal() and str(int(name)) == name for name in plan.by_drone)
     rows = [
         {
             "drone": int(flight.resource.name) if numbered else flight.resource.name,
             "sortie": number,
+            **_state_cells(flight),
             **({} if plan.planner is None else {"planner": plan.planner, "conventions": plan.conventions}),
-            "length_km": flight.length_m / 1000,
+            "length_km": flight.as_planned.length_m / 1000,
             "start_min": flight.start_s / 60,
             "flight_min": flight.duration_s / 60,
             **_clock_cells([flight]),
@@ -66,7 +68,7 @@ def sortie_layer(plan: Plan) -> gpd.GeoDataFrame:
         }
         for flight, number in zip(plan.flights, plan.sortie_numbers, strict=True)
     ]
-    return gpd.GeoDataFrame(rows, geometry=[flight.line for flight in plan.flights], crs=plan.crs)
+    return gpd.GeoDataFrame(rows, geometry=[flight.as_planned.line for flight in plan.flights], crs=plan.crs)
 
 
 def drone_layer(plan: Plan) -> gpd.GeoDataFrame:
@@ -82,9 +84,11 @@ def drone_layer(plan: Plan) -> gpd.GeoDataFrame:
                 "start_min": parts[0].start_s / 60,
                 SCHEDULE: " ".join(repr(flight.start_s / 60) for flight in parts),
                 **_clock_cells(parts),
+                **({} if parts[0].state == PLANNED else _state_cells(parts[0])),
             }
             cells = _drone_cells(drone, zones, plan.lacks_zones) | _ground_cells(plan) | _launch_cells(plan, parts[0])
-            rows.append({"drone": name, **schedule, **cells, **_recorded_times(parts)} | _shape(parts))
+            shape = _shape([flight.as_planned for flight in parts])
+            rows.append({"drone": name, **schedule, **cells, **_recorded_times(parts)} | shape)
             sortie += len(parts)
     return gpd.GeoDataFrame(pd.DataFrame(rows), geometry="geometry", crs=plan.crs)
 
@@ -95,8 +99,13 @@ def mission_cells(drone: Resource, launch: Floats, landscape: Landscape, zones: 
     return _drone_cells(drone, _zones_cell(plan)) | _ground_cells(plan) | _launch_cells(plan, plan.flights[0])
 
 
-def _what_a_feature_shares(flight: Flight) -> tuple[Resource, bool, object, object]:
-    return flight.resource, flight.is_recorded, flight.dating, flight.sight and (flight.row, *flight.sight.columns)
+def _what_a_feature_shares(flight: Flight) -> tuple[Resource, bool, object, object, str, float | None]:
+    sight = flight.sight and (flight.row, *flight.sight.columns)
+    return flight.resource, flight.is_recorded, flight.dating, sight, flight.state, flight.flown_share
+
+
+def _state_cells(flight: Flight) -> dict[str, Any]:
+    return {STATE: flight.state, FLOWN_SHARE: math.nan if flight.flown_share is None else flight.flown_share}
 
 
 def _logged_shape(flights: Sequence[Flight], sights: Sequence[Sight]) -> dict[str, Any]:

@@ -155,7 +155,7 @@ def _with_rows_of_logs(layer: gpd.GeoDataFrame, mission: Mission, feedback: Feed
     tracks, files = ([label_of(cell) for cell in cells_of(layer, field)] for field in ("name", "source"))
     for row in logs:
         title = f"“{files[row]}”" if files[row] else f"feature {row + 1}"
-        name = _name_within(tracks[row], row_names) or _name_within(files[row].rpartition(".")[0], row_names)
+        name = name_within(tracks[row], row_names) or name_within(files[row].rpartition(".")[0], row_names)
         if name is None and len(row_names) > 1:
             raise InputError(
                 f"Nothing tells which of the team's rows the log {title} belongs to. Put that row's name into the "
@@ -168,7 +168,7 @@ def _with_rows_of_logs(layer: gpd.GeoDataFrame, mission: Mission, feedback: Feed
     return layer.assign(drone=[name or str(row + 1) for row, name in enumerate(names)])
 
 
-def _name_within(text: str, names: Sequence[str]) -> str | None:
+def name_within(text: str, names: Sequence[str]) -> str | None:
     """Return the name whose words stand in a text, or None if there is none or several. A number alone is no name.
 
     Of “Red” and “Red 2”, the longer counts where both are found.
