@@ -189,7 +189,7 @@ def drone_sweep() -> None:
     model.step(
         "native:aggregate",
         "",
-        {"OUTPUT": "Chance of finding (POS)"},
+        {"OUTPUT": "Chance of finding"},
         "One row for the team",
         INPUT=("scorepaths", "PER_DRONE"),
         GROUP_BY="NULL",
@@ -209,7 +209,8 @@ def district() -> None:
         "Trailheads to bases",
         "Builds a scenario for each trailhead, finds the best base for each and for the district, and tells how many "
         "drones and batteries each needs from its base.",
-        advanced="TERRAIN CANOPY DOWNLOAD_ELEVATION DOWNLOAD_CANOPY WEIGHT_FIELD CANDIDATES AIRCRAFT NO_FLY",
+        advanced="TERRAIN SIZE CANOPY DOWNLOAD_ELEVATION DOWNLOAD_CANOPY WEIGHT_FIELD CANDIDATES "
+        "AIRCRAFT SORTIES NO_FLY",
     )
     model.step(
         "1builddistrict",

@@ -11,7 +11,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from ..flight.notes import clock_assumptions, describe_day, report_clock, report_returns
+from ..flight.notes import CLOCK_MODEL, describe_day, report_clock, report_returns
 from ..flight.plan import Plan
 from ..flight.resource import Flight
 from ..flight.returning import Briefing, ReturnHeights
@@ -104,7 +104,7 @@ def pilot_notes(
         *describe_day(plan),
         "\n".join(f"! {text}" for text in (*unsafe, *cautions)),
         *map(_block, flown),
-        "\n".join(f"- {text}" for text in (*advice, *clock_assumptions(plan), _NOT_FLOWN)),
+        "\n".join(f"- {text}" for text in (*advice, f"The times come from {CLOCK_MODEL}", _NOT_FLOWN)),
     ]
     return "\n\n".join(filter(None, blocks)) + "\n"
 

@@ -39,11 +39,11 @@ def with_retries(attempt: Callable[[], _Result], server: Server, feedback: Feedb
 
     The tries are few, and the user can cancel during a pause.
     """
-    for _ in range(_TRIES - 1):
+    for next_try in range(2, _TRIES + 1):
         try:
             return attempt()
         except InterruptedReplyError as error:
-            feedback.status(f"{error} Trying again in {server.pause_s:g} s.")
+            feedback.status(f"{error} Try {next_try} of {_TRIES} follows in {server.pause_s:g} s.")
         end_s = time.monotonic() + server.pause_s
         while time.monotonic() < end_s:
             feedback.progress(0)

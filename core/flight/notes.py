@@ -29,10 +29,11 @@ LEVEL_GROUND = (
     "There is no elevation, so the times are for level ground at sea level. Over hills a sortie takes longer, and in "
     "thin air its battery lasts less."
 )
-ASSUMPTIONS = (
-    "Times are for {wind}, by a model that was checked against ArduCopter's simulator and never against a real "
-    "aircraft. Only the reserve stands for gusts and cold."
+CLOCK_MODEL = (
+    "a model that was checked against ArduCopter's simulator and never against a real aircraft. Only the reserve "
+    "stands for gusts and cold."
 )
+ASSUMPTIONS = "Times are for {wind}, by " + CLOCK_MODEL
 
 
 def aircraft_names(drones: Iterable[Resource]) -> str:

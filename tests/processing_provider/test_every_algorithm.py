@@ -67,7 +67,8 @@ def test_it_reports_progress_and_writes_its_files(name, working, tmp_path):
     assert progress[-1] == 100
     assert all(type(value) in (int, float, str, bool, type(None)) for value in results.values())
     outputs.pop("MARKED_PERSONS", None)  # needs persons
-    outputs.pop("BASES", None)  # needs several scenarios
+    for key in ("BASES", "CHOICES"):  # need several scenarios
+        outputs.pop(key, None)
     for key in ("RADIO_SHADOW", "HILLSHADE"):  # need elevation
         outputs.pop(key, None)
     for key in ("REACH", "HYPOTHESIS_POINTS", "HYPOTHESIS_AREAS"):  # need a time missing, or a clue

@@ -6,7 +6,7 @@ from qgis.core import QgsApplication, QgsCoordinateReferenceSystem, QgsCoordinat
 
 from qsarenv import classFactory
 from qsarenv.core.values import sample
-from support.algorithms import algorithm
+from support.algorithms import algorithm, temporary_outputs
 from support.background import in_background
 
 IDLE_MS = 1000
@@ -20,7 +20,7 @@ if __name__ == "__main__":
     degrees = QgsCoordinateReferenceSystem("EPSG:4326")
 
     parameters = {"IPP": "544000,5217550 [EPSG:25832]", "OSM_FILE": str(sample.OSM_FILE), "SIZE": "small"}
-    parameters |= {"TERRAIN": "flat", "CLIMATE": "temperate"}
+    parameters |= {"TERRAIN": "flat", "CLIMATE": "temperate"} | temporary_outputs("buildscenario")
     assert in_background(algorithm("buildscenario"), parameters, cancel=False)
 
     systems = [QgsCoordinateReferenceSystem(code) for code in ("EPSG:25832", "EPSG:32632")]

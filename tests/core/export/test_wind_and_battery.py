@@ -24,7 +24,6 @@ def minutes(export):
 
 def percent_left(export):
     (percent,) = re.findall(r"Battery: +(\d+)% left at landing", export.notes)
-    assert export.log.count(f"It lands with {percent}% of its battery") == 1
     return int(percent)
 
 
@@ -106,3 +105,10 @@ def test_stops_that_a_zone_forces_cost_battery(export):
     lost_min = minutes(export) - free_min
     assert lost_min > 0.5
     assert free_left - percent_left(export) == pytest.approx(100 * lost_min / 12, abs=1.5)
+
+
+def test_the_battery_left_is_in_the_notes_and_only_the_verbose_log_repeats_it(export):
+    export("wpml", "--aircraft", "M3T", route=EAST_AND_BACK)
+    assert "It lands with" not in export.log
+    export("wpml", "--aircraft", "M3T", "--verbose", route=EAST_AND_BACK)
+    assert export.log.count(f"It lands with {percent_left(export)}% of its battery") == 1

@@ -52,6 +52,6 @@ def test_a_busy_server_gets_three_tries_with_its_own_pause(service, refusal, mon
         said = refusal()
     finally:
         stop()
-    assert said.count("Trying again in 0.01 s") == 2
+    assert said.count("Try 2 of 3 follows in 0.01 s") == said.count("Try 3 of 3 follows in 0.01 s") == 1
     assert "HTTP 503 (unavailable): “Sorry”. That was the last of 3 tries." in said
     assert len(server.requests) == 3
