@@ -89,7 +89,7 @@ def run_chain(folder: Path) -> None:
         MAP="TEMPORARY_OUTPUT",
         FOLDER=folder,
     )
-    landmarks = {key: folder / f"{key.lower()}.gpkg" for key in ("LINES", "AREAS", "CONTOURS")}
+    landmarks = {key: folder / f"{key.lower()}.gpkg" for key in ("PLACES", "LINES", "AREAS", "CONTOURS")}
     run(log, "basemap", MAP=raster, HILLSHADE=folder / "hillshade.tif", **landmarks)
     run(log, "samplepersons", MAP=raster, OUTPUT=persons)
     printed.tells_all = True
@@ -123,6 +123,7 @@ def save_project(folder: Path) -> Path:
     add(vector("swath.gpkg", "Swath"), visible=False)
     add(vector("scenario.gpkg|layername=rings", "Rings"))
     raster = add(QgsRasterLayer(str(folder / "probability.tif"), "Probability"), expanded=True)
+    add(vector("places.gpkg", "Names of places"))
     add(vector("lines.gpkg", f"Roads, trails and streams ({OSM_CREDIT})"))
     add(vector("contours.gpkg", "Contours"))
     add(QgsRasterLayer(str(folder / "hillshade.tif"), "Hillshade"))

@@ -7,12 +7,20 @@ from pathlib import Path
 
 import geopandas as gpd
 
-from ..files.folders.layout import AREAS_OF_BASE, BASE_MAP_FILE, CONTOURS_OF_BASE, HILLSHADE_FILE, LINES_OF_BASE
+from ..files.folders.layout import (
+    AREAS_OF_BASE,
+    BASE_MAP_FILE,
+    CONTOURS_OF_BASE,
+    HILLSHADE_FILE,
+    LINES_OF_BASE,
+    PLACES_OF_BASE,
+)
 from ..files.rasters.probability_raster import HILLSHADE_TAG
 from ..files.rasters.raster import write_geotiff
 from ..files.vectors.geopackage import other_layers
 from ..files.vectors.vector import write_layer
 from ..landscape.landmarks import Landmarks, landmarks_of
+from ..landscape.places import places_layer
 from ..probability.scenario import Scenario
 from ..reports import base_styles
 from ..values.errors import InputError, OutputError
@@ -24,18 +32,20 @@ from .outputs import Staging, staged_outputs
 
 @dataclass(frozen=True, eq=False)
 class BaseMap:
-    """A base map is a scenario's landmarks and its `hazard_layers`, with the styles in which they are drawn."""
+    """A base map is a scenario's landmarks, its named `places` and its `hazard_layers`, with their styles."""
 
     landmarks: Landmarks
+    places: gpd.GeoDataFrame
     hazards: dict[str, tuple[gpd.GeoDataFrame, str]]
 
     @property
     def layers(self) -> dict[str, tuple[gpd.GeoDataFrame, str]]:
-        """Return "areas", "contours", "lines" and the hazards, the lowest first, with styles. Any may be empty."""
+        """Return "areas", "contours", "lines", "places" and the hazards, the lowest first, with their styles."""
         return {
             AREAS_OF_BASE: (self.landmarks.areas, base_styles.areas()),
             CONTOURS_OF_BASE: (self.landmarks.contours, base_styles.contours()),
             LINES_OF_BASE: (self.landmarks.lines, base_styles.lines()),
+            PLACES_OF_BASE: (self.places, base_styles.places()),
             **self.hazards,
         }
 
@@ -76,13 +86,14 @@ def base_map_of(scenario: Scenario, feedback: Feedback) -> BaseMap:
         feedback.warn("A raster alone has no features, so the base map has only contours and hillshade.")
     if terrain is None:
         feedback.info("The map has no elevation, so the base map has no contours and no hillshade.")
-    return BaseMap(landmarks_of(scenario.landscape, scenario.features, feedback), hazard_layers(scenario))
+    landmarks = landmarks_of(scenario.landscape, scenario.features, feedback)
+    return BaseMap(landmarks, places_layer(scenario.origin.places, scenario.crs), hazard_layers(scenario))
 
 
 def save_base_map(
     scenario: Scenario, folder: File, *, staging: Staging | None = None, feedback: Feedback = DEFAULT_FEEDBACK
 ) -> list[Path]:
-    """Write styled layers to find your way by: roads, trails, streams, land cover, hazards, and any relief.
+    """Write styled layers to find your way by: villages, roads, trails, streams, land cover, hazards, and any relief.
 
     Args:
         scenario: A map with features or elevation.

@@ -327,6 +327,7 @@ def read_map_data(
         attribution=OSM_CREDIT if sources.use_osm or shapes["osm_id"].notna().any() else None,
         warnings=tuple(text for text in warnings if not text.startswith(REPAIRED)),  # too slight to be repeated
         spot_heights=origin.spot_heights,
+        places=origin.places,
     )
     hazards = _hazards(osm, sources, feedback)
     return MapData(settings=settings, shapes=shapes, surroundings=surroundings, origin=origin, hazards=hazards)

@@ -23,6 +23,7 @@ from ..geo.arrays import Floats, Geometries
 from ..geo.projection import WGS84, reproject_geometry, swap_advice, to_position
 from ..landscape.hazards import BESIDE_M, Hazards
 from ..landscape.mapped_hazards import mapped_hazards
+from ..landscape.places import places_of
 from ..landscape.sea import sea_polygons
 from ..landscape.spot_heights import spot_heights
 from ..landscape.tags import TagTable, classify, coastline_of, with_cut_relations
@@ -226,6 +227,7 @@ def _shapes(
         data_date=date,
         attribution=OSM_CREDIT,
         spot_heights=spot_heights(elements, settings.ipp),
+        places=places_of(elements),
     )
 
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from ..landscape.places import Place
 from ..values.file_references import reference_to, without_folders
 from ..values.vocabulary import TAG_TABLES
 
@@ -58,6 +59,7 @@ class Origin:
     """An origin says how a map was made. `warnings` were given while it was built, and later steps repeat them.
 
     `spot_heights` are those of the map data, as longitude, latitude and metres. They tell the unit of an elevation.
+    `places` are its towns, villages and hamlets, for the base map.
     """
 
     model: str | None = None
@@ -68,6 +70,7 @@ class Origin:
     warnings: tuple[str, ...] = ()
     searches: tuple[PastSearch, ...] = ()
     spot_heights: Sequence[Sequence[float]] = field(default=(), repr=False)
+    places: tuple[Place, ...] = field(default=(), repr=False)
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> Origin:
@@ -75,8 +78,9 @@ class Origin:
         origin = cls(**record)
         searches = tuple(PastSearch(**each) for each in record.get("searches", ()))
         spots = tuple((lon, lat, height_m) for lon, lat, height_m in origin.spot_heights)
+        places = tuple(Place(**each) for each in record.get("places", ()))
         warnings = tuple(map(without_folders, origin.warnings))
-        return replace(origin, warnings=warnings, searches=searches, spot_heights=spots)
+        return replace(origin, warnings=warnings, searches=searches, spot_heights=spots, places=places)
 
     @property
     def success(self) -> float:

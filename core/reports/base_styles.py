@@ -55,6 +55,18 @@ def lines() -> str:
     return qml.document(qml.categories("class", categories), names)
 
 
+def places() -> str:
+    """Return a style of names alone, which win over other labels. Those of small places are smaller, and go first."""
+    is_large = "kind IN ('city', 'town', 'village')"
+    name = f"""if({is_large} OR coalesce(@map_scale, 0) < {2 * _NAMES_FROM}, "name", NULL)"""
+    defined = {"Size": f"if({is_large}, 11, 8.5)", "Priority": f"if({is_large}, 9, 7)"}
+    around = qml.tag("placement", placement=0, dist=0.5, maximumDistance=6, maximumDistanceUnit="MM")
+    names = qml.labels(
+        around, name, Lettering(11, "#1b1f24", is_bold=True, halo_mm=0.9, is_italic=True), defined=defined
+    )
+    return qml.document(qml.tag("renderer-v2", type="nullSymbol"), names)
+
+
 def contours() -> str:
     """Return the style of contours. Every fifth is thicker and labelled, and the others go at small scales."""
     kind = """if("is_index", 'index', if(coalesce(@map_scale, 0) < 45000, 'plain', 'hidden'))"""

@@ -32,12 +32,13 @@ class Category(NamedTuple):
 
 
 class Lettering(NamedTuple):
-    """A lettering is the size, the colour, the weight and the halo of labels."""
+    """A lettering is the size, the colour, the weight, the halo and the slant of labels."""
 
     size_pt: float
     colour: str
     is_bold: bool = False
     halo_mm: float = 0.6
+    is_italic: bool = False
 
 
 _BOLD = Lettering(9, INK, is_bold=True, halo_mm=0.9)
@@ -154,8 +155,8 @@ def _symbol_layer(inner_name: str, kind: str, options: dict[str, object]) -> str
     return tag("layer", *children, enabled=1, **{"class": layer_class})
 
 
-def _defined_by(expressions: dict[str, str]) -> str:
-    """Return the properties of a symbol layer that expressions give."""
+def _defined_by(expressions: dict[str, str], element: str = "data_defined_properties") -> str:
+    """Return the element with the properties that expressions give, of a symbol layer or of labels."""
     properties = [
         tag(
             "Option",
@@ -168,7 +169,7 @@ def _defined_by(expressions: dict[str, str]) -> str:
         for name, expression in expressions.items()
     ]
     listed = tag("Option", *properties, name="properties", type="Map")
-    return tag("data_defined_properties", tag("Option", listed, type="Map"))
+    return tag(element, tag("Option", listed, type="Map"))
 
 
 def single(symbol: Symbol) -> str:
@@ -194,10 +195,11 @@ def labels(
     lettering: Lettering = _BOLD,
     nearer_than: int = 0,
     is_obstacle: bool = False,
+    defined: dict[str, str] | None = None,
 ) -> str:
     """Return labels with a white halo. They show at all scales, or only when the map is `nearer_than` 1 : that.
 
-    Labels avoid the features of a layer that `is_obstacle`.
+    Labels avoid the features of a layer that `is_obstacle`. `defined` has an expression for any of QGIS's properties.
     """
     halo = tag(
         "text-buffer", bufferDraw=1, bufferSize=lettering.halo_mm, bufferColor="255,255,255,255", bufferOpacity=0.9
@@ -209,6 +211,7 @@ def labels(
         isExpression=1,
         fontSize=lettering.size_pt,
         fontWeight=75 if lettering.is_bold else 50,
+        fontItalic=int(lettering.is_italic),
         textColor=lettering.colour,
         textOpacity=1,
     )
@@ -220,7 +223,8 @@ def labels(
         scaleVisibility=int(nearer_than > 0),
         scaleMax=nearer_than,
     )
-    return tag("labeling", tag("settings", text, placement, rendering), type="simple")
+    properties = _defined_by(defined, "dd_properties") if defined else ""
+    return tag("labeling", tag("settings", text, placement, rendering, properties), type="simple")
 
 
 def document(*children: str) -> str:

@@ -10,7 +10,7 @@ from qgis.core import QgsProcessingParameterRasterDestination
 from ...core.values.feedback import Feedback
 from ...core.values.parameters import maps
 from ..parameters import map_parameters
-from ..parameters.definitions import ANY_GEOMETRY, LINES, POLYGONS, Parameter, from_table, helped, sink, source
+from ..parameters.definitions import ANY_GEOMETRY, LINES, POINTS, POLYGONS, Parameter, from_table, helped, sink, source
 from ..resources import tr
 from ..runtime.base import About, Algorithm
 
@@ -26,10 +26,11 @@ class BaseMap(Algorithm):
             title=tr("Base map"),
             group="scenario",
             shown="MAP FEATURES",
-            tags=tr("landmarks,hillshade,contours,roads,trails,streams,names,offline,topographic"),
+            tags=tr("landmarks,hillshade,contours,roads,trails,streams,names,villages,offline,topographic"),
             help=tr(
                 "Draws a map to find your way by, from a scenario's own data and with no network.\n\n"
-                "Roads, trails and streams are lines with their names. Land cover, water and buildings are areas. "
+                "Towns, villages and hamlets have their names. "
+                "Roads, trails and streams are lines with theirs. Land cover, water and buildings are areas. "
                 "Wires, masts, peaks and landing places have their own signs. A map with elevation also gets "
                 "contours and hillshade. The probability above them only tints them."
             ),
@@ -43,6 +44,8 @@ class BaseMap(Algorithm):
         yield sink("LINES", tr("Roads, trails and streams"), LINES, tr("With their class and name."))
         yield sink("AREAS", tr("Land cover and buildings"), POLYGONS, tr("With their class and name."))
         yield sink("CONTOURS", tr("Contours"), LINES, tr("With their heights in metres. Empty without elevation."))
+        help = tr("Towns, villages and hamlets, with their kind and name.")
+        yield sink("PLACES", tr("Names of places"), POINTS, help, optional=True)
         yield from map_parameters.hazard_outputs()
         yield helped(
             QgsProcessingParameterRasterDestination("HILLSHADE", tr("Hillshade"), optional=True),
@@ -60,4 +63,6 @@ class BaseMap(Algorithm):
             outputs.raster("HILLSHADE", base_map.save_hillshade, tr("Hillshade"), base_map.hillshade_style)
         outputs.layer("CONTOURS", contours, "MultiLineString", tr("Contours"), contours_style)
         outputs.layer("LINES", lines, "MultiLineString", tr("Roads, trails and streams"), lines_style)
+        if len(base_map.places):
+            outputs.layer("PLACES", base_map.places, "Point", tr("Names of places"), base_map.layers["places"][1])
         outputs.hazards(scenario)

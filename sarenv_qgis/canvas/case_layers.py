@@ -83,6 +83,7 @@ def put_base_map(map_key: str, layers: dict[str, tuple[str, str]]) -> None:
         "hillshade.tif": tr("Hillshade"),
         "contours": tr("Contours"),
         "lines": tr("Roads, trails and streams"),
+        "places": tr("Names of places"),
     }
     old = project_layers.of_map(map_key, "base")
     if len(old) != len(layers):

@@ -62,6 +62,7 @@ def test_the_base_map_of_a_temporary_map_is_that_of_its_folder():
     of_folder = run("basemap", {"MAP": run("buildscenario", CASE)["FOLDER_MAP"]})
     drawn = run("basemap", {"MAP": built["MAP"]})
     assert "road" in column(drawn["LINES"], "class")
+    assert "Steg" in column(drawn["PLACES"], "name")
     assert column(drawn["LINES"], "class") == column(of_folder["LINES"], "class")
     raster = run("probabilitymap", {"FEATURES": built["FEATURES"]})["OUTPUT"]
     assert "road" in column(run("basemap", {"MAP": raster, "FEATURES": built["FEATURES"]})["LINES"], "class")

@@ -32,7 +32,7 @@ from support.window import LEFT, NONE, PIZZA, Window, layers_on_show, named, she
 
 BANDS = 15
 HAZARDS = ["Masts, peaks and helipads", "Wires", "Landing places"]
-BASE_MAP = ["Roads, trails and streams", "Land cover and buildings"]
+BASE_MAP = ["Names of places", "Roads, trails and streams", "Land cover and buildings"]
 
 
 def found(window, name):

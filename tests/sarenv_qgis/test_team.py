@@ -163,6 +163,6 @@ def test_the_online_base_map_is_asked_for_only_after_a_click(steg, tmp_path, mon
         wait_until(lambda: server.requests)
         assert layers_on_show()[-1].startswith("Online base map")
         window.tick("online")
-        assert layers_on_show()[-2:] == ["Roads, trails and streams", "Land cover and buildings"]
+        assert layers_on_show()[-3:] == ["Names of places", "Roads, trails and streams", "Land cover and buildings"]
     finally:
         server.stop()

@@ -16,6 +16,7 @@ from pyogrio.errors import DataLayerError, DataSourceError
 from ...geo.arrays import Floats
 from ...geo.projection import WGS84, reproject
 from ...landscape.mapped_hazards import hazard_keys, hazard_rules
+from ...landscape.places import PLACE
 from ...landscape.spot_heights import HEIGHT_TAG
 from ...landscape.tags import IGNORE, TagTable, tag_column
 from ...values.errors import InputError
@@ -64,7 +65,7 @@ def read_elements(source: OsmSource, table: TagTable, box: Bounds | None, feedba
 
 def _keys_read(table: TagTable) -> list[str]:
     """Return the tag keys that get a column."""
-    return sorted({"name", HEIGHT_TAG, *table.keys, *hazard_keys()})
+    return sorted({"name", HEIGHT_TAG, PLACE.key, *table.keys, *hazard_keys()})
 
 
 def covered_areas(source: OsmSource, near: Bounds) -> tuple[shapely.Geometry, shapely.Geometry]:

@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from ...landscape.mapped_hazards import hazard_rules
+from ...landscape.places import PLACE
 from ...landscape.tags import COASTLINE, IGNORE, TagRule, TagTable
 from ...values.errors import (
     DamagedFileError,
@@ -231,9 +232,9 @@ class Query:
 
 
 def features_query(table: TagTable, boxes: Sequence[Bounds], hazard_boxes: Sequence[Bounds]) -> Query:
-    """Return one query for all classes and the coastline in the `boxes`, and for the hazards in theirs."""
+    """Return one query for all classes, the coastline and the places in the `boxes`, and for the hazards in theirs."""
     rules = [rule for rule in (*table.rules, COASTLINE) if rule.feature_class != IGNORE]
-    return Query(f"({_statements(rules, boxes)}{_statements(hazard_rules(), hazard_boxes)});{_WITH_MEMBERS}")
+    return Query(f"({_statements([*rules, PLACE], boxes)}{_statements(hazard_rules(), hazard_boxes)});{_WITH_MEMBERS}")
 
 
 def hazards_query(boxes: Sequence[Bounds]) -> Query:

@@ -47,6 +47,7 @@ from .stored import CANOPY_TAG, ELEVATION_TAG, MAP_TAG, canopy_record_of, find_s
 
 FORMAT_VERSION = 3
 _VERSION_WITHOUT_HAZARDS = 2
+_BESIDE_ORIGIN = ("spot_heights", "places")
 _VERSION_WITHOUT_ELEVATION = 1  # which earlier releases read too
 POD_TAG = "QSARENV_POD"
 HILLSHADE_TAG = "QSARENV_HILLSHADE"
@@ -96,8 +97,9 @@ def record_of(scenario: Scenario) -> dict[str, Any]:
         "cell_m": scenario.grid.cell_m,
         "total": scenario.total,
         "profile": None if scenario.profile is None else asdict(scenario.profile),
-        "origin": {key: value for key, value in asdict(scenario.origin).items() if key != "spot_heights"},
+        "origin": {key: value for key, value in asdict(scenario.origin).items() if key not in _BESIDE_ORIGIN},
         "spot_heights": scenario.origin.spot_heights,
+        "places": [asdict(place) for place in scenario.origin.places],
         "case": scenario.case.record(),
         "height_span_m": scenario.case.height_span_m,
         **({} if hazards is None else {"hazards": hazards.text}),
@@ -198,7 +200,7 @@ def scenario_of_record(record: dict[str, Any], grid: Grid, values: Floats, name:
         case_record = CaseRecord.from_json(record.get("case_record", {}))
     except InputError as error:  # which would ask the user to correct a value that they did not give
         raise ValueError(str(error).partition(". ")[0]) from error
-    origin = checked(Origin.from_record(record["origin"] | {"spot_heights": record.get("spot_heights", ())}))
+    origin = checked(Origin.from_record(record["origin"] | {key: record.get(key, ()) for key in _BESIDE_ORIGIN}))
     if not all(-_SUM_TOLERANCE <= search.success <= 1 for search in origin.searches):
         raise ValueError("success is no probability")
     if not 0 < record["radius_m"] <= _WIDEST_RADIUS_M:

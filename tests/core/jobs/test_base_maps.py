@@ -89,3 +89,22 @@ def test_the_hillshade_is_not_taken_for_a_map(tmp_path):
     save_base_map(over(maps.uniform(61), cone), tmp_path, feedback=SILENT)
     with pytest.raises(InputError, match="hillshade, not probabilities"):
         load_scenario(tmp_path / "hillshade.tif", feedback=SILENT)
+
+
+def test_villages_keep_their_names_and_places_through_a_folder(qsarenv, tmp_path):
+    nodes = [
+        (47.111, 9.581, '<tag k="place" v="hamlet"/><tag k="name" v="Steg &lt;1&gt;"/>'),
+        (47.109, 9.579, '<tag k="place" v="village"/><tag k="name" v="Säss"/>'),
+        (47.112, 9.58, '<tag k="place" v="village"/>'),
+        (47.11, 9.582, '<tag k="place" v="state"/><tag k="name" v="Oberland"/>'),
+        (47.11, 9.58, '<tag k="building" v="hut"/><tag k="name" v="Hut"/>'),
+    ]
+    listed = "".join(f'<node id="{n}" lat="{a}" lon="{o}">{tags}</node>' for n, (a, o, tags) in enumerate(nodes, 1))
+    bounds = '<bounds minlat="47" minlon="9.5" maxlat="47.2" maxlon="9.7"/>'
+    (tmp_path / "a.osm").write_text(f'<osm version="0.6">{bounds}{listed}</osm>', encoding="utf-8")
+    case = ["--ipp", "47.11, 9.58", "--subject", "dementia", "--size", "small"]
+    qsarenv("build", *case, "--osm", tmp_path / "a.osm", "--out", tmp_path / "map")
+    qsarenv("basemap", tmp_path / "map", "--out", tmp_path)
+    places = gpd.read_file(tmp_path / "basemap.gpkg", layer="places").to_crs(4326)
+    assert places[["kind", "name"]].to_numpy().tolist() == [["village", "Säss"], ["hamlet", "Steg <1>"]]
+    assert places.get_coordinates().to_numpy() == pytest.approx(np.array([[9.579, 47.109], [9.581, 47.111]]))
