@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 from collections import deque
 from collections.abc import Sequence
-from itertools import combinations
+from dataclasses import dataclass
+from itertools import combinations, permutations
 
 import numpy as np
 
@@ -22,37 +23,100 @@ SLOT_S = 30.0
 ROUNDING_S = 1e-2
 _SPARE_S = SLOT_S / 2  # between two visits, and as much again after a landing
 _SCHEDULED_RADIUS_M = SHARED_RADIUS_M + 5  # export and corners move an aircraft off its line
+_MOST_ORDERS = 24
+_WORTH_REORDERING_S = 45.0
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class _Turn:
+    """A turn is a flight as the schedule knows it.
+
+    It needs the shared ground during `visits_s`, which count from its start, and its `rivals` are the turns of the
+    other drones at its launch point.
+    """
+
+    flight: Flight
+    visits_s: Floats
+    rivals: list[int]
 
 
 def staggered(flights: Sequence[Flight], *, only_take_offs: bool = False) -> tuple[Flight, ...]:
     """Put each flight off until it has the shared ground to itself whenever it is there, with time to spare.
 
     That holds for its take-off, its landing, and each pass in between. A drone's later sorties keep their turnaround.
+    Drones that are ready together leave in the order given, unless another order ends the search sooner.
     Flights without an aircraft, and those that have begun, are not moved. `only_take_offs` is for flights that still
     grow, whose take-off cannot wait for a landing that is not yet known.
     """
     if not any(map(_takes_turns, flights)):
         return tuple(flights)
-    waiting: dict[str, deque[int]] = {}
+    by_drone: dict[str, list[int]] = {}
     for index, flight in enumerate(flights):
-        waiting.setdefault(flight.resource.name, deque()).append(index)
+        by_drone.setdefault(flight.resource.name, []).append(index)
+    queues = list(by_drone.values())
+    turns = _turns_of(flights, only_take_offs)
 
-    timed = list(flights)
-    departed = [(each, _needed_s(each) + each.start_s) for each in flights if each.has_begun and _takes_turns(each)]
-    while queues := [queue for queue in waiting.values() if queue]:
-        queue = min(queues, key=lambda each: timed[each[0]].start_s)
+    starts_s, end_s = _starts_s(turns, queues, math.inf)
+    end_s -= _WORTH_REORDERING_S
+    for order in [] if only_take_offs else _other_orders(turns, queues):
+        other_starts_s, other_end_s = _starts_s(turns, order, end_s)
+        if other_end_s < end_s:
+            starts_s, end_s = other_starts_s, other_end_s
+    return tuple(map(_not_before, flights, starts_s))
+
+
+def _turns_of(flights: Sequence[Flight], only_take_offs: bool) -> list[_Turn]:
+    taking_turns = [index for index, flight in enumerate(flights) if _takes_turns(flight)]
+    turns = []
+    for index, flight in enumerate(flights):
+        rivals = [other for other in taking_turns if index in taking_turns and _share_launch(flight, flights[other])]
+        if not rivals:
+            visits_s = np.empty((0, 2))
+        else:
+            visits_s = _take_off_s(flight) if only_take_offs and not flight.has_begun else _needed_s(flight)
+        turns.append(_Turn(flight=flight, visits_s=visits_s, rivals=rivals))
+    return turns
+
+
+def _other_orders(turns: Sequence[_Turn], queues: Sequence[list[int]]) -> list[list[list[int]]]:
+    """Return other orders of the drones, if two at one point are ready together: all, or else a fixed sample."""
+    firsts = {queue[0]: turns[queue[0]] for queue in queues}
+    if not any(
+        rival in firsts and abs(firsts[rival].flight.start_s - turn.flight.start_s) < ROUNDING_S
+        for turn in firsts.values()
+        for rival in turn.rivals
+    ):
+        return []
+    if math.factorial(len(queues)) <= _MOST_ORDERS:
+        return [list(order) for order in permutations(queues)][1:]
+    rng = np.random.default_rng(0)
+    return [[queues[index] for index in rng.permutation(len(queues))] for _ in range(_MOST_ORDERS)]
+
+
+def _starts_s(turns: Sequence[_Turn], queues: Sequence[list[int]], too_late_s: float) -> tuple[list[float], float]:
+    """Return the start of each turn and the last landing, if each drone of `queues` goes before those after it.
+
+    It gives up at the first landing after `too_late_s`.
+    """
+    starts_s = [turn.flight.start_s for turn in turns]
+    taken_s = {index: turn.visits_s + starts_s[index] for index, turn in enumerate(turns) if turn.flight.has_begun}
+    waiting = [deque(queue) for queue in queues]
+    last_s = 0.0
+    while last_s < too_late_s and (waiting := [queue for queue in waiting if queue]):
+        queue = min(waiting, key=lambda each: starts_s[each[0]])
         index = queue.popleft()
-        flight = timed[index]
-        if not _takes_turns(flight):
+        turn = turns[index]
+        if not _takes_turns(turn.flight):
             continue
-        if len(waiting) > 1 and not flight.has_begun:
-            visits_s = _take_off_s(flight) if only_take_offs else _needed_s(flight)
-            taken_s = [times_s for other, times_s in departed if _share_launch(flight, other)]
-            flight = timed[index] = _not_before(flight, _first_free_s(flight.start_s, visits_s, taken_s))
-            departed.append((flight, visits_s + flight.start_s))
-        if queue and not (timed[queue[0]].is_recorded or timed[queue[0]].has_begun):
-            timed[queue[0]] = _not_before(timed[queue[0]], flight.end_s + flight.resource.turnaround_s)
-    return tuple(timed)
+        if not turn.flight.has_begun:
+            by_rivals_s = [taken_s[rival] for rival in turn.rivals if rival in taken_s]
+            starts_s[index] = _first_free_s(starts_s[index], turn.visits_s, by_rivals_s)
+            taken_s[index] = turn.visits_s + starts_s[index]
+        landing_s = starts_s[index] + turn.flight.end_s - turn.flight.start_s
+        last_s = max(last_s, landing_s)
+        if queue and not (turns[queue[0]].flight.is_recorded or turns[queue[0]].flight.has_begun):
+            starts_s[queue[0]] = max(starts_s[queue[0]], landing_s + turn.flight.resource.turnaround_s)
+    return starts_s, last_s
 
 
 def take_off_in_turn(flights: Sequence[Flight]) -> bool:

@@ -44,7 +44,7 @@ _MOST_POLISHED_SORTIES = 2
 _LEAST_SLOPE = 0.2  # below this, more flying is no measure of what polishing gains
 _ALL_FLOWN = 0.98
 _MOST_PASSES = 8
-_DEALS = 15
+_DEALS = 7
 _LATE_QUANTILE = 0.9
 
 

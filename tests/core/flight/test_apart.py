@@ -182,6 +182,14 @@ def test_a_recorded_schedule_counts_as_it_is_until_a_line_is_edited():
     assert edited.conflicts.empty
 
 
+@pytest.mark.parametrize(("second_m", "first_to_leave"), [(3000, 1), (1500, 0)])
+def test_the_longer_sortie_leaves_first_if_that_ends_the_search_sooner(second_m, first_to_leave):
+    score = scored(layer([(0, 0), (1500, 0), (0, 0)], [(0, 0), (0, second_m), (0, 0)]))
+    assert starts_s(score)[first_to_leave] == 0
+    assert starts_s(score)[1 - first_to_leave] >= 30
+    assert score.conflicts.empty
+
+
 def seconds_near_launch(flight):
     """Found by looking where the aircraft is in each second."""
     seconds = np.arange(np.ceil(flight.start_s), flight.end_s)
