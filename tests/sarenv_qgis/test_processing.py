@@ -125,7 +125,7 @@ def test_the_page_team_s_button_sizes_the_fleet_for_the_dock_s_map_and_drone(win
     dialog.close()
     assert values["MAP"]
     assert (values["DRONES"], values["SORTIES"]) == (8, 6)
-    assert "M30T" in dialog.algorithm().parameterDefinition("AIRCRAFT").options()[values["AIRCRAFT"]]
+    assert values["AIRCRAFT"] == "M30T"
 
 
 def test_a_batch_prints_a_file_for_each_row(steg, tmp_path):
