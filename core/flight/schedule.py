@@ -70,9 +70,8 @@ def _turns_of(flights: Sequence[Flight], only_take_offs: bool) -> list[_Turn]:
     turns = []
     for index, flight in enumerate(flights):
         rivals = [other for other in taking_turns if index in taking_turns and _share_launch(flight, flights[other])]
-        if not rivals:
-            visits_s = np.empty((0, 2))
-        else:
+        visits_s: Floats = np.empty((0, 2))
+        if rivals:
             visits_s = _take_off_s(flight) if only_take_offs and not flight.has_begun else _needed_s(flight)
         turns.append(_Turn(flight=flight, visits_s=visits_s, rivals=rivals))
     return turns
