@@ -235,6 +235,7 @@ def test_closing_the_project_during_a_run_leaves_the_next_one_empty(hold, window
 @pytest.mark.planners("optimised")
 def test_no_run_holds_the_map_open_when_the_project_deletes_it(hold, window, is_running):
     file = Path(window.incident.layer("map").source())
+    window.canvas.setPreviewJobsEnabled(False)  # QGIS draws the surroundings a moment later, and does not say when
     gc.disable()
     try:
         wait_until(
@@ -249,6 +250,7 @@ def test_no_run_holds_the_map_open_when_the_project_deletes_it(hold, window, is_
         assert [each for each in open_files() if each.name.startswith(file.name)] == []
     finally:
         gc.enable()
+        window.canvas.setPreviewJobsEnabled(True)
 
 
 @pytest.mark.skipif(not DESCRIPTORS.is_dir(), reason="needs /proc")
