@@ -11,7 +11,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from ..flight.notes import CLOCK_MODEL, describe_day, report_clock, report_returns
+from ..flight.notes import CLOCK_MODEL, describe_day, describe_timed_aircraft, report_clock, report_returns
 from ..flight.plan import Plan
 from ..flight.resource import Flight
 from ..flight.returning import Briefing, ReturnHeights
@@ -96,6 +96,7 @@ def pilot_notes(
     unsafe = [f"NOT SAFE TO FLY. {message}" for message in messages_of(violations)]
     flown = [each for each, drone in zip(briefings, plan.drones, strict=True) if each.files and not drone.is_on_foot]
     counted = "count from the start of the search and " if plan.start is None else ""
+    basis = [*describe_timed_aircraft(plan), f"The times come from {CLOCK_MODEL}"]
     blocks = [
         "NOTES FOR THE PILOTS\n"
         "Take off exactly where these notes say: all heights count from the ground there.\n"
@@ -104,7 +105,7 @@ def pilot_notes(
         *describe_day(plan),
         "\n".join(f"! {text}" for text in (*unsafe, *cautions)),
         *map(_block, flown),
-        "\n".join(f"- {text}" for text in (*advice, f"The times come from {CLOCK_MODEL}", _NOT_FLOWN)),
+        "\n".join(f"- {text}" for text in (*advice, *basis, _NOT_FLOWN)),
     ]
     return "\n\n".join(filter(None, blocks)) + "\n"
 

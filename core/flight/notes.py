@@ -141,10 +141,9 @@ def _timed_flights(plan: Plan) -> list[Flight]:
     return [flight for flight in plan.of_aircraft().flights if not flight.is_recorded]
 
 
-def clock_assumptions(plan: Plan) -> list[str]:
-    """Return the figures and the assumptions that the aircraft's times rest on, or nothing if the model timed none."""
-    aircraft = dict.fromkeys(describe_aircraft(flight.resource) for flight in _timed_flights(plan))
-    return [*aircraft, ASSUMPTIONS.format(wind=plan.describe_wind())] if aircraft else []
+def describe_timed_aircraft(plan: Plan) -> list[str]:
+    """Return the figures that the times rest on, with a line for each kind of aircraft that the model timed."""
+    return list(dict.fromkeys(describe_aircraft(flight.resource) for flight in _timed_flights(plan)))
 
 
 def report_clock(plan: Plan, landscape: Landscape, feedback: Feedback) -> None:
@@ -152,7 +151,7 @@ def report_clock(plan: Plan, landscape: Landscape, feedback: Feedback) -> None:
     timed = _timed_flights(plan)
     if not timed:
         return
-    for line in clock_assumptions(plan):
+    for line in (*describe_timed_aircraft(plan), ASSUMPTIONS.format(wind=plan.describe_wind())):
         feedback.assume(f"flight times by a model, in {plan.describe_wind()}", line)
     if landscape.terrain is None and not all(flight.has_own_heights for flight in timed):
         feedback.warn(LEVEL_GROUND)
