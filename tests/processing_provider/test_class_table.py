@@ -3,7 +3,7 @@
 import pytest
 from qgis.core import QgsProcessingException
 from qgis.gui import QgsPanelWidget, QgsPanelWidgetStack
-from qgis.PyQt.QtWidgets import QTableView, QToolButton
+from qgis.PyQt.QtWidgets import QDialogButtonBox, QTableView, QToolButton
 
 from qsarenv.core.landscape.class_tables import ALLOWED_CLASSES
 from support.algorithms import algorithm, column, memory_layer, project_context, run
@@ -120,6 +120,7 @@ def test_the_dialogs_table_lists_the_chosen_layer_its_fields_their_values_and_th
         assert pick(table, 0, 3, "field") == ["", *ALLOWED_CLASSES]
         pick(table, 1, 3, "woodland")
         pick(table, 2, 3, "ignore")
+        stack.findChild(QDialogButtonBox).button(QDialogButtonBox.StandardButton.Ok).click()
         assert classes.parameterValue() == [
             *("Nutzung", "code", "4101", "field"),
             *("Nutzung", "code", "4107", "woodland"),
