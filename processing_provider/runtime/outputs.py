@@ -83,6 +83,7 @@ class Outputs:
         name: str,
         style: str | None = None,
         hidden: bool = False,
+        folded: bool = False,
     ) -> None:
         """Write a vector layer, if it is wanted. `geometry_type` is a name in `Qgis.WkbType`."""
         if self.is_wanted(key):
@@ -90,7 +91,7 @@ class Outputs:
             credit = self._credit(has_osm_data="osm_id" in frame and frame["osm_id"].notna().any())
             frame = fitted_for(self._in_output_crs(frame), destination, geometry_type, self._feedback)
             records = from_frame(frame, geometry_type)
-            appearance = Appearance(name, with_fields(style, records.fields), hidden, credit)
+            appearance = Appearance(name, with_fields(style, records.fields), hidden, credit, folded)
             with blaming(key):
                 self._run.thread.call(self._write, key, records, appearance)
 
@@ -154,7 +155,7 @@ class Outputs:
         )
         for (name, (frame, style)), (geometry_type, title) in zip(hazard_layers(scenario).items(), kinds, strict=True):
             if len(frame):
-                self.layer(name.upper(), frame, geometry_type, title, style)
+                self.layer(name.upper(), frame, geometry_type, title, style, folded=True)
 
     def case(self, scenario: Scenario) -> None:
         """Write those of `map_parameters.case_outputs` that the scenario has."""

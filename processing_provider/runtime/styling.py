@@ -26,12 +26,16 @@ from .algorithm_run import AlgorithmRun
 
 @dataclass(frozen=True)
 class Appearance:
-    """An appearance is a layer's name, its QML `style` and its `credit`. A `hidden` layer is loaded unseen."""
+    """An appearance is a layer's name, its QML `style` and its `credit`.
+
+    A `hidden` layer is loaded unseen. Its legend is folded away, as is that of a `folded` one.
+    """
 
     name: str
     style: str | None = None
     hidden: bool = False
     credit: str = ""
+    folded: bool = False
 
 
 def apply_style(layer: QgsMapLayer, style: str) -> None:
@@ -89,6 +93,8 @@ class _Styler(QgsProcessingLayerPostProcessorInterface):
             hide_band_name(node)
             if self._appearance.hidden:
                 node.setItemVisibilityChecked(False)
+            if self._appearance.hidden or self._appearance.folded:
+                node.setExpanded(False)
 
 
 # QGIS owns each styler but keeps no Python reference to it, and without one it does nothing.

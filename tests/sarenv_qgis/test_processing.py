@@ -51,6 +51,15 @@ def test_a_run_goes_on_when_its_dialog_is_closed(steg, open_dialog, name):
     assert raster.crs().authid() == "EPSG:32632"
 
 
+def test_only_the_map_s_legend_is_unfolded_among_the_layers_of_a_scenario(steg):
+    from processing import runAndLoadResults
+
+    layers = dict.fromkeys(("MAP", "FEATURES", "HAZARD_LINES"), "TEMPORARY_OUTPUT")
+    runAndLoadResults("sarenv:buildscenario", working_parameters(steg)["buildscenario"] | layers)
+    unfolded = {node.name(): node.isExpanded() for node in QgsProject.instance().layerTreeRoot().findLayers()}
+    assert [unfolded[name] for name in ("Probability", "Features", "Wires")] == [True, False, False]
+
+
 def restart_plugin():
     assert unloadPlugin("qsarenv")
     assert loadPlugin("qsarenv")
