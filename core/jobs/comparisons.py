@@ -9,7 +9,7 @@ from typing import Any, TypeAlias, cast
 
 import geopandas as gpd
 
-from ..flight.layers.alternatives import alternatives_in, hint_at_alternatives
+from ..flight.layers.alternatives import alternatives_in, hint_at_alternatives, ranked_field
 from ..flight.mission import Mission, PlannerSettings
 from ..flight.plan import Plan
 from ..geo.shapes import Polygons
@@ -155,9 +155,12 @@ def _split(
         raise InputError(f"None of your own plans has a field “{plan_field}”. Check its name.", "plan_field")
     split: list[tuple[str, gpd.GeoDataFrame | Plan]] = []
     for (name, paths), is_split in zip(plans, has_field, strict=True):
-        if is_split or each_feature:
+        field = plan_field
+        if not (is_split or each_feature):
+            field = None if isinstance(paths, Plan) else ranked_field(paths)
+        if field or each_feature:
             with naming_plan(name):
-                layers = alternatives_in(lines_of(paths, None, feedback), plan_field, each_feature)
+                layers = alternatives_in(lines_of(paths, None, feedback), field, each_feature)
             prefix = f"{name}: " if len(plans) > 1 else ""
             split += [(prefix + value, layer.reset_index(drop=True)) for value, layer in layers.items()]
         else:

@@ -8,7 +8,7 @@ from typing import Any, overload
 import geopandas as gpd
 
 from ..flight.airspace import scene_of
-from ..flight.layers.alternatives import alternatives_in, hint_at_alternatives
+from ..flight.layers.alternatives import alternatives_in, hint_at_alternatives, ranked_field
 from ..flight.mission import Mission
 from ..flight.plan import Plan
 from ..flight.radio import NO_ELEVATION
@@ -120,6 +120,7 @@ def score_paths(  # type: ignore[misc]
         plan_field=plan_field,
         each_feature=each_feature,
         conventions=conventions,
+        splits_ranked=False,
         feedback=feedback,
     )
     return alternatives if alternatives.is_split else alternatives.scores[ALL_LINES]
@@ -137,9 +138,13 @@ def score_plans(
     plan_field: str | None = None,
     each_feature: bool = False,
     conventions: str = "exact",
+    splits_ranked: bool = True,
     feedback: Feedback = DEFAULT_FEEDBACK,
 ) -> Alternatives:
-    """Return what `score_paths` does, but a single team too as `Alternatives`, so that front ends treat both alike."""
+    """Return what `score_paths` does, but a single team too as `Alternatives`, so that front ends treat both alike.
+
+    Lines that were ranked before are told apart as they were then, or refused without `splits_ranked`.
+    """
     crs = scenario_of(scenario).crs
     mission = mission_or_default(mission)
     with QuietLog(feedback) as feedback:
@@ -157,6 +162,8 @@ def score_plans(
             conventions=conventions,
             zones=_zones_of(no_fly, scenario, lines, feedback),
         )
+        if splits_ranked and not (plan_field or each_feature or isinstance(lines, Plan)):
+            plan_field = ranked_field(lines)
         if not (plan_field or each_feature):
             layers = {}
             if not isinstance(lines, Plan):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 import geopandas as gpd
 
 from ...values.errors import InputError
@@ -51,6 +53,24 @@ def _feature_names(layer: gpd.GeoDataFrame) -> list[str]:
     if all(names) and len(set(names)) == len(names):
         return names
     return [f"line {number}" for number in range(1, len(layer) + 1)]
+
+
+def ranked_field(layer: gpd.GeoDataFrame) -> str | None:
+    """Return the field that tells scored lines apart, if they were ranked as alternatives and hold several."""
+    if not any(re.match("(score_)*plan_proba", str(name)) for name in layer.columns):  # a Shapefile cuts the name
+        return None
+    field = max((str(name) for name in layer.columns if re.fullmatch("(score_)*plan", str(name))), key=len, default="")
+    return field if field and layer[field].nunique() > 1 else None
+
+
+def refuse_ranked(layer: gpd.GeoDataFrame) -> None:
+    """Refuse to take lines for one team that were ranked as alternatives."""
+    if field := ranked_field(layer):
+        raise InputError(
+            f"These lines were scored as {layer[field].nunique():,} alternatives, which the field “{field}” names. "
+            "Select those of one. If they are one team after all, delete that field.",
+            "paths",
+        )
 
 
 def hint_at_alternatives(

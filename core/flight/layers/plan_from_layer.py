@@ -27,6 +27,7 @@ from ..recorded import START_TIME, TIME_ZONE, Dating, Sight
 from ..resource import Flight, Resource
 from ..schedule import staggered, take_off_in_turn
 from ..zones import NoFlyZones
+from .alternatives import refuse_ranked
 from .plan_fields import (
     ELEVATION,
     LAUNCH,
@@ -96,6 +97,7 @@ def plan_from_layer(
 
     crs = landscape.grid.crs
     layer = _as_layer(paths, crs)
+    refuse_ranked(layer)
     if set(cells_of(layer, "kind")) & set(UNSEARCHED_KINDS):
         doubt(InputError(_UNSEARCHED))
     lines, rows = _lines(layer, feedback)

@@ -8,7 +8,8 @@ import pandas as pd
 import pytest
 import shapely
 
-from qsarenv.core import InputError, Mission, Scenario, Score, compare_plans, plan_paths, score_paths
+from qsarenv.core import InputError, Mission, Scenario, Score, compare_plans, export_mission, plan_paths, score_paths
+from qsarenv.core.jobs.scores import score_plans
 from qsarenv.core.values.feedback import SILENT
 
 MAP = Scenario.from_array(np.ones((100, 100)), "47.11, 9.58", cell_m=30, feedback=SILENT)
@@ -48,6 +49,21 @@ def test_alternatives_do_not_conflict_but_a_team_does_and_gets_a_hint(log):
     assert isinstance(team, Score)
     assert not team.conflicts.empty
     assert sum("The 3 lines count as one team" in text for text in log.infos) == 1
+
+
+@pytest.mark.parametrize("fields", [{}, {"plan": ["old"] * 3}])
+def test_scored_lines_stay_alternatives_and_are_never_taken_for_a_team(fields, tmp_path):
+    scored = score_paths(MAP, east(400, 1200, 800, **fields), DISC, each_feature=True, feedback=SILENT).lines()
+    assert list(score_plans(MAP, scored, DISC, feedback=SILENT).scores) == ["line 2", "line 3", "line 1"]
+    ranking = compare_plans(MAP, {"mine": scored}, DISC, feedback=SILENT).ranking()
+    assert ranking["plan"].tolist() == ["line 2", "line 3", "line 1"]
+
+    with pytest.raises(InputError, match="scored as 3 alternatives"):
+        score_paths(MAP, scored, DISC, feedback=SILENT)
+    with pytest.raises(InputError, match="scored as 3 alternatives"):
+        export_mission(scored, tmp_path, "gpx", scenario=MAP, feedback=SILENT)
+    best = score_paths(MAP, scored[scored["rank"] == 1], DISC, feedback=SILENT)
+    assert best.probability == pytest.approx(share_seen(1200), rel=0.03)
 
 
 def test_a_planned_team_gets_no_hint(log):
