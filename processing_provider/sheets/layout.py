@@ -212,7 +212,7 @@ def _row(sortie: SortieSheet) -> list[str]:
     return [
         name,
         str(sortie.number),
-        texts.clock_times(sortie),
+        texts.clock_times(sortie) or tr("+{} min").format(decimal(flown.start_s / 60)),
         decimal(flown.duration_s / 60),
         "" if (left := sortie.briefing.battery_left) is None else whole_percent(left),
         decimal(flown.length_m / 1000),

@@ -11,7 +11,7 @@ from ...core import Resource, Scenario
 from ...core.jobs.live_tasking import SortieSheet, Tasking, describe_sensor
 from ...core.values.clock_times import clock_text, describe_moment, zone_name
 from ...core.values.labels import aircraft_label, format_label, subject_label
-from ...core.values.product import NAME, OSM_CREDIT, PLANNING_AID, VERSION
+from ...core.values.product import NAME, PLANNING_AID, VERSION
 from ..resources import tr
 from ..wording import decimal, drone_title, percent, whole_percent
 
@@ -37,7 +37,8 @@ def _wind(tasking: Tasking) -> str:
 
 def credit(tasking: Tasking) -> str:
     scenario = tasking.scenario
-    sources = scenario.credit if scenario.origin.attribution else "; ".join(filter(None, [OSM_CREDIT, scenario.credit]))
+    own = "" if scenario.origin.attribution else tr("from your own layers")
+    sources = "; ".join(filter(None, [own, scenario.credit]))
     crs = QgsCoordinateReferenceSystem(scenario.crs).description() or scenario.crs[:60]
     now = QDateTime.currentDateTime().toString("yyyy-MM-dd HH:mm t")
     data = tr("Grid: {}, in metres. Map data {}. Date of the data: {}.").format(

@@ -139,3 +139,19 @@ def test_a_model_prints_in_the_background(steg, project, tmp_path):
     assert in_background(model, {}, cancel=False)
     assert len(pages_of(file)) == 2
     assert list(project.mapLayers()) == [layer.id()]
+
+
+def test_lines_that_were_scored_as_alternatives_are_printed_as_such(printed, steg):
+    given = {"MAP": str(steg / "probability.tif"), "PATHS": lines(WEST, EAST), "PLAN_FIELD": "option"}
+    scored = run("scorepaths", given | {"SCORED_PATHS": "TEMPORARY_OUTPUT"})["SCORED_PATHS"]
+    pages = pages_of(printed(scored)["OUTPUT"])
+    assert ["one of 2 alternatives" in sheet for sheet in pages[1::2]] == [True, True]
+    assert "+0.0 min" in pages[0], "without a start, the table counts from the search's"
+
+
+def test_a_map_of_own_layers_is_not_credited_to_openstreetmap(printed, tmp_path):
+    trails = memory_layer(f"LineString?crs={UTM}&field=class:string", (shapely.LineString(WEST).wkt, "linear"))
+    place = {"IPP_TEXT": "47.11, 9.58", "SUBJECT": "dementia", "SIZE": "medium"}
+    built = run("buildscenario", place | {"LAYERS": [trails], "USE_OSM": False, "MAP": str(tmp_path / "own.tif")})
+    for page in pages_of(printed(lines(WEST), MAP=built["MAP"])["OUTPUT"]):
+        assert "Map data from your own layers" in page and "OpenStreetMap" not in page
