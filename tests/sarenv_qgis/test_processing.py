@@ -142,6 +142,7 @@ def test_a_batch_prints_a_file_for_each_row(steg, tmp_path):
 
     dialog = BatchAlgorithmDialog(algorithm("taskingsheets").create(), iface.mainWindow())
     given = working_parameters(steg)["taskingsheets"]
+    dialog.show()  # QGIS deletes a hidden one when its batch ends
     dialog.execute([given | {"TITLE": f"Case {name}", "OUTPUT": str(tmp_path / f"{name}.pdf")} for name in "AB"])
     wait_until(lambda: (tmp_path / "B.pdf").exists() and not QgsApplication.taskManager().countActiveTasks())
     dialog.close()

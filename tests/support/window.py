@@ -216,6 +216,7 @@ def dialog_values(window, page, title, keys, as_text=False):
     others = algorithm_dialogs()
     window.from_menu("toolbox", title)
     gc.collect()
+    wait(0.01)  # a dialog is finished when Qt next handles events
     (dialog,) = algorithm_dialogs() - others
     values = {key: dialog.mainWidget().wrappers[key].parameterValue() for key in keys}
     dialog.close()
