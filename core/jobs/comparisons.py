@@ -9,7 +9,7 @@ from typing import Any, TypeAlias, cast
 
 import geopandas as gpd
 
-from ..flight.layers.alternatives import alternatives_in, hint_at_alternatives, ranked_field
+from ..flight.layers.alternatives import alternatives_in, hint_at_alternatives, plan_field_of
 from ..flight.mission import Mission, PlannerSettings
 from ..flight.plan import Plan
 from ..geo.shapes import Polygons
@@ -155,9 +155,9 @@ def _split(
         raise InputError(f"None of your own plans has a field “{plan_field}”. Check its name.", "plan_field")
     split: list[tuple[str, gpd.GeoDataFrame | Plan]] = []
     for (name, paths), is_split in zip(plans, has_field, strict=True):
-        field = plan_field
-        if not (is_split or each_feature):
-            field = None if isinstance(paths, Plan) else ranked_field(paths)
+        field = plan_field if is_split else None
+        if not isinstance(paths, Plan):
+            field = plan_field_of(paths, field, each_feature)
         if field or each_feature:
             with naming_plan(name):
                 layers = alternatives_in(lines_of(paths, None, feedback), field, each_feature)

@@ -8,7 +8,7 @@ from typing import Any, overload
 import geopandas as gpd
 
 from ..flight.airspace import scene_of
-from ..flight.layers.alternatives import alternatives_in, hint_at_alternatives, ranked_field
+from ..flight.layers.alternatives import alternatives_in, hint_at_alternatives, plan_field_of
 from ..flight.mission import Mission
 from ..flight.plan import Plan
 from ..flight.radio import NO_ELEVATION
@@ -162,8 +162,8 @@ def score_plans(
             conventions=conventions,
             zones=_zones_of(no_fly, scenario, lines, feedback),
         )
-        if splits_ranked and not (plan_field or each_feature or isinstance(lines, Plan)):
-            plan_field = ranked_field(lines)
+        if splits_ranked and not isinstance(lines, Plan):
+            plan_field = plan_field_of(lines, plan_field, each_feature)
         if not (plan_field or each_feature):
             layers = {}
             if not isinstance(lines, Plan):

@@ -13,7 +13,7 @@ import geopandas as gpd
 from ..files.pdf_viewports import Viewport, add_viewports
 from ..files.rasters.raster import write_geotiff
 from ..files.scratch import scratch_folder
-from ..flight.layers.alternatives import alternatives_in, ranked_field
+from ..flight.layers.alternatives import alternatives_in, plan_field_of
 from ..flight.mission import Mission
 from ..flight.notes import LEVEL_GROUND
 from ..flight.violations import messages_of
@@ -65,8 +65,7 @@ def taskings_of(
 
     `scoring` has keywords of `score_paths`. The period is the one after the map's last search.
     """
-    if not (plan_field or each_feature):
-        plan_field = ranked_field(paths)
+    plan_field = plan_field_of(paths, plan_field, each_feature)
     is_split = bool(plan_field or each_feature)
     layers = alternatives_in(paths, plan_field, each_feature) if is_split else {name: paths}
     apart = [f"one of {len(layers)} alternatives, checked as if the others were not flown"] if len(layers) > 1 else []

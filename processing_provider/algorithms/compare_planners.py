@@ -38,8 +38,8 @@ class ComparePlanners(Algorithm):
                 "budget or the battery, enter a no-fly zone, fail to return or use more drones than the planners "
                 "get. A value that you give here overrules what your plans record, and the log says so. An "
                 "aircraft, camera, wind or start that they all record alike holds for the planners too.\n\n"
-                "A layer is one team, unless a plan field or each feature by itself splits it into alternatives. For a "
-                "fair comparison, give the planners the same time as your plan."
+                "A layer is one team, unless a plan field, each feature by itself or an earlier ranking splits it into "
+                "alternatives. For a fair comparison, give the planners the same time as your plan."
             ),
         )
 

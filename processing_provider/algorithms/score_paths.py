@@ -65,9 +65,9 @@ class ScorePaths(Algorithm):
             tags=tr("evaluate,judge,metrics,detection,pod,swath,coverage,drawn"),
             help=tr(
                 "Scores any lines as drone paths, above all those that you drew.\n\n"
-                "All lines are one team, unless a plan field or each feature by itself makes them alternatives. Each "
-                "of those is scored as if the others were not flown. The layers and tables then have a field plan, "
-                "and the single figures are the best plan's.\n\n"
+                "All lines are one team, unless a plan field, each feature by itself or an earlier ranking makes them "
+                "alternatives. Each of those is scored as if the others were not flown. The layers and tables then "
+                "have a field plan, and the single figures are the best plan's.\n\n"
                 "The chance of finding (POS) is the map's probability on all ground in view, times the POD there. With "
                 "a camera, the POD falls with height and under trees, by assumed constants. The time-discounted "
                 "probability counts early ground more. No paths of the same length can exceed the upper bound.\n\n"

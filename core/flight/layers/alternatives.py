@@ -12,6 +12,9 @@ from ...values.limits import MAX_ALTERNATIVES
 from ..mission import Mission
 from .plan_fields import BUDGET, cells_of, label_of
 
+_SHAPEFILE_NAME = 10  # letters of a field's name
+_MARKS_OF_RANKING = ({"plan_proba"}, {"probabilit", "convention"})  # of scored lines, and of a comparison's
+
 
 def alternatives_in(layer: gpd.GeoDataFrame, plan_field: str | None, each_feature: bool) -> dict[str, gpd.GeoDataFrame]:
     """Return the features of each alternative by its name: one for each value of a field, or for each feature.
@@ -55,17 +58,25 @@ def _feature_names(layer: gpd.GeoDataFrame) -> list[str]:
     return [f"line {number}" for number in range(1, len(layer) + 1)]
 
 
-def ranked_field(layer: gpd.GeoDataFrame) -> str | None:
-    """Return the field that tells scored lines apart, if they were ranked as alternatives and hold several."""
-    if not any(re.match("(score_)*plan_proba", str(name)) for name in layer.columns):  # a Shapefile cuts the name
+def plan_field_of(layer: gpd.GeoDataFrame, plan_field: str | None, each_feature: bool) -> str | None:
+    """Return the plan field that was given. If nothing was, lines that were ranked before keep their own."""
+    return plan_field if plan_field or each_feature else _ranked_field(layer)
+
+
+def _ranked_field(layer: gpd.GeoDataFrame) -> str | None:
+    """Return the field that names the plans, if the layer holds several that a score or a comparison has ranked."""
+    names = [str(name) for name in layer.columns]
+    starts = {name[:_SHAPEFILE_NAME] for name in names}
+    if not any(marks <= starts for marks in _MARKS_OF_RANKING):
         return None
-    field = max((str(name) for name in layer.columns if re.fullmatch("(score_)*plan", str(name))), key=len, default="")
+    # Where the lines had a field “plan” of their own, the latest ranking's has the longest name.
+    field = max((name for name in names if re.fullmatch("(score_)*plan", name)), key=len, default="")
     return field if field and layer[field].nunique() > 1 else None
 
 
 def refuse_ranked(layer: gpd.GeoDataFrame) -> None:
     """Refuse to take lines for one team that were ranked as alternatives."""
-    if field := ranked_field(layer):
+    if field := _ranked_field(layer):
         raise InputError(
             f"These lines were scored as {layer[field].nunique():,} alternatives, which the field “{field}” names. "
             "Select those of one. If they are one team after all, delete that field.",

@@ -156,7 +156,7 @@ PLAN_FIELD = DRONE_FIELD.replace(
     key="plan_field",
     title="Plan field",
     help="Tells alternatives apart. Each value is a plan of its own, scored as if the others were not flown.",
-    if_empty="all lines of a layer are one team",
+    if_empty="one team, unless the lines were ranked before",
 )
 EACH_FEATURE = Switch(
     key="each_feature",

@@ -190,6 +190,11 @@ def test_the_longer_sortie_leaves_first_if_that_ends_the_search_sooner(second_m,
     assert score.conflicts.empty
 
 
+def test_given_starts_keep_their_order():
+    score = scored(layer([(0, 0), (1500, 0), (0, 0)], [(0, 0), (0, 3000), (0, 0)], start_min=[0, 0.5]))
+    assert starts_s(score)[0] == 0 < starts_s(score)[1]
+
+
 def seconds_near_launch(flight):
     """Found by looking where the aircraft is in each second."""
     seconds = np.arange(np.ceil(flight.start_s), flight.end_s)

@@ -66,6 +66,16 @@ def test_scored_lines_stay_alternatives_and_are_never_taken_for_a_team(fields, t
     assert best.probability == pytest.approx(share_seen(1200), rel=0.03)
 
 
+def test_all_plans_of_a_comparison_are_one_team_only_without_their_field():
+    plans = compare_plans(MAP, {"short": east(400), "long": east(1200)}, DISC, feedback=SILENT).paths()
+    scores = score_plans(MAP, plans, feedback=SILENT).scores
+    assert list(scores) == ["long", "short"]
+    assert scores["short"].probability == pytest.approx(share_seen(400), rel=0.03)
+    with pytest.raises(InputError, match="scored as 2 alternatives"):
+        score_paths(MAP, plans, feedback=SILENT)
+    assert score_paths(MAP, plans.drop(columns="plan"), feedback=SILENT).length_km == pytest.approx(1.6)
+
+
 def test_a_planned_team_gets_no_hint(log):
     score_paths(MAP, plan_paths(MAP, "pizza", Mission(aircraft="ideal", drones=2, budget_m=500)), feedback=log.feedback)
     assert not any("one team" in text for text in log.infos)
