@@ -24,6 +24,7 @@ ROUNDING_S = 1e-2
 _SPARE_S = SLOT_S / 2  # between two visits, and as much again after a landing
 _SCHEDULED_RADIUS_M = SHARED_RADIUS_M + 5  # export and corners move an aircraft off its line
 _MOST_ORDERS = 24
+_MOST_REORDERED = 100  # flights: each order costs a whole schedule
 _WORTH_REORDERING_S = 45.0
 
 
@@ -58,7 +59,8 @@ def staggered(flights: Sequence[Flight], *, only_take_offs: bool = False) -> tup
 
     starts_s, end_s = _starts_s(turns, queues, math.inf)
     end_s -= _WORTH_REORDERING_S
-    for order in [] if only_take_offs else _other_orders(turns, queues):
+    keeps_order = only_take_offs or len(flights) > _MOST_REORDERED
+    for order in [] if keeps_order else _other_orders(turns, queues):
         other_starts_s, other_end_s = _starts_s(turns, order, end_s)
         if other_end_s < end_s:
             starts_s, end_s = other_starts_s, other_end_s
@@ -68,8 +70,9 @@ def staggered(flights: Sequence[Flight], *, only_take_offs: bool = False) -> tup
 def _turns_of(flights: Sequence[Flight], only_take_offs: bool) -> list[_Turn]:
     taking_turns = [index for index, flight in enumerate(flights) if _takes_turns(flight)]
     turns = []
-    for index, flight in enumerate(flights):
-        rivals = [other for other in taking_turns if index in taking_turns and _share_launch(flight, flights[other])]
+    for flight in flights:
+        others = taking_turns if _takes_turns(flight) else []
+        rivals = [other for other in others if _share_launch(flight, flights[other])]
         visits_s: Floats = np.empty((0, 2))
         if rivals:
             visits_s = _take_off_s(flight) if only_take_offs and not flight.has_begun else _needed_s(flight)
