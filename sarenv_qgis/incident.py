@@ -13,12 +13,13 @@ from qgis.core import QgsFeedback, QgsMapLayer, QgsProject, QgsVectorLayer
 from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
 
 from ..core import Plan, Scenario
-from ..core.jobs import live_day, live_plans
+from ..core.jobs import live_day, live_plans, live_setup
 from ..core.jobs.layers import LayerFile
 from ..core.jobs.live_day import DAY_KEYS, DayForm
 from ..core.jobs.live_hazards import with_own_layers
 from ..core.jobs.live_maps import MapChange
-from ..core.jobs.live_plans import OPTIMISED, ScoredPlan, Setup
+from ..core.jobs.live_plans import OPTIMISED, ScoredPlan
+from ..core.jobs.live_setup import Setup
 from ..core.jobs.live_team import FORM_PARAMETERS, TeamForm
 from ..core.jobs.scenarios import load_scenario
 from ..core.values.errors import InputError
@@ -429,7 +430,7 @@ def _with_hazards(
 def _make_setup(
     scenario: Scenario, team: TeamForm, day: DayForm, now: datetime, zones: Sequence[ZoneSource], feedback: Feedback
 ) -> Setup:
-    return live_plans.set_up(
+    return live_setup.set_up(
         scenario, day.mission(team, now, feedback), zone_frames(zones, feedback), not day.start, feedback
     )
 

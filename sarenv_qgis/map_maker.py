@@ -13,9 +13,9 @@ from qgis.PyQt.QtCore import QObject, QThreadPool, QTimer, pyqtSignal
 
 from ..core import Scenario
 from ..core.jobs import live_maps
-from ..core.jobs.building import Servers
 from ..core.jobs.live_flights import flights_by_period
 from ..core.jobs.live_maps import CASE_KEYS, CaseForm
+from ..core.jobs.sources import Servers
 from ..core.values import sample
 from ..core.values.errors import InputError
 from ..core.values.feedback import Feedback

@@ -14,7 +14,8 @@ from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
 from ..core import Scenario
 from ..core.jobs import live_batteries, live_flights, live_maps
 from ..core.jobs.coverage import Debrief
-from ..core.jobs.live_plans import ScoredPlan, Setup
+from ..core.jobs.live_plans import ScoredPlan
+from ..core.jobs.live_setup import Setup
 from ..core.values.errors import InputError
 from ..core.values.feedback import Feedback
 from ..processing_provider.resources import tr

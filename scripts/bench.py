@@ -23,8 +23,9 @@ import shapely
 from qsarenv import core
 from qsarenv.core import Mission, Scenario, plan_paths, sample_persons, score_paths
 from qsarenv.core.files.staging import staged
-from qsarenv.core.jobs.building import Sources, make_scenario
+from qsarenv.core.jobs.building import make_scenario
 from qsarenv.core.jobs.saving import stage_folder
+from qsarenv.core.jobs.sources import Sources
 from qsarenv.core.probability.profile import hiker_profile
 from qsarenv.core.probability.settings import MapSettings
 from qsarenv.core.scoring.live import LiveScore

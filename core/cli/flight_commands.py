@@ -105,10 +105,10 @@ def import_(options: Namespace, feedback: Feedback) -> None:
 )
 def update(options: Namespace, feedback: Feedback) -> None:
     from .. import Operation
-    from ..jobs.building import Servers
     from ..jobs.named_files import split_name
     from ..jobs.outputs import staged_outputs
     from ..jobs.scenarios import save_scenario
+    from ..jobs.sources import Servers
     from ..jobs.updates import update_scenario
     from .reading import protected_files, read_flown, read_mission, read_scenario
 

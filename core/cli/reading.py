@@ -9,11 +9,11 @@ from typing import Any
 import geopandas as gpd
 
 from .. import Mission, Scenario
-from ..jobs.building import Servers
 from ..jobs.flights import flown_paths
 from ..jobs.missions import mission_of, tables_named_by
 from ..jobs.outputs import input_files, save_frame, staged_outputs
 from ..jobs.scenarios import load_scenario
+from ..jobs.sources import Servers
 from ..values.feedback import Feedback
 from ..values.parameters import flights, maps
 from ..values.parameters.mission import mission_parameters

@@ -34,8 +34,8 @@ from .options import listed, values_of, words_of
     ],
 )
 def convert(options: Namespace, feedback: Feedback) -> None:
-    from ..jobs.building import Servers
     from ..jobs.scenarios import convert_scenario
+    from ..jobs.sources import Servers
 
     convert_scenario(
         options.scenario,

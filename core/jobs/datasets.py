@@ -33,9 +33,10 @@ from ..values.sites import Site, find_sites
 from ..values.subjects import HIKER
 from ..values.vocabulary import DEFAULT_BACKGROUND_WEIGHT, FOLDER_FORMATS, TERRAINS
 from .arguments import File
-from .building import Sources, make_scenario
+from .building import make_scenario
 from .map_request import MapRequest, profile_of
 from .scenarios import save_scenario
+from .sources import Sources
 
 SUMMARY_FILE = "sites.csv"
 _JOURNAL_FILE = "built.jsonl"

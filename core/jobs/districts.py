@@ -36,11 +36,11 @@ from ..values.position import Position
 from ..values.sites import Site
 from ..values.typed_text import parse_radii_km
 from .arguments import File, Layer, named_path, points_of
-from .building import Sources
 from .datasets import SUMMARY_FILE, build_site, check_request, is_whole, tag_rules
 from .district_index import INDEX_FILE, MAP_ID, SCENARIO, picked_field, with_own_fields
 from .map_request import MapRequest, profile_of, weights_of
 from .outputs import Staging, input_files, save_frame, staged_outputs
+from .sources import Sources
 
 MOST_POINTS = 1_000
 _JOURNAL_FILE = "district.jsonl"

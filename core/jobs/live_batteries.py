@@ -19,7 +19,7 @@ from ..values.errors import InputError
 from ..values.feedback import Feedback
 from ..values.position import Position
 from .batteries import LEAST_PERCENT, BatteryFit, fitted
-from .live_plans import Setup
+from .live_setup import Setup
 from .live_team import TeamForm, equipment_name
 from .named_files import read_recordings
 

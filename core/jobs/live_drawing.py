@@ -20,7 +20,8 @@ from ..scoring.overlays import Spending, budget_of, leg_over_budget, legs_in_zon
 from ..sensing.sweeps import sensor_of
 from ..values.aircraft import FIGURES, RATINGS
 from ..values.errors import SearchError
-from .live_plans import ScoredPlan, Setup, index_in_team
+from .live_plans import ScoredPlan, index_in_team
+from .live_setup import Setup
 
 Cells = Mapping[str, Any]
 Point = tuple[float, float]

@@ -23,7 +23,8 @@ from ..values.aircraft import IDEAL
 from ..values.feedback import SILENT, Feedback
 from .coverage import Debrief, debrief, save_pod
 from .live_maps import stored
-from .live_plans import ScoredPlan, Setup
+from .live_plans import ScoredPlan
+from .live_setup import Setup
 
 
 def lines_as_flown(

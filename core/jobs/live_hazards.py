@@ -21,7 +21,7 @@ from ..values.feedback import Feedback
 from ..values.position import Position
 from .hazards import with_given_hazards
 from .layers import LayerFile, hazards_in
-from .live_plans import split_by_dimension
+from .live_setup import split_by_dimension
 
 OwnLayer = tuple[str, gpd.GeoDataFrame, LayerFile | None]
 """An own layer has its name, its features and any file behind it."""

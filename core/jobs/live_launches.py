@@ -11,7 +11,7 @@ from ..values.feedback import Feedback
 from ..values.position import is_auto
 from .launching import launch_reach, rank_launch_sites
 from .live_maps import position_text
-from .live_plans import Setup
+from .live_setup import Setup
 from .live_team import TeamForm
 
 _OFFERED = 5

@@ -50,11 +50,11 @@ from ..values.position import Position
 from ..values.subjects import HIKER, depends_on, subject_names
 from ..values.vocabulary import SIZES
 from .base_maps import base_map_of
-from .building import Servers
 from .hazards import GivenHazards
 from .maps import build_scenario, explain_cell
 from .outputs import staged_outputs
 from .scenarios import convert_scenario, load_scenario, save_scenario
+from .sources import Servers
 from .updates import update_scenario
 
 RASTER_WORDS = (DOWNLOAD, NONE)

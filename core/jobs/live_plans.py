@@ -1,15 +1,11 @@
-"""These jobs plan and score for a window, whose plans all share one map, one team and its zones."""
+"""These jobs plan and score for a window, on its `Setup`."""
 
 from __future__ import annotations
 
-import hashlib
-import json
 from collections.abc import Sequence
 from contextlib import suppress
-from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -19,35 +15,27 @@ import pandas as pd
 import shapely
 
 from ..files.rasters.raster import write_geotiff
-from ..files.zones.reading import read_zones
-from ..flight.airspace import launch_points, scene_of
 from ..flight.height_profile import height_profile
-from ..flight.layers.plan_fields import ELEVATION, PLAN_FIELDS, cells_of, label_of
+from ..flight.layers.plan_fields import PLAN_FIELDS, cells_of, label_of
 from ..flight.layers.plan_from_layer import plan_from_layer
-from ..flight.layers.plan_to_layer import mission_cells, sortie_layer
+from ..flight.layers.plan_to_layer import sortie_layer
 from ..flight.layers.recorded_drones import drone_names
 from ..flight.mission import Mission
 from ..flight.notes import aircraft_names
 from ..flight.plan import Plan
 from ..flight.radio import hidden_share, lost_links
-from ..flight.resource import Flight, Resource, check_plannable, has_aircraft, team_of
+from ..flight.resource import Flight
 from ..flight.rules import check
 from ..flight.violations import Violation, summaries_of
-from ..flight.zone_layers import as_zones, zone_shapes
-from ..flight.zones import NoFlyZones
-from ..geo.arrays import Floats
 from ..geo.projection import to_xy
 from ..planning.comparison import differences
-from ..planning.launch_choice import with_chosen_launches
 from ..probability.scenario import Scenario
 from ..reports.palette import line_colours
-from ..scoring.bound import bound_over_time
 from ..scoring.live import LiveScore
 from ..scoring.overlays import legs_in_zones, over_budget, timed_pieces, unsearched, ways_home
 from ..scoring.score import Score
 from ..scoring.scoring import score_plan
 from ..sensing.detection import outline
-from ..sensing.notes import ASSUMPTIONS, sensor_lines
 from ..sensing.searched import earlier_periods
 from ..values.clock_times import clock_text, describe_moment
 from ..values.errors import InputError, SearchError
@@ -56,9 +44,9 @@ from ..values.planners import planner_names
 from ..values.typed_text import name_key
 from ..values.vocabulary import MOUNTAIN_PLANNERS
 from .hazards import known_hazards
-from .live_day import darkness_refusal, on_the_day, wind_refusal
+from .live_day import on_the_day
 from .live_maps import with_features
-from .persons import sample_persons
+from .live_setup import Setup
 from .plans import make_plan
 
 OPTIMISED = "optimised"
@@ -66,91 +54,6 @@ _MOST_PAIRS = 6
 _STILL_NOW_S = 15 * 60
 _RULES_WITH_A_PLACE = ("hazard", "link", "way home", "ground", "battery", "light", "ceiling", "height limit", "range")
 """Where these are broken, the map gets a mark. Zones and conflicts have bands instead."""
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Setup:
-    """A setup is what all plans of a window are made for. As by default in the algorithms, the whole map is scored.
-
-    Each resource of the `team` has a row of `launches`, and the `cells` that a line of its should record. `no_fly` is
-    the part of the `zones` that binds the team, and the `zones_note` says which, unless all always do. `bound` is the
-    upper bound over time.
-
-    In a wind that the team cannot fly in, the `refusal` says why. Such a setup is for still air, and serves only to
-    take what was flown. If no drone has light, `darkness` says so: lines are scored, but nothing is planned. A setup
-    that `starts_now` has the moment at which it was made as its start.
-    """
-
-    scenario: Scenario
-    mission: Mission
-    team: tuple[Resource, ...]
-    launches: Floats
-    zones: NoFlyZones
-    no_fly: shapely.Geometry | None
-    zones_note: str
-    persons: gpd.GeoDataFrame
-    bound: pd.DataFrame
-    cells: list[dict[str, Any]]
-    refusal: str = ""
-    darkness: str = ""
-    starts_now: bool = False
-
-    def check_flyable(self) -> None:
-        """Refuse to go on in a wind that the team cannot fly in."""
-        if self.refusal:
-            raise InputError(self.refusal, "wind_mps")
-
-    @property
-    def names(self) -> list[str]:
-        return [each.name for each in self.team]
-
-    @property
-    def has_aircraft(self) -> bool:
-        return has_aircraft(self.team)
-
-    @property
-    def range_km(self) -> float:
-        """Return the most that the whole team can fly and walk."""
-        return sum(each.range_m for each in self.team) / 1000
-
-    @cached_property
-    def fingerprint(self) -> str:
-        """Return a short text that changes with the map, the day, the team and the zones.
-
-        It stays when their files move, and when only the clock has gone on.
-        """
-        terrain = self.scenario.landscape.terrain
-        passed_over = (ELEVATION, "start") if self.starts_now else (ELEVATION,)
-        cells = [{name: cell for name, cell in each.items() if name not in passed_over} for each in self.cells]
-        budgets = [(each.sorties, each.budget_m) for each in self.team]
-        settings = [cells, budgets, self.launches.round(2).tolist(), terrain and terrain.fingerprint]
-        return hashlib.sha256(json.dumps(settings).encode() + self.scenario.probability.tobytes()).hexdigest()[:16]
-
-    def own_copies(self) -> tuple[Scenario, NoFlyZones | None]:
-        """Return the scenario and any zones for one thread. Threads cannot share a shape that GEOS has prepared."""
-        scenario = self.scenario
-        if scenario.boundary is not None:
-            scenario = replace(scenario, boundary=deepcopy(scenario.boundary))
-        return scenario, deepcopy(self.zones) if self.zones.zones else None
-
-    def launch_layer(self, word: str) -> gpd.GeoDataFrame | None:
-        """Return a point for each resource, or None if none is given a launch point.
-
-        The first at each point is labelled with the `word` and, unless all start there, with the names of those who do.
-        """
-        if all(each.launch is None for each in self.team):
-            return None
-        points = [tuple(xy) for xy in self.launches.tolist()]
-        labels = []
-        for index, point in enumerate(points):
-            names = ", ".join(name for name, other in zip(self.names, points, strict=True) if other == point)
-            label = word if len(set(points)) == 1 else f"{word}: {names}"
-            labels.append(label if points.index(point) == index else "")
-        return gpd.GeoDataFrame({"label": labels}, geometry=shapely.points(self.launches), crs=self.scenario.crs)
-
-    def describe_sensor(self, index: int) -> tuple[str, str]:
-        """Return the figures of a resource's camera or sweep, and the assumptions that they rest on."""
-        return " ".join(sensor_lines(self.team[index % len(self.team)])), ASSUMPTIONS
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -260,56 +163,6 @@ class ScoredPlan:
     def playback(self) -> gpd.GeoDataFrame:
         """Return the flights in pieces of even speed, each with its times and its swath."""
         return timed_pieces(self.plan, self.setup.scenario.landscape)
-
-
-def set_up(
-    scenario: Scenario, mission: Mission, no_fly: Sequence[gpd.GeoDataFrame], starts_now: bool, feedback: Feedback
-) -> Setup:
-    """Return the setup of a map, a mission and layers of zones, and refuse a team that cannot be planned for."""
-    if refusal := wind_refusal(mission):
-        mission = replace(mission, wind_mps=None, wind_from_deg=None)
-    check_plannable(team_of(mission))
-    layers = [layer for layer in no_fly if len(layer)]
-    darkness = darkness_refusal(mission, scenario)
-    chosen = with_chosen_launches(
-        scenario, replace(mission, start=None) if darkness else mission, layers or None, None, feedback
-    )
-    mission = replace(chosen, start=mission.start)
-    team = team_of(mission)
-    launches = launch_points(scenario, team, feedback)
-    zones = as_zones(layers or None, scenario.crs, scene_of(scenario, launches), feedback)
-    terrain = scenario.landscape.terrain
-    return Setup(
-        scenario=scenario,
-        mission=mission,
-        team=team,
-        launches=launches,
-        zones=zones,
-        no_fly=zones.binding(team, launches, terrain),
-        zones_note="" if zones.always_bind else zones.summary(team, launches, terrain, scenario.search_area),
-        persons=sample_persons(scenario, feedback=feedback),
-        bound=bound_over_time(scenario, mission),
-        cells=[
-            {"drone": each.name, **mission_cells(each, launch, scenario.landscape, zones)}
-            for each, launch in zip(team, launches, strict=True)
-        ],
-        refusal=refusal,
-        darkness=darkness,
-        starts_now=starts_now,
-    )
-
-
-def zone_layers(file: Path, feedback: Feedback) -> list[tuple[gpd.GeoDataFrame, int]]:
-    """Return a file's zones as layers of points, lines or polygons, each with the dimension of its shapes."""
-    return [layer for frame in read_zones(file, [], feedback) for layer in split_by_dimension(zone_shapes(frame))]
-
-
-def split_by_dimension(frame: gpd.GeoDataFrame) -> list[tuple[gpd.GeoDataFrame, int]]:
-    """Return a frame as layers of points, lines or polygons, each with the dimension of its shapes."""
-    # A file in SQLite has no two fields that differ only in their letter case.
-    shapes = frame.loc[:, ~frame.columns.str.lower().duplicated(keep="last")]
-    dimensions = np.maximum(shapely.get_dimensions(shapes.geometry.to_numpy()), 0)
-    return [(alike, int(dimension)) for dimension, alike in shapes.groupby(dimensions)]
 
 
 def planners_in_order(setup: Setup) -> list[str]:

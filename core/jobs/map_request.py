@@ -27,7 +27,7 @@ from ..values.subjects import HIKER, depends_on, require_given
 from ..values.typed_text import parse_radii_km
 from ..values.vocabulary import DEFAULT_BACKGROUND_WEIGHT
 from .arguments import File, Files, Hypotheses, Place, hypotheses_of, named_path, path_of, polygons_of, position_of
-from .building import Sources
+from .sources import Sources
 
 
 @dataclass(frozen=True, kw_only=True)

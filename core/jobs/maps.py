@@ -25,11 +25,11 @@ from ..values.feedback import DEFAULT_FEEDBACK, SILENT, Feedback
 from ..values.vocabulary import SIZES
 from . import building
 from .arguments import File, Files, Hypotheses, Layer, Layers, OsmData, Place, named_layers, position_of, scenario_of
-from .building import Servers, Sources
 from .case_log import with_news_logged
 from .hazards import GivenHazards
 from .map_request import MapRequest
 from .scenarios import load_scenario
+from .sources import Servers, Sources
 from .updates import check_flights_known
 
 

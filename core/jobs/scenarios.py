@@ -42,9 +42,9 @@ from ..values.parameters.maps import FOLDER_FORMAT
 from ..values.vocabulary import FOLDER_FORMATS, SIZES
 from . import saving
 from .arguments import File, Place, named_path, position_of
-from .building import Servers
 from .hazards import GivenHazards, HazardSources, with_given_hazards
 from .outputs import Staging, input_files, staged_outputs
+from .sources import Servers
 
 _FEATURES_OF_MAP = "features_of_map"
 

@@ -35,10 +35,11 @@ from ..values.file_references import name_in, place_of
 from ..values.limits import MAX_HOURS_MISSING
 from ..values.vocabulary import DEFAULT_BACKGROUND_WEIGHT, MODELS, SIZES, TAG_TABLES
 from .arguments import File, Hypotheses, Lines, Place, hypotheses_of, mission_or_default, path_of, paths_of, scenario_of
-from .building import Servers, Sources, make_map_of_features, make_scenario
+from .building import make_map_of_features, make_scenario
 from .case_log import with_news_logged
 from .hazards import with_hazards_of_paths
 from .map_request import with_terrain_class
+from .sources import Servers, Sources
 
 _BUILD_AGAIN = (
     "Build it again with all that is known, and name this scenario as the earlier searches (--searched): its flights "

@@ -46,9 +46,10 @@ from ..values.position import Position
 from ..values.subjects import subject_names
 from ..values.vocabulary import CLIMATES, MODELS, SIZES, TERRAINS
 from .arguments import File, Layers, OsmData, named_path
-from .building import MapData, Servers, Sources, read_map_data
+from .building import MapData, read_map_data
 from .map_request import profile_and_case, profile_of
 from .outputs import Staging, input_files, staged_outputs
+from .sources import Servers, Sources
 
 _AT_THE_IPP_M = 1.0
 

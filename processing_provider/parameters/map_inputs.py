@@ -13,10 +13,10 @@ from qgis.core import QgsProcessingUtils
 
 from ...core import Scenario
 from ...core.jobs.arguments import position_of
-from ...core.jobs.building import Servers
 from ...core.jobs.district_index import District
 from ...core.jobs.layers import places_in
 from ...core.jobs.scenarios import load_scenario
+from ...core.jobs.sources import Servers
 from ...core.values.errors import InputError, blaming
 from ...core.values.feedback import Feedback
 from ...core.values.parameters import case, kinds, maps

@@ -9,7 +9,7 @@ import geopandas as gpd
 import shapely
 from qgis.core import QgsGeometry, QgsProject, QgsVectorLayer, QgsVectorLayerUtils
 
-from ...core.jobs.live_plans import zone_layers
+from ...core.jobs.live_setup import zone_layers
 from ...core.reports import styles
 from ...core.values.errors import OutputError
 from ...core.values.feedback import Feedback

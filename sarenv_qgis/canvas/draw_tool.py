@@ -15,7 +15,7 @@ from qgis.PyQt.QtCore import QEvent, Qt, pyqtSignal
 from qgis.PyQt.QtGui import QKeyEvent, QKeySequence
 
 from ...core.jobs.live_drawing import Point, check_leg, preview_leg
-from ...core.jobs.live_plans import Setup
+from ...core.jobs.live_setup import Setup
 from ...core.reports.palette import line_colour
 from ...core.values.errors import SearchError
 from ...processing_provider.runtime.threads import RIGHT_OF_WAY

@@ -25,7 +25,7 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QMetaType
 
 from ...core.jobs.live_drawing import changed_cells, last_line_of, plain_cells
-from ...core.jobs.live_plans import Setup
+from ...core.jobs.live_setup import Setup
 from ...core.reports import styles
 from ...core.values.errors import OutputError
 from ...processing_provider.resources import tr

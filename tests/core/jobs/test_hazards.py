@@ -13,9 +13,9 @@ from qsarenv.core.export.ground import GroundSource, with_terrain
 from qsarenv.core.export.lines import Line
 from qsarenv.core.files.vectors.vector import fitted_to, write_layer
 from qsarenv.core.jobs import live_maps
-from qsarenv.core.jobs.building import Servers
 from qsarenv.core.jobs.hazards import hazard_layers
 from qsarenv.core.jobs.scenarios import save_raster
+from qsarenv.core.jobs.sources import Servers
 from qsarenv.core.landscape.hazards import Hazards
 from qsarenv.core.values.feedback import SILENT
 from support.maps import CRS, X, Y

@@ -7,6 +7,7 @@ from shapely.affinity import translate
 from qsarenv.core import InputError, load_scenario, sample_persons
 from qsarenv.core.files.rasters.probability_raster import write_map
 from qsarenv.core.jobs import building
+from qsarenv.core.jobs.sources import Sources
 from qsarenv.core.probability.profile import hiker_profile
 from qsarenv.core.probability.settings import MapSettings, search_boundary
 from qsarenv.core.values import sample
@@ -27,16 +28,16 @@ def settings(ipp=IPP, **changes):
 
 
 def build_scenario(chosen, osm_file, feedback=SILENT, **sources):
-    scenario = building.make_scenario(chosen, building.Sources(osm_file=osm_file, **sources), feedback)
+    scenario = building.make_scenario(chosen, Sources(osm_file=osm_file, **sources), feedback)
     return scenario, scenario.features
 
 
 def extract_features(chosen, osm_file, feedback=SILENT, **sources):
-    return building.make_features(chosen, building.Sources(osm_file=osm_file, **sources), feedback)
+    return building.make_features(chosen, Sources(osm_file=osm_file, **sources), feedback)
 
 
 def map_from_features(layer, name, chosen, feedback=SILENT):
-    return building.make_map_of_features(chosen, building.Sources(use_osm=False, layers=[(name, layer)]), feedback)
+    return building.make_map_of_features(chosen, Sources(use_osm=False, layers=[(name, layer)]), feedback)
 
 
 def layer(*shapes, crs=4326, **fields):
