@@ -62,9 +62,9 @@ def light_left_s(resource: Resource, place: Position) -> float:
 
 
 def at_night(walkers: Resource) -> Resource:
-    """Return a team on foot with the night's sweep width, unless its own is no wider."""
+    """Return a team on foot with the night's sweep width, unless its own is no wider. A dog keeps its own."""
     night = as_camera(NIGHT_ON_FOOT)
-    if walkers.footprint_radius_m <= night.sweep_width_m:
+    if not walkers.minds_light or walkers.searcher_width_m <= night.sweep_width_m:
         return walkers
     return replace(walkers, camera=night, sweep_width_m=None)
 

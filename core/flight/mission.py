@@ -15,8 +15,8 @@ from os import PathLike
 from typing import Any, TypeVar
 
 from ..values.aircraft import IDEAL
-from ..values.cameras import FOOT, as_camera
-from ..values.checks import check_choice, check_keys
+from ..values.cameras import DOG, FOOT, Camera, as_camera
+from ..values.checks import check_keys
 from ..values.clock_times import parse_moment
 from ..values.errors import InputError, blaming
 from ..values.limits import MAX_DRONES
@@ -26,7 +26,7 @@ from ..values.parameters.mission import COLUMNS
 from ..values.parameters.team import TeamSettings
 from ..values.position import Position, is_pair, text_or_position
 from ..values.typed_text import name_key, with_plain_spaces
-from ..values.vocabulary import AUTO_ALTITUDE
+from ..values.vocabulary import AUTO_ALTITUDE, DRONE
 from ..values.wind import parse_wind
 from .resolving import (
     DEFAULTS,
@@ -37,6 +37,7 @@ from .resolving import (
     footprint_radius_m,
     impossibilities,
     is_on_foot,
+    kind_of,
     overlaid,
     resolved,
     usable_s,
@@ -46,8 +47,7 @@ DISCOUNT_AT_HORIZON = 0.05
 _Mission = TypeVar("_Mission", bound="Mission")
 _PER_DRONE = {name: each.title for name, each in parameters_of(TeamSettings).items() if each.per_drone}
 
-KINDS = ("drone", FOOT)
-OTHER_COLUMNS = ("name", "kind", "batteries")
+OTHER_COLUMNS = ("name", "batteries")
 """A team has these columns beside the settings. `batteries` is the field's word for the setting `sorties`."""
 
 _LONGEST_NAME = 40
@@ -65,6 +65,10 @@ class Mission(TeamSettings):
             the settings below that one drone can have. What a row leaves out, the mission gives.
         drones: How many fly: 5 by default, or as many as `team` has rows. All start at time 0, but aircraft that
             share a launch point take off in turn.
+        kind: "drone", which is the default, "foot" for a team on foot, or "dog". It is usually given in a row.
+        searchers: How many search side by side in a team on foot, or how many dogs; 1 by default.
+        call_sign: What a drone or a team is called on the radio.
+        radio_channel: The channel or frequency on which it is called.
         budget_m: How far each drone may fly in a sortie, in metres. By default it flies all of its battery, and the
             paper's drone 20 km. A team on foot walks for 4 hours.
         aircraft: A preset's name or an `Aircraft`; one for all drones or a sequence with one for each. The default is
@@ -107,7 +111,8 @@ class Mission(TeamSettings):
         speed_mps: The speed over the ground, in metres a second; 10 by default, and 0.8 on foot.
         pod: The chance that one pass detects a person in view, in place of a camera's own. The planner
             optimised flies a spot again where that finds more than new ground.
-        sweep_width_m: The effective sweep width in metres, in place of `pod`.
+        sweep_width_m: The effective sweep width in metres, in place of `pod`. On foot it is one searcher's, 64 m by
+            default. A dog's must be given.
         launch: A position for all drones or a sequence with one for each, as text such as "47.11, 9.58" or as
             (latitude, longitude) in degrees. None is the IPP, or the nearest fit spot if a hazard stands there. "auto"
             chooses the best sites along the roads and tracks.
@@ -136,6 +141,8 @@ class Mission(TeamSettings):
             object.__setattr__(self, "auto_altitude", True)
         if self.auto_altitude:
             object.__setattr__(self, "altitude_m", None)
+        if self.kind is not None:
+            self._take_kind()
         if self.wind is not None:
             self._take_typed_wind(self.wind)
         object.__setattr__(self, "start", parse_moment(self.start, self.time_zone, "start"))
@@ -156,6 +163,14 @@ class Mission(TeamSettings):
         for index in self.distinct_indices:
             with nullcontext() if self.team is None else naming_row(self.name_of(index)):
                 self._check_drone(index)
+
+    def _take_kind(self) -> None:
+        """Put the sweep of a team on foot or of a dog in the place of a kind that is given for all."""
+        if self.team is not None:
+            raise InputError("The team's rows have their own kinds. Give it there.", "kind")
+        settings = _settings({name: getattr(self, name) for name in ("kind", "camera", "sweep_width_m", *_NOT_ON_FOOT)})
+        object.__setattr__(self, "kind", None)
+        object.__setattr__(self, "camera", settings.get("camera"))
 
     def _take_typed_wind(self, text: str) -> None:
         """Put the speed and the direction of a typed wind in its place. Empty text gives none."""
@@ -245,6 +260,17 @@ class Mission(TeamSettings):
             if all(map(is_on_foot, changes["team"])) and not all(map(is_on_foot, self.team)):
                 changes |= dict.fromkeys(OF_WALKERS_ALONE)  # these were meant for the drones
         return replace(self, drones=len(indices), **changes)
+
+    @property
+    def indices_on_foot(self) -> list[int]:
+        """Return the indices of the teams on foot and the dogs."""
+        return [index for index in range(self.drones) if is_on_foot(self.given_for(index))]
+
+    def of_drones(self: _Mission) -> _Mission:
+        """Return the mission without its teams on foot and dogs, unless it has nothing else."""
+        on_foot = self.indices_on_foot
+        drones = [index for index in range(self.drones) if index not in on_foot]
+        return self.part(drones) if on_foot and drones else self
 
     def alone(self: _Mission, index: int) -> _Mission:
         """Return the mission of the resource at `index` by itself."""
@@ -399,21 +425,28 @@ def _settings(row: Mapping[str, Any]) -> dict[str, Any]:
         settings["camera"] = as_camera(settings["camera"])
     if "launch" in settings:
         settings["launch"] = text_or_position(settings["launch"])
-    _apply_kind(settings)
+    if isinstance(settings.get("radio_channel"), int | float):
+        settings["radio_channel"] = str(settings["radio_channel"])
     for name, value in settings.items():
         checks_of(TeamSettings)[name].check(value, name)
+    _apply_kind(settings)
     return settings
 
 
 def _apply_kind(settings: dict[str, Any]) -> None:
-    """Replace a row's `kind` by the sweep of a team on foot, where it is one. Refuse what such a team cannot have."""
+    """Replace a row's `kind` by the sweep of a team on foot or a dog, and refuse what that kind cannot have."""
     kind = settings.pop("kind", None)
-    if kind is not None:
-        check_choice(kind, KINDS, "kind", "kind")
     if kind == FOOT:
         settings.setdefault("camera", as_camera(FOOT))
-    is_on_foot = "camera" in settings and settings["camera"].is_on_foot
-    if kind is not None and is_on_foot != (kind == FOOT):
+    elif kind == DOG and "camera" not in settings:
+        if "sweep_width_m" not in settings:
+            raise InputError(
+                "A dog's sweep width depends on the dog, the wind and the ground, so it has no default. Ask the "
+                "handler, and give it as sweep_width_m.",
+                "sweep_width_m",
+            )
+        settings["camera"] = Camera(name=DOG, kind=FOOT, sweep_width_m=settings["sweep_width_m"])
+    if kind is not None and kind != kind_of(settings):
         raise InputError(f"The kind {kind} does not go with the camera {settings['camera'].name}. Change one.")
-    if is_on_foot and (stray := [name for name in _NOT_ON_FOOT if name in settings]):
+    if kind_of(settings) != DRONE and (stray := [name for name in _NOT_ON_FOOT if name in settings]):
         raise InputError(f"A team on foot has no {stray[0]}. Leave that cell empty.")

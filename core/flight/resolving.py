@@ -11,12 +11,13 @@ from typing import Any
 
 from ..values import limits
 from ..values.aircraft import FIGURES, IDEAL, RATINGS, Aircraft, aircraft_for, as_aircraft, find_preset, is_ideal
-from ..values.cameras import Camera, as_camera
+from ..values.cameras import DOG, FOOT, Camera, as_camera
 from ..values.clock_times import parse_zone
 from ..values.errors import InputError
 from ..values.parameters.drone import LIMITS, WALKING_MPS
 from ..values.parameters.fields import defaults_of
 from ..values.parameters.team import TeamSettings
+from ..values.vocabulary import DRONE
 
 Settings = Mapping[str, Any]
 """Settings hold one drone's values by the names of `Mission`'s fields. What is not given is left out."""
@@ -42,7 +43,7 @@ _ALWAYS_KNOWN = (
     "no_fly_margin_m",
 )
 _STRICTER = dict.fromkeys(("ceiling_m", *LIMITS), min) | {"no_fly_margin_m": max}
-OF_WALKERS_ALONE = ("speed_mps", "budget_m", "sorties", "turnaround_s", *_DETECTION)
+OF_WALKERS_ALONE = ("speed_mps", "budget_m", "sorties", "turnaround_s", "searchers", *_DETECTION)
 """Teams on foot take these from what is given for all only if there are no drones."""
 _WALKED_S = 4 * 3600  # in a sortie on foot, which is an assumption
 
@@ -69,6 +70,8 @@ def resolved(*sources: Settings) -> dict[str, Any]:
         settings["start"] = settings["start"].astimezone(zone)
     if is_on_foot(settings):
         settings |= _walking(sources) | {name: DEFAULTS[name] for name in WIND}
+    elif "searchers" not in sources[0]:
+        settings["searchers"] = None
     for name in _MAKERS_LIMITS:
         if aircraft is not None and getattr(aircraft, name) is not None:
             settings[name] = min(settings[name], getattr(aircraft, name))
@@ -104,6 +107,13 @@ def is_on_foot(settings: Settings) -> bool:
     """Return whether the settings have the sweep of a team on foot in place of a camera."""
     camera: Camera | None = settings.get("camera")
     return camera is not None and camera.is_on_foot
+
+
+def kind_of(settings: Settings) -> str:
+    """Return whether the settings are those of a "drone", a team on "foot" or a "dog"."""
+    if not is_on_foot(settings):
+        return DRONE
+    return DOG if settings["camera"].is_dog else FOOT
 
 
 def filled_in(given: Settings) -> dict[str, Any]:
@@ -192,12 +202,15 @@ def _defaults_for(aircraft: Aircraft | None) -> dict[str, Any]:
 
 
 def footprint_radius_m(settings: Settings) -> float:
-    """Return how far to each side a drone sees level ground. A team on foot looks one sweep width to each side."""
+    """Return how far to each side a drone sees level ground.
+
+    Searchers on foot walk one sweep width apart, and the outer ones look as far to their side.
+    """
     camera = settings["camera"]
     if camera is None:
         return float(settings["altitude_m"] * math.tan(math.radians(settings["fov_deg"]) / 2))
     if camera.is_on_foot:
-        return float(settings["sweep_width_m"] or camera.sweep_width_m)
+        return float((settings["sweep_width_m"] or camera.sweep_width_m) * ((settings["searchers"] or 1) + 1) / 2)
     return float(settings["altitude_m"] * camera.half_frame[0])
 
 
@@ -209,6 +222,8 @@ def usable_s(settings: Settings) -> float:
 def check_together(settings: Settings) -> None:
     """Refuse settings that are each in range, but make no sense together."""
     camera = settings["camera"]
+    if settings["searchers"] is not None and not is_on_foot(settings):
+        raise InputError("A drone has no searchers. Leave that empty, or give the kind foot or dog.", "searchers")
     radius_m = footprint_radius_m(settings)
     if not limits.MIN_FOOTPRINT_RADIUS_M <= radius_m <= limits.MAX_FOOTPRINT_RADIUS_M:
         subject = "The camera" if camera else f"A field of view of {settings['fov_deg']:g}°"

@@ -17,7 +17,7 @@ from ..geo.lines import points_at
 from ..geo.projection import to_position
 from ..landscape.landscape import Landscape
 from ..values.aircraft import FIGURES, IDEAL, RATINGS, USUAL_AIRSPEED_MPS, Aircraft, as_aircraft, find_preset
-from ..values.cameras import Camera
+from ..values.cameras import DOG, FOOT, Camera
 from ..values.clock_times import later
 from ..values.errors import InputError
 from ..values.parameters.team import RecordedSettings
@@ -167,6 +167,21 @@ class Resource(RecordedSettings):
         return self.camera is not None and self.camera.is_on_foot
 
     @property
+    def kind(self) -> str:
+        """Return "drone", "foot" or "dog"."""
+        return resolving.kind_of(vars(self))
+
+    @property
+    def searcher_width_m(self) -> float:
+        """Return the sweep width of one searcher on foot, or of one dog."""
+        return float(self.sweep_width_m or (self.camera.sweep_width_m if self.camera else 0))
+
+    @property
+    def team_width_m(self) -> float:
+        """Return the sweep width of all searchers of a team on foot together."""
+        return self.searcher_width_m * (self.searchers or 1)
+
+    @property
     def needs_light(self) -> bool:
         """Return whether it is a real aircraft with a colour camera, which finds nobody in the dark."""
         return self.is_aircraft and self.camera is not None and self.camera.kind == "colour"
@@ -174,7 +189,7 @@ class Resource(RecordedSettings):
     @property
     def minds_light(self) -> bool:
         """Return whether it sees less in the dark, or nothing."""
-        return self.needs_light or self.is_on_foot
+        return self.needs_light or self.kind == FOOT
 
     @property
     def aircraft_name(self) -> str:
@@ -184,7 +199,7 @@ class Resource(RecordedSettings):
     def description(self) -> str:
         """Return the words by which results name the aircraft and its sensor."""
         if self.is_on_foot:
-            return "a team on foot"
+            return "a dog" if self.kind == DOG else "a team on foot"
         sensor = f"a disc of {self.fov_deg:g}°" if self.camera is None else f"the camera {self.camera.name}"
         return f"{self.aircraft_name} with {sensor}"
 

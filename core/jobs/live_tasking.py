@@ -143,7 +143,7 @@ class SortieSheet:
     @property
     def in_the_dark(self) -> tuple[float, float]:
         """Return the minutes that a team on foot walks in the dark, and its sweep width then."""
-        return seconds_in_dark(self.flight) / 60, at_night(self.flight.resource).footprint_radius_m
+        return seconds_in_dark(self.flight) / 60, at_night(self.flight.resource).searcher_width_m
 
     @property
     def launch_notations(self) -> dict[str, str]:

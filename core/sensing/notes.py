@@ -32,8 +32,9 @@ def sensor_lines(drone: Resource) -> list[str]:
     """Return lines with the figures of a drone's camera or of a team on foot. A plain disc has none."""
     sensor = sensor_of(drone)
     if drone.is_on_foot:
+        each = f" for each of {drone.searchers} searchers" if (drone.searchers or 1) > 1 else ""
         return [
-            f"On foot: a sweep width of {sensor.swath_m / 2:g} m, assumed for all ground, taken as a POD of "
+            f"On foot: a sweep width of {drone.searcher_width_m:g} m{each}, assumed for all ground, taken as a POD of "
             f"{sensor.pod:.0%} per pass over {sensor.swath_m:g} m."
         ]
     if not isinstance(sensor, Frame):
@@ -85,7 +86,7 @@ def _report_light(plan: Plan, feedback: Feedback) -> None:
         else:
             feedback.info(text)
     if walked := {each: seconds for each, seconds in dark_s.items() if each.resource.is_on_foot and seconds}:
-        width_m = at_night(next(iter(walked)).resource).footprint_radius_m
+        width_m = at_night(next(iter(walked)).resource).searcher_width_m
         minutes = sum(walked.values()) / 60
         feedback.info(f"For {minutes:,.0f} min in the dark, teams on foot have a sweep width of {width_m:g} m.")
 

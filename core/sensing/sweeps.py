@@ -22,12 +22,12 @@ def sensor_of(drone: Resource, is_logged: bool = False) -> Sensor:
     camera = drone.camera
     radius_m = drone.footprint_radius_m
     given_pod = None if drone.pod is None else float(drone.pod)
-    if drone.sweep_width_m is not None:
-        given_pod = _pod_of_sweep(drone.sweep_width_m, radius_m)
+    if drone.sweep_width_m is not None or (drone.is_on_foot and given_pod is None):
+        given_pod = _pod_of_sweep(drone.team_width_m, radius_m)
     altitude_m = float(drone.altitude_m)
     if camera is not None and not camera.is_on_foot:
         return Frame(camera=camera, altitude_m=altitude_m, given_pod=given_pod, is_logged=is_logged)
-    pod = given_pod or (1.0 if camera is None else _pod_of_sweep(radius_m, radius_m))
+    pod = given_pod or 1.0
     if is_logged:
         return Cone(fov_deg=float(drone.fov_deg), altitude_m=altitude_m, pod=pod, is_logged=True)
     return Disc(radius_m=radius_m, pod=pod)

@@ -16,6 +16,7 @@ from .typed_text import name_key
 
 PRESETS_FILE = DATA_FOLDER / "cameras.csv"
 FOOT = "foot"
+DOG = "dog"
 NIGHT_ON_FOOT = "foot-night"
 CYCLES_FOR_HALF = {"thermal": 3.0, "colour": 6.4}
 """Half of all persons are noticed at these cycles across them, Johnson's N50. These and the next two are assumed."""
@@ -78,6 +79,11 @@ class Camera:
     @property
     def is_on_foot(self) -> bool:
         return self.kind == FOOT
+
+    @property
+    def is_dog(self) -> bool:
+        """Return whether it stands for a dog, whose sweep width is the handler's word and needs no light."""
+        return self.is_on_foot and self.name == DOG
 
     @property
     def focal_px(self) -> float:

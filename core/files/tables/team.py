@@ -40,6 +40,8 @@ _OTHER_HEADINGS = {
     "longitude": "lon",
     "launch_lat": "lat",
     "launch_lon": "lon",
+    "callsign": "call_sign",
+    "channel": "radio_channel",
     "speed_m_s": "speed_mps",
 }
 _UNREAD = ("", "fid", "id", "note", "notes", "comment", "comments", "remark", "remarks", "description", "pilot")
@@ -57,10 +59,11 @@ def read_team(
     """Read a table with a row for each drone or team on foot.
 
     Args:
-        source: CSV, a spreadsheet, a layer as FILE or FILE|LAYER, or a frame. Its columns are `name`, `kind` (drone
-            or foot), `batteries`, and any setting of one drone under the name of its option, such as `aircraft`,
-            `camera`, `altitude_m`, `speed_mps` or `budget_km`. The launch point is `launch`, `lat` and `lon`, or a
-            layer's point; `launch` may be auto. An empty cell takes the mission's value.
+        source: CSV, a spreadsheet, a layer as FILE or FILE|LAYER, or a frame. Its columns are `name`, `kind` (drone,
+            foot or dog), `call_sign`, `radio_channel`, `searchers`, `batteries`, and any setting of one drone under
+            the name of its option, such as `aircraft`, `camera`, `altitude_m`, `speed_mps` or `budget_km`. The launch
+            point is `launch`, `lat` and `lon`, or a layer's point; `launch` may be auto. An empty cell takes the
+            mission's value.
         feedback: Where warnings about the table go.
         folder: Where the tables of aircraft and cameras are that a frame's cells name. A file's are beside it.
 

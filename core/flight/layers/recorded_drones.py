@@ -47,7 +47,8 @@ _MOST_NAMES = 20
 _SUSPECT_ALTITUDE_M = 400
 _MOST_VALUES = 5
 _SENSOR_SETTINGS = ("camera", "fov_deg", "pod", "sweep_width_m")
-_NAMED_IN_RESULTS = ("aircraft", "camera", *FIGURES, *RATINGS, *WIND, "start", BUDGET)
+_LABELS = ("call_sign", "radio_channel")
+_NAMED_IN_RESULTS = ("aircraft", "camera", *FIGURES, *RATINGS, *WIND, "start", BUDGET, "searchers", *_LABELS)
 _SHEETS_MIN = {"M3E": 38, "M3T": 38, "M3D": 38, "M3TD": 38, "M30": 36, "M30T": 36, "M4E": 42, "M4T": 42}
 _SHEETS_MIN |= {"M300": 55, "M350": 55, "Mini4Pro": 34, "X10": 35}
 """Plans of format version 2 were made with these minutes of the makers' sheets, unless the user gave others."""
@@ -276,6 +277,8 @@ def _recorded_settings(layer: gpd.GeoDataFrame) -> list[dict[str, Any]]:
             columns[key] = numbers_of(layer, key).tolist() if is_number else cells_of(layer, key)
     cameras = {text: find_camera(text) for text in set(map(label_of, columns["camera"]))}
     columns["camera"] = [cameras[label_of(cell)] for cell in columns["camera"]]
+    columns["searchers"] = [int(count) if count.is_integer() else count for count in columns["searchers"]]
+    columns |= {key: [label_of(cell) or None for cell in columns[key]] for key in _LABELS}
     columns["start"] = _recorded_starts(layer, names)
 
     rows = []
@@ -412,7 +415,7 @@ def _report_settings(
                 kept.setdefault(key, []).append(value)
 
     for key, pairs in overruled.items():
-        if key in (*WIND, "start"):
+        if key in (*WIND, "start", *_LABELS):
             continue  # to be judged for another wind or time is no mistake, and the results name it
         listed = _listed([value for value, _ in pairs])
         why = "is given and used" if any(key in own for own in given) else "follows from what is given"

@@ -9,7 +9,7 @@ from .. import cameras
 from ..aircraft import CORNERS, FASTEST_MPS, IDEAL, SLOWEST_MPS, USUAL_AIRCRAFT, Aircraft, presets
 from ..cameras import Camera, as_camera
 from .fields import check_declared, declared, parameters_of
-from .kinds import Choice, Number
+from .kinds import Choice, Count, Label, Number
 
 WALKING_MPS = 0.8
 """Unless it is told otherwise, a team on foot walks at Tobler's pace off paths and on level ground, about 3 km/h."""
@@ -281,6 +281,24 @@ class DroneSettings:
             advanced=True,
             steps=("score", "update"),
         )
+    )
+    searchers: int | None = declared(
+        Count(
+            title="Searchers",
+            noun="The number of searchers",
+            help="How many search side by side in a team on foot, or how many dogs. Each has the sweep width.",
+            if_empty="1",
+            at_least=1,
+            at_most=100,
+            steps=(),
+            dock=None,
+        )
+    )
+    call_sign: str | None = declared(
+        Label(title="Call sign", help="What it is called on the radio.", steps=(), dock=None)
+    )
+    radio_channel: str | None = declared(
+        Label(title="Radio channel", help="The channel or frequency on which it is called.", steps=(), dock=None)
     )
 
     def __post_init__(self) -> None:

@@ -11,6 +11,7 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar
 
 from ..checks import check_choice, check_count, check_number, range_in_words
+from ..errors import InputError
 
 if TYPE_CHECKING:
     from typing_extensions import dataclass_transform
@@ -242,6 +243,22 @@ class Text(Parameter):
     field_of: str = ""
     example: str = ""
     default: str | None = ""
+
+
+class Label(Text):
+    """A label is a short text on one line, such as a call sign."""
+
+    default: str | None = None
+    most_letters: int = 40
+
+    def check(self, value: Any, blamed: str | None = None) -> None:
+        if value is not None and not (
+            isinstance(value, str) and len(value) <= self.most_letters and value.isprintable()
+        ):
+            raise InputError(
+                f"The {self.title.lower()} must be text of up to {self.most_letters} letters, on one line.",
+                blamed or self.key,
+            )
 
 
 class Point(Parameter):

@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from .. import limits
 from ..aircraft import LONGEST_BATTERY_MIN
 from ..position import Position
+from ..vocabulary import KINDS
 from .day import TIME_ZONE, WITH_WIND, DaySettings
 from .drone import DroneSettings
 from .fields import declared, setting
-from .kinds import Count, Number, Point, Switch, Text
+from .kinds import Choice, Count, Number, Point, Switch, Text
 
 Place = str | Position | tuple[float, float]
 
@@ -39,6 +40,16 @@ class TeamSettings(RecordedSettings):
             at_most=limits.MAX_DRONES,
             steps=("plan",),
             dock={"title": "Drones", "default": 5, "if_empty": "", "at_most": 50},
+        )
+    )
+    kind: str | None = declared(
+        Choice(
+            title="Kind",
+            help="A drone, a team on foot, or a dog with its handler. A dog's sweep width must be given.",
+            choices=KINDS,
+            if_empty="drone",
+            steps=(),
+            dock=None,
         )
     )
     budget_m: float | None = declared(

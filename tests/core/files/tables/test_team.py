@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 import shapely
 
-from qsarenv.core import InputError, read_team
+from qsarenv.core import InputError, Mission, read_team
+from qsarenv.core.flight.resource import team_of
 
 
 def table(tmp_path, text, encoding="utf-8"):
@@ -21,6 +22,18 @@ def test_a_spreadsheets_table_reads_like_a_clean_one(tmp_path):
     drone, walker = read_team(table(tmp_path, text, "cp1252"))
     assert drone == {"name": "Käuzchen", "altitude_m": 60.5, "speed_mps": 7, "budget_m": 1500, "sorties": 2}
     assert walker["camera"].is_on_foot
+
+
+def test_teams_on_foot_and_dogs_stand_beside_the_drones(tmp_path):
+    text = "Name,Kind,Callsign,Channel,Searchers,Sweep width (m)\n"
+    text += "Kite,,Air 1,07,,\nAlpha,foot,,155.160,4,\nRex,Dog,K9,,,95"
+    team = team_of(Mission(team=read_team(table(tmp_path, text))))
+    assert [(each.kind, each.call_sign, each.radio_channel) for each in team] == [
+        ("drone", "Air 1", "07"),
+        ("foot", None, "155.160"),
+        ("dog", "K9", None),
+    ]
+    assert [each.team_width_m for each in team[1:]] == [4 * 64, 95]
 
 
 def test_a_layers_points_are_the_launch_points_and_its_files_are_found_beside_it(tmp_path):
@@ -48,6 +61,10 @@ def test_a_layers_points_are_the_launch_points_and_its_files_are_found_beside_it
         ("name,aircraft\nA,M9", "“A” in the team: There is no aircraft “M9”"),
         ("name,kind,altitude_m\nA,foot,80", "on foot has no altitude_m"),
         ("name,kind\nA,boat", "kind"),
+        ("name,kind\nRex,dog", "“Rex” in the team: A dog's sweep width"),
+        ("name,searchers\nKite,3", "A drone has no searchers"),
+        ("name,kind,searchers\nA,foot,0", "number of searchers"),
+        (f"name,call_sign\nA,{'x' * 41}", "call sign must be text of up to 40 letters"),
         ("name,lat\nA,47", "both lat and lon"),
         ("name,speed_mps\n", "0 rows"),
     ],
