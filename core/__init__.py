@@ -32,6 +32,8 @@ if TYPE_CHECKING:
     from .jobs.base_maps import save_base_map
     from .jobs.batteries import BatteryFit, fit_battery
     from .jobs.benchmarks import run_benchmark
+    from .jobs.case_log import log_case
+    from .jobs.closing import ClosedCase, close_case
     from .jobs.comparisons import compare_plans
     from .jobs.coverage import CoverageMap, coverage_map, rank_segments
     from .jobs.districts import build_district
@@ -39,6 +41,7 @@ if TYPE_CHECKING:
     from .jobs.figures import animate, plot_benchmark, plot_features, plot_paths, plot_scenario, plot_scores
     from .jobs.fleets import size_district_fleets, size_fleet
     from .jobs.flights import read_flights
+    from .jobs.handover import Handover, pack_case, unpack_case
     from .jobs.launching import launch_reach, rank_bases, rank_launch_sites
     from .jobs.maps import build_scenario, explain_cell
     from .jobs.persons import sample_persons
@@ -70,11 +73,13 @@ __all__ = [
     "Benchmark",
     "Camera",
     "CaseRecord",
+    "ClosedCase",
     "Comparison",
     "CoverageMap",
     "DistrictFleets",
     "Explanation",
     "Fleet",
+    "Handover",
     "Hypothesis",
     "InputError",
     "Mission",
@@ -90,6 +95,7 @@ __all__ = [
     "animate",
     "build_district",
     "build_scenario",
+    "close_case",
     "compare_plans",
     "coverage_map",
     "explain_cell",
@@ -98,6 +104,8 @@ __all__ = [
     "gym_env",
     "launch_reach",
     "load_scenario",
+    "log_case",
+    "pack_case",
     "plan_paths",
     "planner_names",
     "plot_benchmark",
@@ -121,6 +129,7 @@ __all__ = [
     "score_paths",
     "size_district_fleets",
     "size_fleet",
+    "unpack_case",
     "update_scenario",
     "validate_models",
 ]
@@ -128,11 +137,13 @@ __all__ = [
 _MODULES = {
     "BatteryFit": ".jobs.batteries",
     "Benchmark": ".benchmark.running",
+    "ClosedCase": ".jobs.closing",
     "Comparison": ".planning.comparison",
     "CoverageMap": ".jobs.coverage",
     "Explanation": ".operation.explanation",
     "DistrictFleets": ".planning.district_fleets",
     "Fleet": ".planning.fleet",
+    "Handover": ".jobs.handover",
     "Hypothesis": ".probability.hypothesis",
     "Mission": ".flight.mission",
     "Operation": ".operation.operation",
@@ -148,6 +159,7 @@ _MODULES = {
     "animate": ".jobs.figures",
     "build_district": ".jobs.districts",
     "build_scenario": ".jobs.maps",
+    "close_case": ".jobs.closing",
     "compare_plans": ".jobs.comparisons",
     "coverage_map": ".jobs.coverage",
     "explain_cell": ".jobs.maps",
@@ -156,6 +168,8 @@ _MODULES = {
     "gym_env": ".stepping.gym",
     "launch_reach": ".jobs.launching",
     "load_scenario": ".jobs.scenarios",
+    "log_case": ".jobs.case_log",
+    "pack_case": ".jobs.handover",
     "plan_paths": ".jobs.plans",
     "plot_benchmark": ".jobs.figures",
     "plot_features": ".jobs.figures",
@@ -177,6 +191,7 @@ _MODULES = {
     "score_paths": ".jobs.scores",
     "size_district_fleets": ".jobs.fleets",
     "size_fleet": ".jobs.fleets",
+    "unpack_case": ".jobs.handover",
     "update_scenario": ".jobs.updates",
     "validate_models": ".jobs.validation",
 }

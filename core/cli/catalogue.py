@@ -13,6 +13,7 @@ from ..values.parameters.mission import USER_NAMES
 from ..values.product import PLANNING_AID, VERSION
 from . import (
     battery_commands,
+    case_commands,
     fleet_commands,
     flight_commands,
     launch_commands,
@@ -31,6 +32,7 @@ COMMANDS = {
         fleet_commands,
         plan_commands,
         flight_commands,
+        case_commands,
         battery_commands,
         research_commands,
     )

@@ -2,14 +2,113 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from datetime import datetime, tzinfo
 
+import geopandas as gpd
+import pandas as pd
+import shapely
+
+from ..flight.layers.plan_fields import cells_of, label_of
+from ..geo.projection import WGS84
 from ..operation.operation import Operation
 from ..probability.hypothesis import Hypothesis
 from ..probability.scenario import Scenario
-from ..values.case_record import CLUE, NOTE, RESULT, CaseRecord, now_in
-from ..values.clock_times import parse_zone
-from ..values.feedback import SILENT
+from ..reports.palette import drone_label
+from ..values.case_record import CLUE, NOTE, RESULT, TASKING, CaseRecord, now_in
+from ..values.clock_times import check_zone, parse_moment, parse_zone, suits_place, zone_name
+from ..values.errors import InputError
+from ..values.feedback import DEFAULT_FEEDBACK, SILENT, Feedback
+from ..values.parameters.record import KIND
+from .arguments import Layer, Place, position_of, scenario_of
+from .named_files import read_file
+
+
+def log_case(
+    scenario: Scenario,
+    text: str | None = None,
+    *,
+    kind: str = "note",
+    time: datetime | str | None = None,
+    time_zone: str | None = None,
+    place: Place | None = None,
+    tasked: Layer | Sequence[Layer] | None = None,
+    incident: str | None = None,
+    description: str | None = None,
+    feedback: Feedback = DEFAULT_FEEDBACK,
+) -> Scenario:
+    """Add to a case's log, or change its name or the person's description. The map stays as it is.
+
+    Args:
+        scenario: The map, whose `record` holds the log.
+        text: What happened.
+        kind: What that tells of: "note", "clue", "tasking" or "result".
+        time: When, as a datetime or as text such as "15:40" or "2027-06-21 15:40". Without it, now.
+        time_zone: The zone of that time, if it is not the case's.
+        place: Where: text such as "47.11, 9.58", or (latitude, longitude).
+        tasked: Plans and assignments that were handed out, as frames or files. Each drone and team gets an entry.
+        incident: The case's name or number.
+        description: The missing person, as searchers are to be told.
+        feedback: Where messages go.
+
+    Returns:
+        The scenario with the new record. `save_scenario` keeps it.
+
+    Example:
+        >>> scenario = log_case(load_scenario("steg"), "The hut is empty.", time="2026-06-21 20:30+02:00")
+        >>> print(scenario.record.log[-1].describe())
+        2026-06-21 20:30  Note: The hut is empty.
+    """
+    KIND.check(kind)
+    layers = list(tasked) if isinstance(tasked, list | tuple) else [] if tasked is None else [tasked]
+    if text is None and (place is not None or kind != NOTE or (time and not layers)):
+        raise InputError("The entry has no words. Say what happened.", "text")
+    record = scenario_of(scenario).record.named(incident, description)
+    moment = moment_in_case(scenario, time, time_zone)
+    for layer in layers:
+        frame = layer if isinstance(layer, gpd.GeoDataFrame) else read_file(str(layer), "", "tasked")
+        for tasking in describe_taskings(frame):
+            record = record.logged(TASKING, tasking, moment)
+    if text is not None:
+        record = record.logged(kind, text, moment, None if place is None else position_of(place, "place", feedback))
+    return scenario.with_record(record)
+
+
+def describe_taskings(layer: gpd.GeoDataFrame) -> list[str]:
+    """Return the log's words for each drone or team in a plan or in a layer of assignments."""
+    names = [label_of(name) for name in cells_of(layer, "drone")]
+    if not names or not all(names):
+        raise InputError(
+            "The layer does not say who is tasked. Give a plan or assignments, with a field drone.", "tasked"
+        )
+    texts = []
+    for name, shapes in layer.geometry.groupby(names, sort=False):
+        is_area = shapes.geom_type.isin(("Polygon", "MultiPolygon"))
+        count = int(is_area.sum()) or int(shapely.get_num_geometries(shapes.to_numpy()).sum())
+        noun = "assignment" if is_area.any() else "sortie"
+        texts.append(f"{drone_label(name)}: {count} {noun}{'' if count == 1 else 's'}")
+    return texts
+
+
+def log_layer(scenario: Scenario) -> gpd.GeoDataFrame:
+    """Return a case's log as a layer with `time`, `kind` and `text`. An entry without a place has no point."""
+    log = scenario.record.log
+    columns = {
+        "time": [entry.time.isoformat() for entry in log],
+        "kind": [entry.kind for entry in log],
+        "text": [entry.text for entry in log],
+    }
+    points = [None if entry.place is None else shapely.Point(entry.place.lon, entry.place.lat) for entry in log]
+    return gpd.GeoDataFrame(pd.DataFrame(columns, dtype="string"), geometry=points, crs=WGS84).to_crs(scenario.crs)
+
+
+def moment_in_case(scenario: Scenario, time: datetime | str | None, time_zone: str | None) -> datetime:
+    """Return the moment that is given, or else now, in the case's zone. A time of day alone is the last before now."""
+    zone = zone_of(scenario, time_zone)
+    if (moment := parse_moment(time, zone, "time", not_after=now_in(zone))) is None:
+        return now_in(zone)
+    check_zone(moment, scenario.ipp)
+    return moment
 
 
 def with_news_logged(new: Scenario, old: Scenario | None, time_zone: str | tzinfo | None) -> Scenario:
@@ -33,9 +132,13 @@ def with_news_logged(new: Scenario, old: Scenario | None, time_zone: str | tzinf
 
 
 def zone_of(scenario: Scenario, time_zone: str | tzinfo | None) -> tzinfo | None:
-    """Return the time zone that is given, or else the case's own, or None if it has none."""
-    seen = scenario.case.last_seen
-    return parse_zone(time_zone) or (scenario.record.zone if seen is None else seen.tzinfo)
+    """Return the time zone that is given, or else the case's own, or None if it has none.
+
+    An entry that was timed by a computer in UTC, or far away, tells nothing of the zone.
+    """
+    moments = [scenario.case.last_seen, *(entry.time for entry in reversed(scenario.record.log))]
+    local = (each for each in moments if each and zone_name(each) != "UTC" and suits_place(each, scenario.ipp))
+    return parse_zone(time_zone) or next((each.tzinfo for each in local), None)
 
 
 def describe_hypothesis(hypothesis: Hypothesis) -> str:
@@ -51,6 +154,6 @@ def _name_of(hypothesis: Hypothesis) -> str:
 def _with_last_search(record: CaseRecord, operation: Operation, time: datetime) -> CaseRecord:
     """Return the record with the result of the operation's last period."""
     period = operation.periods[-1]
-    names = ", ".join(map(str, period.plan.by_drone))
+    names = ", ".join(map(drone_label, period.plan.by_drone))
     success = operation.figures()["cumulative_pos"]
     return record.logged(RESULT, f"Search {period.number} ({names}) found nobody. POS so far: {success:.1%}", time)

@@ -47,6 +47,7 @@ def fit_profile(
     *,
     percentiles: str = "",
     cases: Path | None = None,
+    subject: str = "",
     name: str = "",
     source: str = "",
     sample_size: int | None = None,
@@ -57,18 +58,21 @@ def fit_profile(
 ) -> FittedProfile:
     """Return the profile that fits `percentiles`, such as "50=1.8; 95=9.9", or a table of past `cases`.
 
+    With a `subject`, only its cases count.
     The classes that get no weight from `weights` or from `weights_file` have that of hikers in the `climate`.
     """
     own_weights = weights_of(weights, weights_file, feedback)
     if bool(percentiles.strip()) == (cases is not None):
         raise InputError("Give either percentiles or a table of cases.", "percentiles")
+    if subject and cases is None:
+        raise InputError("A subject chooses among cases, and there are none. Leave it out.", "subject")
     if sample_size is not None:
         SAMPLE_SIZE.check(sample_size)
     with blaming("percentiles" if cases is None else "cases"):
         if cases is None:
             fitted = fit_percentiles(parse_percentiles(percentiles))
         else:
-            fitted = fit_cases(read_cases_km(cases, feedback), feedback)
+            fitted = fit_cases(read_cases_km(cases, feedback, subject.strip()), feedback)
     feedback.progress(0.5)
     profile = Profile(
         name=name or (cases.stem if cases else "own profile"),

@@ -100,15 +100,13 @@ def explain(operation: Operation, place: Position) -> Explanation:
 
 def _cell_at(scenario: Scenario, place: Position) -> int:
     """Return the flat index of the cell at a place, and refuse a place off the map."""
-    xy = np.array([to_xy(place, scenario.crs)])
-    cells = scenario.grid.cells_at(xy) if np.isfinite(xy).all() else np.array([-1])
-    if cells[0] < 0 or not scenario.contains(*scenario.grid.centres(cells).T)[0]:
+    if (cell := scenario.cell_at(place)) is None:
         raise InputError(
             f"{place} lies off the map, which reaches {scenario.radius_m / 1000:.3g} km from {scenario.ipp}. Choose "
             "a place on it.",
             "place",
         )
-    return int(cells[0])
+    return cell
 
 
 def _steps_on_even_ground(first: Scenario, xy: tuple[float, float]) -> list[tuple[str, float, str]]:

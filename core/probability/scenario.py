@@ -267,6 +267,14 @@ class Scenario:
             inside &= shapely.intersects_xy(self.boundary, x, y)
         return inside
 
+    def cell_at(self, place: Position) -> int | None:
+        """Return the flat index of the cell at a place, or None if that is not in the search area."""
+        xy = np.array([to_xy(place, self.crs)])
+        cells = self.grid.cells_at(xy) if np.isfinite(xy).all() else np.array([-1])
+        if cells[0] < 0 or not self.contains(*self.grid.centres(cells).T)[0]:
+            return None
+        return int(cells[0])
+
     def probability_within(self, radius_m: float) -> float:
         """Return the probability that the person is within a distance of the IPP.
 

@@ -25,11 +25,13 @@ from matplotlib.patheffects import withTickedStroke
 from ..flight.plan import Plan, lines_of
 from ..geo.arrays import Bools, Geometries, simple_parts
 from ..geo.grid import Grid
+from ..geo.projection import to_xy
 from ..landscape.hazards import LANDING_PLACES, PEAK, SUPPORT
 from ..landscape.landmarks import landmarks_of
 from ..probability.scenario import Scenario
 from ..scoring.score import Score
 from ..values.feedback import SILENT
+from ..values.position import Position
 from .charts import add_legend, image
 from .palette import (
     CLASS_COLOURS,
@@ -100,6 +102,28 @@ def plan_map(
     axes.set_axis_off()
     _scale_bar(axes, east - west)
     return image(figure, alt)
+
+
+def closing_map(scenario: Scenario, plans: Sequence[Plan], colours: Mapping[object, str], find: Position | None) -> str:
+    """Return an HTML image of all that was searched over the map, in a frame that also holds the IPP and the find."""
+    figure = Figure(figsize=(5.5, 5.5))
+    axes = figure.add_axes((0, 0, 1, 1))
+    draw_scenario(axes, scenario, colour_bar=False)
+    shown = [shapely.Point(scenario.ipp_xy).buffer(scenario.radius_m if find is None and not plans else 600)]
+    for plan in plans:
+        _draw_paths(axes, plan, colours, width=0.8)
+        shown.append(lines_of(plan.flights).intersection(scenario.search_area))
+    shown += list(scenario.hypotheses().geometry)
+    if find is not None:
+        xy = to_xy(find, scenario.crs)
+        axes.scatter(*xy, s=190, marker="P", c="#12b052", edgecolors="white", linewidths=1.2, zorder=5)
+        shown.append(shapely.Point(xy).buffer(200))
+    west, south, east, north = shapely.total_bounds(shown)
+    x, y, half_m = (west + east) / 2, (south + north) / 2, max(east - west, north - south) * 0.56
+    axes.set(xlim=(x - half_m, x + half_m), ylim=(y - half_m, y + half_m))
+    axes.set_axis_off()
+    _scale_bar(axes, 2 * half_m)
+    return image(figure, "The map, with what was searched")
 
 
 def draw_scenario(axes: Axes, scenario: Scenario, landmarks: bool = True, colour_bar: bool = True) -> None:

@@ -7,7 +7,7 @@ from datetime import datetime, timezone, tzinfo
 from typing import Any
 
 from .checks import check_choice, check_kind
-from .clock_times import describe_moment, moment_text, stored_moment
+from .clock_times import describe_moment, moment_text, stored_moment, zone_name
 from .errors import InputError
 from .position import Position
 
@@ -113,6 +113,19 @@ class CaseRecord:
     def zone(self) -> tzinfo | None:
         """Return the time zone of the last entry, or None if there is none."""
         return self.log[-1].time.tzinfo if self.log else None
+
+    def describe(self) -> list[str]:
+        """Return lines with what is known of the name, the person and the closing."""
+        closing = "" if self.closing is None else self.closing.describe()
+        facts = {"Case": self.incident, "Person": self.description, "Closed": closing}
+        return [f"{title}: {text}" for title, text in facts.items() if text]
+
+    def describe_log(self) -> list[str]:
+        """Return a line for each entry, all by the clock of the last, below a line that names its zone."""
+        if not self.log:
+            return ["The log is empty."]
+        entries = [replace(entry, time=entry.time.astimezone(self.zone)) for entry in self.log]
+        return [f"Log ({zone_name(entries[-1].time)}):", *(entry.describe() for entry in entries)]
 
     def to_json(self) -> dict[str, Any]:
         """Return the record as plain values for JSON."""

@@ -19,7 +19,9 @@ _REFERENCE = re.compile(r"([^/\\]*)#([0-9a-f]{16})")
 _GDAL_PREFIX = re.compile(r'(/vsi\w+/)+|\w{2,}:"?')
 _QUOTED = re.compile(r"(?<=“)[^“”]*[/\\][^“”]*(?=”)")
 _SURELY_A_PATH = re.compile(r"([/\\~]|\w:[/\\]).+|.+\.[A-Za-z]\w{1,7}")
-_MOST_BYTES = 32 * 2**20
+_ABSOLUTE_PATH = re.compile(r"(/|~[/\\]|\\\\)[^\s/\\][^\n/\\]*[/\\].*|(~|[A-Za-z]:)[/\\]\S.*|file:/.+")
+MOST_BYTES_BY_CONTENT = 32 * 2**20
+"""A file up to this size is known by its content alone, and so on any machine."""
 _MOST_PLACES = 20
 
 
@@ -31,6 +33,16 @@ def reference_to(file: str | Path) -> str:
     fingerprint = _fingerprint(place)
     _remember(fingerprint, place)
     return f"{name_in(place)}#{fingerprint}"
+
+
+def remember_as(staged: Path, place: Path) -> None:
+    """Remember the place that a file is about to be moved to, so that the references to its content lead there."""
+    _remember(_fingerprint(str(staged)), os.path.abspath(place))
+
+
+def is_absolute_path(text: str) -> bool:
+    """Return whether a text is a whole path, of this system or of another."""
+    return bool(_ABSOLUTE_PATH.fullmatch(text)) or (len(text) > 1 and text[0] == "/" and os.path.exists(text))
 
 
 def place_of(reference: str) -> str | None:
@@ -72,8 +84,8 @@ def _fingerprint(place: str) -> str:
     digest = hashlib.sha256(b"" if file == place else os.fsencode(place))
     if file is not None:
         with suppress(OSError), Path(file).open("rb") as stream:
-            digest.update(stream.read(_MOST_BYTES))
-            if (status := os.fstat(stream.fileno())).st_size > _MOST_BYTES:
+            digest.update(stream.read(MOST_BYTES_BY_CONTENT))
+            if (status := os.fstat(stream.fileno())).st_size > MOST_BYTES_BY_CONTENT:
                 digest.update(f"{status.st_size} {status.st_mtime_ns}".encode())
     return digest.hexdigest()[:16]
 

@@ -24,7 +24,7 @@ class FitProfile(Algorithm):
             id="fitprofile",
             title=tr("Fit profile"),
             group="scenario",
-            shown="PERCENTILES CASES NAME SOURCE CLIMATE",
+            shown="PERCENTILES CASES SUBJECT NAME SOURCE CLIMATE",
             tags=tr("statistics,distance,percentiles,cases,log-normal,gamma,child,dementia"),
             help=tr(
                 "Makes a lost-person profile from your own statistics, for use in place of terrain and climate.\n\n"
@@ -51,6 +51,7 @@ class FitProfile(Algorithm):
         fitted = fit_profile(
             **inputs.values([maps.PERCENTILES, maps.NAME, maps.SOURCE, maps.SAMPLE_SIZE, maps.WEIGHTS_CLIMATE]),
             cases=inputs.path("CASES"),
+            subject=inputs.value(maps.FITTED_SUBJECT),
             weights=inputs.text("WEIGHTS"),
             weights_file=inputs.path("WEIGHTS_FILE"),
             feedback=feedback,

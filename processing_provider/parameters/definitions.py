@@ -98,6 +98,13 @@ def file(key: str, title: str, kinds: str, help: str) -> Parameter:
     )
 
 
+def files(parameter: kinds.File) -> Parameter:
+    """Return an optional list of input files, which `Inputs.paths` reads."""
+    kind = Qgis.ProcessingSourceType.File
+    definition = QgsProcessingParameterMultipleLayers(parameter.key.upper(), title_of(parameter), kind, optional=True)
+    return helped(definition, help_of(parameter))
+
+
 def file_output(key: str, title: str, kinds: str, help: str, optional: bool = True) -> Parameter:
     """Return a file to write. `kinds` is a filter for the file dialog."""
     return helped(QgsProcessingParameterFileDestination(key, title, kinds, optional=optional), help)

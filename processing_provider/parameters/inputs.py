@@ -80,6 +80,10 @@ class Inputs(MapInputs):
         team = input_files([team_file(self._run.parameters.get("TEAM")), *hazards])
         return [*self._run.thread.call(self._files), *paths, *team, *tables_named_by(names, *self._team_table())]
 
+    def team_source(self) -> str | gpd.GeoDataFrame | None:
+        """Return the team's table as `read_team` takes it, or None if none is given."""
+        return self._team_table()[0]
+
     def _team_table(self) -> tuple[str | gpd.GeoDataFrame | None, Path]:
         """Return the team's table, if one is given, and the folder in which its cells name files.
 

@@ -16,6 +16,7 @@ from qgis.core import (
     Qgis,
     QgsCoordinateReferenceSystem,
     QgsProcessing,
+    QgsProcessingContext,
     QgsProcessingException,
     QgsProcessingOutputLayerDefinition,
     QgsProperty,
@@ -177,6 +178,11 @@ class Outputs:
             with blaming(key):
                 write(self.path(key), self.staging)
 
+    def stored_layer(self, key: str, file: Path, name: str, kind: str) -> None:
+        """Have a file that a job has staged loaded with its own style. The first under a key is that output."""
+        self.results.setdefault(key, str(file))
+        self._run.thread.call(self._load_on_completion, key, str(file), name, kind)
+
     def on_main_thread(self, work: Callable[[], T]) -> T:
         """Do what Qt allows only on the main thread, such as printing a layout. `work` must not use the feedback."""
         return self._run.thread.call(partial(on_main_thread, work, self._run.feedback))
@@ -199,6 +205,12 @@ class Outputs:
             return in_crs(frame, crs)
 
     # The rest runs on QGIS's thread.
+
+    def _load_on_completion(self, key: str, file: str, name: str, kind: str) -> None:
+        context = self._run.context
+        context.addLayerToLoadOnCompletion(file, QgsProcessingContext.LayerDetails(name, context.project(), key))
+        context.layerToLoadOnCompletionDetails(file).forceName = True
+        self._present(file, kind, Appearance(name))
 
     def _write(self, key: str, records: Records, appearance: Appearance) -> None:
         """Write a layer to its destination, by way of the staging if that is a file, and have it presented."""

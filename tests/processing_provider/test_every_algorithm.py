@@ -85,7 +85,7 @@ def test_cancelling_keeps_the_earlier_outputs(name, at_percent, working, tmp_pat
     outputs = outputs_in(tmp_path, name)
     earlier = [Path(path) for path in outputs.values() if Path(path).suffix]
     for path in earlier:
-        path.write_text("earlier")
+        path.write_text("earlier,find")  # which is a table of cases too, since any other file is refused as that
     feedback = QgsProcessingFeedback()
     feedback.progressChanged.connect(lambda percent: percent >= at_percent and feedback.cancel())
     assert not any(run(name, working[name] | outputs, feedback).values())
@@ -94,7 +94,7 @@ def test_cancelling_keeps_the_earlier_outputs(name, at_percent, working, tmp_pat
         assert not [path for path in tmp_path.rglob("*") if path.suffix in (".csv", ".html")]
     else:
         assert sorted(tmp_path.iterdir()) == sorted(earlier)
-    assert all(path.read_text() == "earlier" for path in earlier)
+    assert all(path.read_text() == "earlier,find" for path in earlier)
 
 
 @pytest.mark.slow

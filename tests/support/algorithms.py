@@ -14,10 +14,18 @@ from qgis.core import (
 )
 from qgis.gui import QgsGui, QgsProcessingGui
 
+from qsarenv.core import load_scenario, pack_case
 from qsarenv.core.values import sample
 
 IPP = "9.58,47.11 [EPSG:4326]"
 DRAWN = "LineString (9.58 47.11, 9.57 47.113, 9.575 47.10)"
+
+
+def handover_of(steg):
+    file = steg.with_name("handover.zip")
+    if not file.exists():
+        pack_case(load_scenario(steg), file)
+    return file
 
 
 def working_parameters(steg):
@@ -52,6 +60,10 @@ def working_parameters(steg):
         "updateprobability": raster | {"PATHS": f"{steg / 'scenario.gpkg'}|layername=rings", "POD": 0.8},
         "coveragemap": raster | {"PATHS": f"{steg / 'scenario.gpkg'}|layername=rings", "CAMERA": "M3T-thermal"},
         "ranksegments": raster | {"SEGMENTS_FILE": str(Path(__file__).with_name("segments.json"))},
+        "caselog": raster | {"TEXT": "The hut is empty.", "PLACE": IPP},
+        "packcase": raster | {"PATHS": [small_ring]},
+        "unpackcase": {"FILE": str(handover_of(steg))},
+        "closecase": raster | {"FOUND": "9.585,47.115 [EPSG:4326]"},
         "importscenario": {"INPUT": str(steg)},
         "exportscenario": raster,
         "builddataset": {

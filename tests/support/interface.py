@@ -16,6 +16,7 @@ from qsarenv.core.values.vocabulary import BUILT_IN_PLANNERS
 INTERNAL = {
     "as_stored",
     "best_probability",
+    "cell_at",
     "credit",
     "describe",
     "discount_rate_per_s",
@@ -68,7 +69,7 @@ INTERNAL = {
         for name in ("after", "as_flown", "on_map", "plans", "resumed", "starting_at", "without_last_period")
     ),
     *(f"Comparison.{name}" for name in ("mission", "no_fly", "persons", "rank_by", "scenario", "seed", "within")),
-    *(f"CaseRecord.{name}" for name in ("closed", "from_json", "named", "reopened", "to_json", "zone")),
+    *(f"CaseRecord.{name}" for name in ("closed", "describe_log", "from_json", "named", "reopened", "to_json", "zone")),
 }
 # Keywords of the jobs that only the front ends give.
 FOR_FRONT_ENDS = {"servers", "staging"}

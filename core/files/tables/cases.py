@@ -1,19 +1,24 @@
-"""Read tables of past cases: where each person was found, or how far from the IPP."""
+"""Read tables of past cases, and add to them: where each person was found, or how far from the IPP."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 
 from ...geo.positions import parse_position
 from ...geo.projection import distance_between_m
 from ...probability.validation import PastCase
-from ...values.errors import InputError
-from ...values.feedback import Feedback
+from ...values.case_record import FOUND, Closing
+from ...values.errors import InputError, OutputError
+from ...values.feedback import SILENT, Feedback
 from ...values.limits import MAX_CASES, MAX_RADIUS_KM
 from ...values.position import Position
 from ...values.vocabulary import CLIMATES, TERRAINS
+from ..staging import Staging
+from .editing import KeptTable
 from .tables import Row, read_table, shortened
 
 _KM_PER_UNIT = {
@@ -31,19 +36,21 @@ _LAYOUTS = (
     ["distance"],
 )
 """Each way to give a distance has these patterns for its keys. The find's keys come last."""
+_SAME_CASE_S = 7 * 24 * 3600
 _EXPECTED = (
     "a column such as “distance_km” or “distance_m”, the four columns “ipp_lat”, “ipp_lon”, “find_lat” and "
     "“find_lon”, or the two columns “ipp” and “find”"
 )
 
 
-def read_cases_km(path: Path, feedback: Feedback) -> list[float]:
-    """Return the distance of each case. Rows without one are left out and counted."""
+def read_cases_km(path: Path, feedback: Feedback, subject: str | None = None) -> list[float]:
+    """Return the distance of each case, or of each one of a `subject`. Rows without one are left out and counted."""
     table = read_table(path, lambda keys: bool(_columns(keys)), _EXPECTED, feedback)
     columns = _columns(table.keys)
     if columns == ["distance"]:
         raise InputError(f"The column “distance” of “{path.name}” has no unit. Call it distance_km or distance_m.")
-    filled = _with_finds(table.rows, columns[len(columns) // 2 :], feedback)
+    rows = _of_subject(table.rows, _subject_key(table.keys), subject, feedback)
+    filled = _with_finds(rows, columns[len(columns) // 2 :], feedback)
     distances_km = [_distance_km(row, columns, feedback) for row in filled]
     for row, distance_km in zip(filled, distances_km, strict=True):
         _check_distance(row, distance_km)
@@ -61,7 +68,7 @@ def read_past_cases(path: Path, feedback: Feedback) -> list[PastCase]:
     of_ipp = _place_columns(table.keys, "ipp")
     if not of_ipp and (strays := [key for key in table.keys if re.search("(^|_)(ipp|lkp|pls)", key)]):
         raise InputError(f"“{path.name}” has a column “{strays[0]}”. Call the IPP's columns ipp_lat and ipp_lon.")
-    subject_key = next((key for key in ("subject", "category") if key in table.keys), None)
+    subject_key = _subject_key(table.keys)
     if subject_key is None and (strays := [key for key in table.keys if re.search("subject|category", key)]):
         feedback.warn(f"The column “{strays[0]}” is not read. If it says who was missing, call it subject.")
     if not of_ipp and (strays := [key for key in table.keys if _is_latitude(key) and key not in of_find]):
@@ -83,6 +90,125 @@ def read_past_cases(path: Path, feedback: Feedback) -> list[PastCase]:
     if not cases:
         raise InputError(f"“{path.name}” has no finds. Add a row for each case.")
     return cases
+
+
+@dataclass(frozen=True, kw_only=True)
+class CaseRow:
+    """A case row is a closed case as a table of cases holds it. `figures` get a column each, which nothing reads."""
+
+    incident: str
+    subject: str
+    terrain: str
+    climate: str
+    ipp: Position | None
+    last_seen: datetime | None
+    closing: Closing
+    earlier_closings: Collection[datetime]
+    figures: Mapping[str, float | None]
+
+
+def add_case(case: CaseRow, file: Path, staging: Staging, feedback: Feedback) -> None:
+    """Stage a table with a row for the case, in the columns that the table has. It replaces the same case's row."""
+    if file.suffix.lower() != ".csv":
+        raise OutputError(f"Cases are added to a CSV table, so “{file.name}” must end in .csv.")
+    staged = staging.path_for(file)
+    if not file.exists() or not file.stat().st_size:
+        table: KeptTable | None = KeptTable([list(_cells(case, ()))], encoding="utf-8-sig")
+    else:
+        table = KeptTable.read(file, lambda keys: bool(_columns(keys) or _place_columns(keys, "find")))
+    if table is None or _columns(table.keys) == ["distance"]:
+        raise OutputError(f"“{file.name}” exists, and has no header line with {_EXPECTED}. Choose another name.")
+    cells = _cells(case, table.keys)
+    if table.rows and _subject_key(table.keys) is None:
+        feedback.warn(f"“{file.name}” gets a column subject. Fill it in for the earlier cases, or they are left out.")
+    if row := next((each for each in table.rows if _is_same_case(table, each, case, cells)), None):
+        feedback.warn(f"“{file.name}” had a row for this case, which is replaced.")
+    table.put(row, cells)
+    table.write(staged)
+    try:
+        read_table(staged, lambda keys: "outcome" in keys, _EXPECTED, SILENT).rows  # noqa: B018 - reading them checks
+    except InputError as error:
+        raise OutputError(f"The case cannot be added to the table. {error}") from None
+
+
+def _cells(case: CaseRow, keys: Collection[str]) -> dict[str, object]:
+    """Return a case's cells, with its places and its distance in the way of a table that has these keys."""
+    find = case.closing.place
+    cells: dict[str, object] = {
+        "incident": case.incident,
+        "outcome": case.closing.outcome,
+        _subject_key(keys) or "subject": case.subject,
+        "terrain": case.terrain,
+        "climate": case.climate,
+    }
+    for end, place in (("ipp", case.ipp), ("find", find)):
+        columns = _place_columns(keys, end) or [f"{end}_lat", f"{end}_lon"]
+        if place is None:
+            cells |= dict.fromkeys(columns)
+        elif len(columns) == 1:
+            cells[end] = f"{abs(place.lat):.6f} {'NS'[place.lat < 0]}, {abs(place.lon):.6f} {'EW'[place.lon < 0]}"
+        else:
+            cells |= {columns[0]: round(place.lat, 6), columns[1]: round(place.lon, 6)}
+    if len(columns := _columns(keys)) == 1:
+        cells[columns[0]] = None
+        if case.ipp is not None and find is not None:  # with two decimals, which no reader takes for thousands
+            cells[columns[0]] = round(distance_between_m(case.ipp, find) / 1000 / _km_per_unit(columns[0]), 2)
+    cells["last_seen"] = _minute_text(case.last_seen)
+    cells["closed"] = _minute_text(case.closing.time)
+    return cells | {key: None if value is None else round(value, 4) for key, value in case.figures.items()}
+
+
+def _is_same_case(table: KeptTable, row: list[str], case: CaseRow, cells: Mapping[str, object]) -> bool:
+    """Return whether a row is that of a case, which has these cells.
+
+    A name may be used twice, and many searches start from one place. So beside those two, something else must agree:
+    the time last seen, the find, or the time of closing. Two finds without a name are never one by their week alone.
+    """
+
+    def is_alike(keys: Collection[str]) -> bool:
+        return all(_plain(table.cell(row, key)) == _plain(str(cells[key] or "")) for key in keys)
+
+    if not table.cell(row, "outcome") or not is_alike(["incident", *_place_columns(cells, "ipp")]):
+        return False
+    if table.cell(row, "closed") in map(_minute_text, case.earlier_closings):
+        return True
+    if case.last_seen and table.cell(row, "last_seen"):
+        return is_alike(["last_seen"])
+    if case.closing.place is not None and is_alike(_place_columns(cells, "find")):
+        return True
+    try:
+        closed = datetime.fromisoformat(table.cell(row, "closed"))
+    except ValueError:
+        return False
+    is_recent = abs(closed.timestamp() - case.closing.time.timestamp()) < _SAME_CASE_S
+    return is_recent and bool(case.incident or table.cell(row, "outcome") != FOUND)
+
+
+def _plain(cell: str) -> str | float:
+    """Return a cell's number, however a spreadsheet has saved it, or else its text."""
+    return float(cell.replace(",", ".")) if re.fullmatch(r"-?\d+([.,]\d+)?", cell) else cell
+
+
+def _minute_text(moment: datetime | None) -> str | None:
+    return None if moment is None else moment.isoformat(timespec="minutes")
+
+
+def _subject_key(keys: Collection[str]) -> str | None:
+    return next((key for key in ("subject", "category") if key in keys), None)
+
+
+def _of_subject(rows: list[Row], key: str | None, subject: str | None, feedback: Feedback) -> list[Row]:
+    """Return the rows of a subject. Without one, return all, and warn if they are of several."""
+    if key is None:
+        return rows
+    subjects = ", ".join(names := sorted({row[key].casefold() for row in rows} - {""}))
+    if not subject:
+        if len(names) > 1:
+            feedback.warn(f"The cases are of several subjects ({subjects}), and are fitted as one. Name a subject.")
+        return rows
+    if subject.casefold() not in names:
+        raise InputError(f"No case is of the subject “{subject}”. The table has: {subjects or 'none'}.", "subject")
+    return [row for row in rows if row[key].casefold() == subject.casefold()]
 
 
 def _is_latitude(key: str) -> bool:
@@ -134,10 +260,14 @@ def _columns(keys: Collection[str]) -> list[str]:
     return []
 
 
+def _km_per_unit(key: str) -> float:
+    unit = re.sub(f"^{_DISTANCE}", "", key)
+    return next(km for pattern, km in _KM_PER_UNIT.items() if re.fullmatch(pattern, unit))
+
+
 def _distance_km(row: Row, columns: list[str], feedback: Feedback) -> float:
     if len(columns) == 1:
-        unit = re.sub(f"^{_DISTANCE}", "", columns[0])
-        km_per_unit = next(km for pattern, km in _KM_PER_UNIT.items() if re.fullmatch(pattern, unit))
+        km_per_unit = _km_per_unit(columns[0])
         return row.number(columns[0], may_be_thousands=km_per_unit < 1) * km_per_unit
     half = len(columns) // 2
     ipp = _position(row, columns[:half], feedback)

@@ -105,6 +105,19 @@ def team_table(rows: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
     return pd.DataFrame(cells, dtype=object)
 
 
+def with_equipment_named(
+    table: pd.DataFrame, source: str | PathLike[str] | pd.DataFrame, name_for: Callable[[Path], str]
+) -> pd.DataFrame:
+    """Return the `team_table` of a source with the names that `name_for` gives its tables of aircraft and cameras."""
+    cells, _, folder = _read(source, Path(), SILENT)
+    table = table.copy()
+    for key in _READERS:
+        for row, cell in enumerate(cells.column(key)):
+            if file := equipment_file(cell):
+                table.loc[row, key] = name_for(folder / file) + "".join(cell.partition("|")[1:])
+    return table
+
+
 def equipment_file(name: object) -> Path | None:
     """Return the table that an aircraft or a camera is to be read from, if it is named as FILE or FILE|NAME."""
     if not isinstance(name, str) or is_ideal(name) or find_preset(name) or find_camera(name):

@@ -335,6 +335,14 @@ CASES = File(
     "ipp_lon, find_lat and find_lon; or positions as text under ipp and find.",
     file_filter=TABLES,
 )
+FITTED_SUBJECT = Text(
+    key="subject",
+    example="child",
+    title="Subject of the cases",
+    help="Only the rows that have this in the column subject are fitted.",
+    if_empty="all rows",
+    metavar="NAME",
+)
 NAME = Text(key="name", title="Name", help="Who the profile describes. Maps and reports show it.")
 SOURCE = Text(key="source", title="Source", help="Where the figures come from.")
 SAMPLE_SIZE = Count(
@@ -343,7 +351,7 @@ SAMPLE_SIZE = Count(
 WEIGHTS_CLIMATE = CLIMATE.replace(
     title="Class weights of the climate", help="For the classes that you give no weight.", default=CLIMATES[0]
 )
-FITTING = (PERCENTILES, CASES, NAME, SOURCE, SAMPLE_SIZE, WEIGHTS_CLIMATE, WEIGHTS, WEIGHTS_FILE)
+FITTING = (PERCENTILES, CASES, FITTED_SUBJECT, NAME, SOURCE, SAMPLE_SIZE, WEIGHTS_CLIMATE, WEIGHTS, WEIGHTS_FILE)
 
 # The model
 

@@ -1,0 +1,184 @@
+"""The HTML report of a closed case says how it ended, how the map ranked the place, and what was searched."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ..flight.plan import Plan
+from ..geo.positions import notations
+from ..operation.coverage import Coverage
+from ..operation.explanation import factor_text
+from ..operation.find import Find, Rank, share_text
+from ..operation.operation import Operation
+from ..values.case_record import Closing
+from ..values.clock_times import describe_moment, zone_name
+from .html_page import Html, element, facts, legend, page, table
+from .map_figures import closing_map
+from .palette import drone_label, line_colours
+
+_ASSUMED = (
+    "The chances of detection rest on assumed constants, or on what the teams reported. They are not measurements."
+)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Outcome:
+    """An outcome is all that a closing report tells. `coverage` is None without searches, and `find` without one."""
+
+    closing: Closing
+    operation: Operation
+    coverage: Coverage | None
+    find: Find | None
+
+    @property
+    def hours_missing(self) -> float | None:
+        """Return the hours from the time last seen to the closing, or None if that time is not known."""
+        seen = self.operation.now.case.last_seen
+        return None if seen is None else (self.closing.time.timestamp() - seen.timestamp()) / 3600
+
+
+def closing_report(outcome: Outcome) -> str:
+    """Return the report."""
+    scenario = outcome.operation.now
+    title = f"{scenario.record.incident or 'Search'}: {outcome.closing.outcome}"
+    return page(
+        title,
+        element("p", _summary(outcome), css="lead"),
+        element("div", element("div", *_where_and_when(outcome)), _map(outcome), css="figures wide"),
+        *_ranking(outcome),
+        *_searches(outcome),
+        *_log(outcome),
+        credit=scenario.credit,
+    )
+
+
+def _summary(outcome: Outcome) -> str:
+    ending = f"{outcome.closing.outcome.capitalize()} at {describe_moment(outcome.closing.time)}"
+    if outcome.find is not None:
+        return f"{ending}, {outcome.find.describe_way()}. {outcome.find.describe_rank()}"
+    success = outcome.operation.now.origin.success
+    return f"{ending}, with nobody found. The searches had a chance of {success:.1%} of finding the person (POS)."
+
+
+def _where_and_when(outcome: Outcome) -> list[Html]:
+    scenario, closing, find = outcome.operation.now, outcome.closing, outcome.find
+    seen, hours = scenario.case.last_seen, outcome.hours_missing
+    places = {} if find is None else notations(find.place)
+    values = {
+        "Person": scenario.record.description or None,
+        "Profile": None if scenario.profile is None else scenario.profile.name,
+        "IPP": scenario.ipp,
+        "Last seen": None if seen is None else describe_moment(seen.astimezone(closing.time.tzinfo)),
+        closing.outcome.capitalize(): f"{describe_moment(closing.time)} ({zone_name(closing.time)})",
+        "Time missing": None if hours is None else f"{hours:,.1f} h",
+        "Place": places.get("Degrees"),
+        "UTM": places.get("UTM"),
+        "Distance": None if find is None else find.describe_way(),
+        "Ring": None if find is None else find.ring,
+        "Note": closing.note or None,
+    }
+    return [element("h2", "Where and when"), facts(values)]
+
+
+def _map(outcome: Outcome) -> Html:
+    """Return the first map with all that was searched, and its key."""
+    plans = outcome.operation.plans
+    colours = line_colours(name for plan in plans for name in plan.by_drone)
+    picture = closing_map(outcome.operation.first, plans, colours, outcome.closing.place)
+    signs = "The map before any search: the redder, the likelier. ☆ is the IPP"
+    if outcome.operation.first.case.hypotheses:
+        signs += ", ◆ a clue or a hypothesis"
+    if outcome.find is not None:
+        signs += ", and the green cross the find"
+    key = legend((drone_label(name), colour) for name, colour in colours.items())
+    return element(
+        "figure", Html(picture), element("figcaption", key, element("p", f"{signs}.", css="note")), css="maps"
+    )
+
+
+def _ranking(outcome: Outcome) -> list[Html]:
+    find = outcome.find
+    if find is None:
+        return []
+    heading = element("h2", "How the map ranked the place")
+    if find.rank is None or find.factors is None:
+        radius_km = outcome.operation.first.radius_m / 1000
+        return [heading, element("p", f"It did not: the place lies off the map, which reaches {radius_km:.3g} km.")]
+    has_clues = bool(outcome.operation.first.case.hypotheses)
+    rows = [_rank_row("Before any search" + (", with all clues" if has_clues else ""), find.rank)]
+    if find.last_rank is not None:
+        rows.append(_rank_row("The last, after the searches that found nobody", find.last_rank))
+    headings = ["Map", "Likelier ground (km²)", "Its share of the map", "Its probability", "Times the mean cell"]
+    factors = [[each.cause, f"× {factor_text(each.factor)}", each.detail] for each in find.factors.itertuples()]
+    return [
+        heading,
+        table(headings, rows),
+        element("p", "By chance, half of the map would come first. One case does not judge a model.", css="note"),
+        element("h3", "What gave the place its value"),
+        table(["Cause", "Factor", "Detail"], factors, text_columns=(0, 2)),
+    ]
+
+
+def _rank_row(title: str, rank: Rank) -> list[str]:
+    shares = map(share_text, (rank.area_share, rank.probability))
+    return [title, f"{rank.area_km2:,.2f}", *shares, factor_text(rank.ratio)]
+
+
+def _searches(outcome: Outcome) -> list[Html]:
+    heading = element("h2", "What was searched")
+    operation, coverage = outcome.operation, outcome.coverage
+    searches = operation.now.origin.searches
+    if not searches:
+        return [heading, element("p", "No search is recorded on this map.")]
+    plans = {period.number: period.plan for period in operation.periods}
+    rows = [
+        [number, _who(plans.get(number)), search.source, f"{search.length_km:,.1f}", f"{search.success:.1%}"]
+        for number, search in enumerate(searches, start=1)
+    ]
+    sections = [heading, table(["Search", "By", "From", "Length (km)", "POS so far"], rows, text_columns=(0, 1, 2))]
+    if coverage is not None:
+        if outcome.find is None:
+            sections += [element("h3", "Where the probability is left"), _what_is_left(coverage)]
+        elif outcome.find.pod is not None:
+            sections.append(element("p", _describe_pod(outcome.find.pod, outcome.find.cause)))
+    return [*sections, element("p", _ASSUMED, css="note")]
+
+
+def _who(plan: Plan | None) -> str:
+    """Return the names of those who searched in a period, each with the number of its sorties if it had several."""
+    if plan is None:
+        return "not stored with the map"
+    counts = {drone_label(name): len(flights) for name, flights in plan.by_drone.items()}
+    return ", ".join(name if count == 1 else f"{name} ({count} sorties)" for name, count in counts.items())
+
+
+def _describe_pod(pod: float, cause: str | None) -> str:
+    if pod < 0.005:
+        return f"These searches had not cleared the place of the find. The main reason: {cause}."
+    missed = "" if pod >= 0.995 else f" The main reason that it was no higher: {cause}."
+    return f"At the place of the find, these searches add up to a POD of {pod:.0%}.{missed}"
+
+
+def _what_is_left(coverage: Coverage) -> Html:
+    """Return a table of the chance that the person is on ground of each kind, now that nobody was found."""
+    first = coverage.first
+    left = {cause: float((first.probability * shares).sum()) for cause, shares in coverage.shares_left.items()}
+    left["off the map"] = max(1 - first.total, 0.0)
+    chances = {cause: value / (1 - coverage.found) for cause, value in left.items()}
+    rows = [[cause.capitalize(), f"{chance:.1%}"] for cause, chance in chances.items() if chance >= 0.0005]
+    return table(["Ground", "Chance that the person is there"], rows)
+
+
+def _log(outcome: Outcome) -> list[Html]:
+    zone = outcome.closing.time.tzinfo
+    rows = [
+        [
+            element("span", f"{entry.time.astimezone(zone):%Y-%m-%d %H:%M}", css="unbroken"),
+            entry.kind.capitalize(),
+            entry.text,
+            element("span", entry.place or "", css="unbroken"),
+        ]
+        for entry in outcome.operation.now.record.log
+    ]
+    headings = [f"Time ({zone_name(outcome.closing.time)})", "Kind", "Entry", "Place"]
+    return [element("h2", "Log"), table(headings, rows, text_columns=range(4))]

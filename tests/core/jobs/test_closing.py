@@ -1,0 +1,167 @@
+"""A case is closed with a report, and with a row in a table of cases."""
+
+import csv
+import html
+import json
+from datetime import datetime, timedelta, timezone
+
+import numpy as np
+import pyproj
+import pytest
+
+from qsarenv.core import (
+    SAMPLE_OSM,
+    InputError,
+    Mission,
+    build_scenario,
+    close_case,
+    load_scenario,
+    log_case,
+    update_scenario,
+)
+from qsarenv.core.files.tables.cases import read_cases_km, read_past_cases
+from qsarenv.core.values.errors import OutputError
+
+pytestmark = pytest.mark.filterwarnings("ignore::qsarenv.core.SearchWarning")
+
+NOON = datetime(2026, 6, 21, 12, tzinfo=timezone(timedelta(hours=2)))
+GEOD = pyproj.Geod(ellps="WGS84")
+HOSTILE = '=1+1 <script>alert("x")</script>'
+SMALL = {"use_osm": False, "subject": "dementia", "size": "medium", "time_zone": "Europe/Vaduz"}
+
+
+def away(metres, bearing=90):
+    lon, lat, _ = GEOD.fwd(9.58, 47.11, bearing, metres)
+    return lat, lon
+
+
+def rows_of(file):
+    return list(csv.DictReader(file.read_text(encoding="utf-8-sig").splitlines()))
+
+
+@pytest.fixture(scope="module")
+def bare():
+    """A map that falls with the distance alone."""
+    return build_scenario("47.11, 9.58", **SMALL)
+
+
+@pytest.fixture(scope="module")
+def searched(bare):
+    x, y = bare.ipp_xy
+    return update_scenario(bare, [(x, y), (x + 400, y)], Mission(pod=0.6, altitude_m=100, fov_deg=90))
+
+
+def test_the_figures_are_those_of_the_circle_through_the_find(searched):
+    closed = close_case(searched, found=away(300))
+    assert closed.distance_km == pytest.approx(0.3)
+    assert closed.area_share == pytest.approx((300 / searched.radius_m) ** 2, rel=0.12)
+    assert closed.pod_at_find == pytest.approx(0.6)
+    assert closed.pos == searched.origin.success
+    assert close_case(searched, found=away(300, 270)).pod_at_find == 0
+
+
+def test_the_last_paths_count_as_an_update_would(bare, searched):
+    x, y = bare.ipp_xy
+    closed = close_case(bare, [(x, y), (x + 400, y)], Mission(pod=0.6, altitude_m=100, fov_deg=90), found=away(300))
+    assert closed.pos == pytest.approx(searched.origin.success)
+    assert not [entry for entry in closed.scenario.record.log if "nobody" in entry.text]
+
+
+def test_the_report_tells_the_case_and_keeps_text_as_text(searched, tmp_path):
+    named = log_case(searched, HOSTILE, incident=HOSTILE, description=HOSTILE)
+    files = {"report": tmp_path / "report.html", "cases": tmp_path / "cases.csv"}
+    close_case(named, found=away(300), time=NOON, note=HOSTILE, **files)
+    page = files["report"].read_text(encoding="utf-8")
+    assert "<script" not in page
+    assert html.unescape(page).count(HOSTILE) >= 4
+    for words in ("12:00 on 2026-06-21", "0.30 km from the IPP, on a bearing of 90°", "POD of 60%", "found nobody"):
+        assert words in page
+    assert rows_of(files["cases"])[0]["incident"] == f"'{HOSTILE}"
+
+
+def test_a_find_off_the_map_has_no_rank(searched, tmp_path, log):
+    closed = close_case(searched, found=away(9000), report=tmp_path / "report.html", feedback=log.feedback)
+    assert (closed.area_share, closed.pod_at_find) == (None, None)
+    assert log.warned("off the map")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "parameter"),
+    [
+        ({}, "found"),
+        ({"found": away(1), "suspended": True}, "found"),
+        ({"found": (9.58, 47.11)}, "found"),
+        ({"suspended": True, "time": "teatime"}, "time"),
+        ({"suspended": True, "report": "report.pdf"}, "report"),
+    ],
+)
+def test_bad_input_is_refused_and_writes_nothing(bare, tmp_path, monkeypatch, arguments, parameter):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(InputError) as refusal:
+        close_case(bare, cases="cases.csv", **arguments)
+    assert refusal.value.parameter == parameter
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("outcome", [{"found": away(300)}, {"suspended": True}])
+@pytest.mark.parametrize("incident", [None, "007"])
+def test_closing_twice_adds_no_second_row(bare, tmp_path, outcome, incident):
+    scenario = log_case(bare, incident=incident)
+    close_case(scenario, time=NOON, cases=tmp_path / "cases.csv", **outcome)
+    closed = close_case(scenario, time=NOON + timedelta(hours=1), cases=tmp_path / "cases.csv", **outcome)
+    assert len(rows_of(tmp_path / "cases.csv")) == 1
+    close_case(closed.scenario, found=away(500), time=NOON + timedelta(days=90), cases=tmp_path / "cases.csv")
+    assert [row["outcome"] for row in rows_of(tmp_path / "cases.csv")] == ["found"]
+
+
+def test_other_cases_from_the_same_place_keep_their_rows(bare, tmp_path, log):
+    table = tmp_path / "cases.csv"
+    close_case(bare, suspended=True, time=NOON - timedelta(days=90), cases=table)
+    for metres in (100, 200):
+        close_case(bare, found=away(metres), time=NOON, cases=table)
+    close_case(log_case(bare, incident="B"), suspended=True, time=NOON, cases=table)
+    assert len(rows_of(table)) == 4
+    assert read_cases_km(table, log.feedback) == pytest.approx([0.1, 0.2], abs=2e-4)
+    assert len(read_past_cases(table, log.feedback)) == 2
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Our cases\nIPP lat;IPP lon;Find lat;Find lon;Müller\n47,11;9,58;47,119;9,58;x\n",
+        'ipp,find\n"47.11, 9.58","47.119, 9.58"',
+        "distance (m)\tnote\r\n1000\tx\r\n",
+        "distance_km\n1.0\n",
+    ],
+)
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+def test_a_teams_own_table_gets_the_row_in_its_columns(bare, tmp_path, log, text, encoding):
+    table = tmp_path / "cases.csv"
+    table.write_bytes(text.encode(encoding))
+    for _ in range(2):
+        close_case(bare, found=away(1234), cases=table)
+    assert read_cases_km(table, log.feedback) == pytest.approx([1, 1.234], abs=0.005)
+
+
+def test_another_table_is_left_alone(bare, tmp_path):
+    (tmp_path / "team.csv").write_text("name,aircraft\nKite,M3T\n")
+    with pytest.raises(OutputError, match="no header line"):
+        close_case(bare, suspended=True, cases=tmp_path / "team.csv")
+    assert (tmp_path / "team.csv").read_text() == "name,aircraft\nKite,M3T\n"
+
+
+@pytest.mark.slow
+def test_the_table_is_read_by_fit_and_by_validate(steg, qsarenv, tmp_path):
+    table, scenario = tmp_path / "cases.csv", load_scenario(steg)
+    distances_m = np.geomspace(200, 1800, 11)
+    for number, metres in enumerate(distances_m):
+        close_case(log_case(scenario, incident=str(number)), found=away(metres, 30 * number), cases=table)
+    figures = json.loads(qsarenv("close", steg, "--suspended", "--cases", table, "--json", "--out", tmp_path / "end"))
+    assert figures["distance_km"] is None
+    assert load_scenario(tmp_path / "end").record.closing.outcome == "suspended"
+    qsarenv("fit", "--cases", table, "--subject", "hiker", "--out", tmp_path / "profile.csv")
+    profile = {row["setting"]: row["value"] for row in rows_of(tmp_path / "profile.csv")}
+    assert profile["sample_size"] == "11"
+    assert float(profile["radius_medium_km"]) == pytest.approx(0.6, rel=0.02)
+    qsarenv("validate", table, "--osm", SAMPLE_OSM, "--models", "empirical", "--out", tmp_path / "validation")
+    assert "Left out 1 of 12" in qsarenv.log
