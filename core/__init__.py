@@ -48,10 +48,12 @@ if TYPE_CHECKING:
     from .jobs.plans import plan_paths
     from .jobs.scenarios import load_scenario, save_scenario
     from .jobs.scores import score_paths
+    from .jobs.sorties import list_sorties, mark_sorties
     from .jobs.updates import update_scenario
     from .jobs.validation import validate_models
     from .operation.explanation import Explanation
     from .operation.operation import Operation
+    from .operation.sortie_list import SortieList
     from .planning.comparison import Comparison
     from .planning.district_fleets import DistrictFleets
     from .planning.fleet import Fleet
@@ -89,6 +91,7 @@ __all__ = [
     "Search",
     "SearchError",
     "SearchWarning",
+    "SortieList",
     "Step",
     "Validation",
     "Violation",
@@ -103,8 +106,10 @@ __all__ = [
     "fit_battery",
     "gym_env",
     "launch_reach",
+    "list_sorties",
     "load_scenario",
     "log_case",
+    "mark_sorties",
     "pack_case",
     "plan_paths",
     "planner_names",
@@ -153,6 +158,7 @@ _MODULES = {
     "Alternatives": ".scoring.alternatives",
     "Score": ".scoring.score",
     "Search": ".stepping.search",
+    "SortieList": ".operation.sortie_list",
     "Step": ".stepping.search",
     "Validation": ".probability.validation",
     "Violation": ".flight.violations",
@@ -167,7 +173,9 @@ _MODULES = {
     "fit_battery": ".jobs.batteries",
     "gym_env": ".stepping.gym",
     "launch_reach": ".jobs.launching",
+    "list_sorties": ".jobs.sorties",
     "load_scenario": ".jobs.scenarios",
+    "mark_sorties": ".jobs.sorties",
     "log_case": ".jobs.case_log",
     "pack_case": ".jobs.handover",
     "plan_paths": ".jobs.plans",

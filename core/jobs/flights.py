@@ -17,6 +17,7 @@ from ..values.parameters.team import Place
 from ..values.vocabulary import DEFAULT_MAX_SPEED_MPS
 from .arguments import Files, Lines, lines_of, named_path, polygons_of
 from .named_files import import_flights, read_paths
+from .sorties import with_own_sorties
 
 
 def read_flights(
@@ -45,7 +46,8 @@ def read_flights(
         keep_until: Likewise.
         keep_within: Polygons, as frames or files. What lies outside them is left out.
         launch: Where the flights took off, which their heights count from, as text or as (latitude, longitude).
-        plan: The paths that were planned. A flight that records no take-off point gets that of the one it follows.
+        plan: The paths that were planned. A log gets the `drone` and the `sortie` of the one that it follows, and
+            its camera and its take-off point if it records none.
         gimbal_pitch_deg: For files that record none, in degrees: 0 is the horizon, and -90 straight down.
         level_ground: Whether the ground is as high as the take-off point, for a scenario without elevation.
         max_speed_mps: A faster leg of a track is a jump, in metres a second.
@@ -100,9 +102,10 @@ def flown_paths(
         reading["keep_within"] = polygons_of(keep_within, "keep_within", feedback)
         paths = read_paths(paths, feedback, reading, mission=mission)
     planned = None if plan is None else lines_of(plan, None, SILENT, "plan")
-    return with_stated(
+    paths = with_stated(
         paths, feedback, launch=launch, plan=planned, gimbal_pitch_deg=gimbal_pitch_deg, level_ground=level_ground
     )
+    return paths if planned is None else with_own_sorties(paths, planned, feedback=feedback)
 
 
 def describe_flights(paths: gpd.GeoDataFrame) -> str:

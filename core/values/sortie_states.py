@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Mapping, Sequence
+from typing import TypeAlias
+
 from .errors import InputError
-from .typed_text import name_key
+from .typed_text import name_key, with_plain_spaces
 
 PLANNED = "planned"
 TASKED = "tasked"
@@ -18,6 +22,13 @@ STATE = "state"
 FLOWN_SHARE = "flown_share"
 """An aborted sortie was flown for this share of its length, from 0 to 1."""
 
+Marks: TypeAlias = str | Sequence[str] | Mapping[str, str | float]
+"""Marks give sorties their states, as in “Hawk/1=flown; Kite/1=40%” or {"Hawk/1": "flown", "Kite/1": 0.4}."""
+
+_PERCENT = re.compile(r"(?:aborted (?:at )?)?(\d{1,3}(?:[.,]\d+)?) ?%", re.ASCII)
+_HOW_TO_MARK = (
+    "Write the drone, the sortie's number and a state, as in “Hawk/1=flown”, or “Hawk/1=40%” if it was aborted."
+)
 _OTHER_WORDS = {"": PLANNED, "underway": UNDER_WAY, "done": FLOWN}
 
 
@@ -28,3 +39,43 @@ def parse_state(text: object, parameter: str | None = None) -> str:
     if state not in STATES:
         raise InputError(f"“{str(text)[:40]}” is no state. Give one of: {', '.join(STATES)}.", parameter)
     return state
+
+
+def parse_marks(marks: Marks | None) -> dict[tuple[str, int], tuple[str, float | None]]:
+    """Return the state and any flown share of each sortie that is marked, by its drone's name and its number."""
+    if isinstance(marks, Mapping):
+        pairs = [(str(sortie), state) for sortie, state in marks.items()]
+    else:
+        texts = [marks] if isinstance(marks, str) else marks or ()
+        items = [item for text in texts for item in re.split(r"[;\r\n]", str(text)) if with_plain_spaces(item)]
+        pairs = [item.rpartition("=")[::2] if "=" in item else (item, "") for item in items]
+    parsed: dict[tuple[str, int], tuple[str, float | None]] = {}
+    for sortie, state in pairs:
+        drone, _, number = map(with_plain_spaces, sortie.rpartition("/"))
+        if not drone or not re.fullmatch("[0-9]{1,6}", number) or state is None or not str(state).strip():
+            raise InputError(f"“{sortie.strip()[:60]}” is no sortie with a state. {_HOW_TO_MARK}", "states")
+        if any((name_key(name), other) == (name_key(drone), int(number)) for name, other in parsed):
+            raise InputError(f"{drone}/{number} is given two states. Remove one.", "states")
+        parsed[drone, int(number)] = _state_and_share(state)
+    return parsed
+
+
+def _state_and_share(given: str | float) -> tuple[str, float | None]:
+    """Read a state, or how far an aborted sortie was flown: as a number from 0 to 1, or as text in per cent."""
+    if isinstance(given, int | float) and not isinstance(given, bool):
+        share = float(given)
+    elif percent := _PERCENT.fullmatch(name_key(str(given))):
+        share = float(percent[1].replace(",", ".")) / 100
+    else:
+        try:
+            return parse_state(given), None
+        except InputError as error:
+            raise InputError(f"{error} For an aborted sortie, give how far it got, such as 40%.", "states") from None
+    if not 0 <= share <= 1:
+        raise InputError(f"A sortie cannot be flown to {share:.0%}. Give from 0% to 100%.", "states")
+    return ABORTED, share
+
+
+def sortie_title(drone: str, number: int, kind: str = "sortie") -> str:
+    """Return words such as “Hawk, sortie 2”, or “Drone 1, sortie 2” for a drone that has only a number."""
+    return f"{'Drone ' if drone.isdecimal() and kind == 'sortie' else ''}{drone}, {kind} {number}"

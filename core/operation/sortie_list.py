@@ -1,0 +1,243 @@
+"""The sortie list has a period's sorties and assignments with their times and states, and the logs that belong to each.
+
+The layers hold the states that were set by hand. What a log shows is worked out anew, so taking its file back undoes
+that.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+
+from ..flight.layers.alternatives import refuse_ranked
+from ..flight.layers.plan_fields import cells_of, label_of, listed_numbers, numbers_of, states_of
+from ..flight.layers.recorded_drones import drone_names, name_within
+from ..flight.log_matching import Course, followed_sorties, walked_assignment
+from ..geo.projection import WGS84, reproject
+from ..values.clock_times import clock_text, later, stored_moment
+from ..values.errors import InputError
+from ..values.feedback import SILENT
+from ..values.sortie_states import ABORTED, FLOWN, OVER, sortie_title
+from ..values.typed_text import name_key
+
+SORTIE = "sortie"
+ASSIGNMENT = "assignment"
+
+_FASTEST_WALK_MPS = 2.5
+_LATEST_MIN = 1e6
+_MOST_NAMES = 20
+_COLUMNS = ("kind", "drone", "sortie", "state", "flown_share", "start_min", "end_min", "start", "end", "files")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Entry:
+    """An entry is a sortie or an assignment, as its `kind` says. It is the feature at `row` of its layer.
+
+    `drone` names the drone or the team, among whose own it has the number `sortie`. `start` and `end` are None if the
+    search has no clock time, and the minutes are NaN for a line that records none. The `geometry` is the whole route or
+    the area, and `files` are the logs that belong to it.
+    """
+
+    kind: str
+    drone: str
+    sortie: int
+    row: int
+    state: str
+    flown_share: float | None
+    start_min: float
+    end_min: float
+    start: datetime | None
+    end: datetime | None
+    geometry: shapely.Geometry = field(repr=False)
+    colour: str = ""
+    files: tuple[str, ...] = ()
+
+    @property
+    def key(self) -> tuple[str, int]:
+        return self.drone, self.sortie
+
+    @property
+    def title(self) -> str:
+        """Return words such as “Hawk, sortie 2”."""
+        return sortie_title(self.drone, self.sortie, self.kind)
+
+    def describe_times(self) -> str:
+        """Return words such as “10:05 to 10:32”, or without a clock time “minute 5 to 32”."""
+        if math.isnan(self.end_min):
+            return "no time"
+        if self.start is None or self.end is None:
+            return f"minute {self.start_min:,.0f} to {self.end_min:,.0f}"
+        return f"{clock_text(self.start)} to {clock_text(self.end)}"
+
+    def describe_state(self) -> str:
+        """Return the state, as in “flown” or “aborted at 40%”. An assignment that is over is called done."""
+        if self.state == ABORTED and self.flown_share is not None:
+            return f"{ABORTED} at {self.flown_share:.0%}"
+        return "done" if (self.kind, self.state) == (ASSIGNMENT, FLOWN) else self.state
+
+
+@dataclass(frozen=True, kw_only=True)
+class Match:
+    """A match says whose a log is. `drone` is None if nothing tells, and `entries` is empty if it followed none."""
+
+    file: str
+    drone: str | None
+    entries: tuple[Entry, ...]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class SortieList:
+    """A sortie list has a period's sorties and assignments, as `list_sorties` gives them.
+
+    Attributes:
+        crs: The metric coordinate system of the entries' shapes.
+        entries: In the order of their starts. Each has its `drone`, its number `sortie`, its `state`, any
+            `flown_share`, the datetimes `start` and `end`, its drone's `colour`, and the `files` of its logs.
+        matches: For each log, its `file`, its `drone` and the `entries` that it followed.
+
+    Example:
+        >>> paths = plan_paths(load_scenario("steg"), "square", Mission(drones=1, sorties=2, battery_min=10))
+        >>> list_sorties(paths).table()[["drone", "sortie", "state"]].to_numpy().tolist()
+        [['1', 1, 'planned'], ['1', 2, 'planned']]
+    """
+
+    crs: str
+    entries: tuple[Entry, ...]
+    matches: tuple[Match, ...] = ()
+
+    @classmethod
+    def of(
+        cls,
+        layers: Sequence[gpd.GeoDataFrame],
+        logs: gpd.GeoDataFrame | None = None,
+        colours: Mapping[object, str] | None = None,
+    ) -> SortieList:
+        """Return the list of layers of paths and of assignments. The logs name their files in the field `source`."""
+        layers = [layer for layer in layers if shapely.get_num_coordinates(layer.geometry.to_numpy()).any()]
+        crs = reproject(layers[0], WGS84).estimate_utm_crs().to_string() if layers else WGS84
+        starts = [stored_moment(cell) for layer in layers for cell in dict.fromkeys(cells_of(layer, "start")) if cell]
+        zero = next(filter(None, starts), None)
+        entries = [each for layer in layers for each in _entries_of(reproject(layer, crs), zero)]
+        entries = [replace(each, colour=(colours or {}).get(each.drone, "")) for each in entries]
+        listed = cls(crs=crs, entries=tuple(sorted(entries, key=lambda each: np.nan_to_num(each.start_min))))
+        return listed if logs is None or logs.empty else listed._with_logs(reproject(logs, crs))
+
+    def find(self, drone: str, sortie: int) -> Entry:
+        """Return the entry of this drone or team, in any letter case, and this number."""
+        for entry in self.entries:
+            if (name_key(entry.drone), entry.sortie) == (name_key(drone), sortie):
+                return entry
+        known = ", ".join(f"{each.drone}/{each.sortie}" for each in self.entries[:_MOST_NAMES]) or "none"
+        raise InputError(f"There is no {drone[:40]}/{sortie}. Give one of these: {known}.", "states")
+
+    def table(self) -> pd.DataFrame:
+        """Return a row for each entry, with its kind, drone, number, state, times and the files of its logs."""
+        rows = [{name: getattr(each, name) for name in _COLUMNS} for each in self.entries]
+        return pd.DataFrame(rows, columns=list(_COLUMNS)).assign(files=["; ".join(row["files"]) for row in rows])
+
+    def describe(self) -> list[str]:
+        """Return a line for each entry, with its times, its state and its logs."""
+        return [
+            f"{each.describe_times()}: {each.title}, {each.describe_state()}"
+            + (f" ({', '.join(each.files)})" if any(each.files) else "")
+            for each in self.entries
+        ]
+
+    def _with_logs(self, logs: gpd.GeoDataFrame) -> SortieList:
+        """Return the list in which each entry has its logs, and the state that they show."""
+        routes = {each: Course(each.geometry) for each in self.entries if each.kind == SORTIE}
+        lines = shapely.force_2d(logs.geometry.to_numpy())
+        courses = [Course(line if line is not None and self.entries else shapely.LineString()) for line in lines]
+        matches = [self._match(logs.iloc[[row]], course, routes) for row, course in enumerate(courses)]
+
+        logged = {}
+        for entry in self.entries:
+            own = [row for row, match in enumerate(matches) if entry in match.entries]
+            state, share = entry.state, entry.flown_share
+            if own and entry in routes:
+                share = round(routes[entry].share_along([courses[row] for row in own]), 2)
+                state, share = (FLOWN, None) if routes[entry].is_whole_at(share) else (ABORTED, share)
+            elif own and state not in OVER:
+                state = FLOWN
+            if (entry.state, state) == (FLOWN, ABORTED):  # a log may have a part of the flight only
+                state, share = FLOWN, None
+            files = tuple(dict.fromkeys(matches[row].file for row in own))
+            logged[entry] = replace(entry, state=state, flown_share=share, files=files)
+        matches = [replace(match, entries=tuple(logged[each] for each in match.entries)) for match in matches]
+        return replace(self, entries=tuple(logged.values()), matches=tuple(matches))
+
+    def _match(self, log: gpd.GeoDataFrame, course: Course, routes: Mapping[Entry, Course]) -> Match:
+        """Return whose the one feature of a layer is."""
+        file, track, drone = (label_of(cells_of(log, name)[0]) for name in ("source", "name", "drone"))
+        names = list(dict.fromkeys(each.drone for each in self.entries))
+        named = name_within(drone, names) or name_within(track, names) or name_within(file.rpartition(".")[0], names)
+
+        found: Sequence[Entry] = []
+        sorties, areas = list(routes), [each for each in self.entries if each.kind == ASSIGNMENT]
+        is_of_a_team = any(each.drone == named for each in areas)
+        if not is_of_a_team:
+            indices = followed_sorties(course, list(routes.values()), [each.drone for each in sorties], named)
+            found = [sorties[index] for index in indices]
+        if is_of_a_team or (not found and named is None and _is_walked(log)):
+            index = walked_assignment(course, [each.geometry for each in areas], [each.drone for each in areas], named)
+            found = [] if index is None else [areas[index]]
+        return Match(file=file, drone=found[0].drone if found else named, entries=tuple(found))
+
+
+def names_in(layer: gpd.GeoDataFrame) -> list[str]:
+    """Return the drone or the team of each feature."""
+    return drone_names(layer, "drone" if ASSIGNMENT in cells_of(layer, "kind") else None, SILENT)
+
+
+def _entries_of(layer: gpd.GeoDataFrame, zero: datetime | None) -> list[Entry]:
+    """Return an entry for each feature that goes somewhere. An assignment's minutes count from `zero`.
+
+    Sorties are numbered by their order, as in a plan. An assignment with a reported POD is over.
+    """
+    refuse_ranked(layer)
+    names = names_in(layer)
+    cells = {name: cells_of(layer, name) for name in ("kind", "start", "reported_pod")}
+    numbers = {name: numbers_of(layer, name) for name in ("sortie", "start_min", "flight_min", "hours")}
+    entries = []
+    for row, (shape, (state, share)) in enumerate(zip(layer.geometry, states_of(layer), strict=True)):
+        if shape is None or not shape.length:
+            continue
+        is_assignment = cells["kind"][row] == ASSIGNMENT
+        own_zero = cells["start"][row] and stored_moment(cells["start"][row])
+        number = names[: row + 1].count(names[row])
+        start_min, minutes = numbers["start_min"][row], numbers["flight_min"][row]
+        if is_assignment:
+            number = int(numbers["sortie"][row]) if np.isfinite(numbers["sortie"][row]) else number
+            start_min = (own_zero.timestamp() - zero.timestamp()) / 60 if own_zero and zero else 0.0
+            minutes = 60 * numbers["hours"][row]
+        base = zero if is_assignment and own_zero else own_zero
+        is_timed = abs(start_min) + abs(minutes) < _LATEST_MIN
+        entries.append(
+            Entry(
+                kind=ASSIGNMENT if is_assignment else SORTIE,
+                drone=names[row],
+                sortie=number,
+                row=row,
+                state=FLOWN if cells["reported_pod"][row] is not None and state not in OVER else state,
+                flown_share=share if state == ABORTED else None,
+                start_min=float(start_min) if is_timed else math.nan,
+                end_min=float(start_min + minutes) if is_timed else math.nan,
+                start=later(base, 60 * start_min) if base and is_timed else None,
+                end=later(base, 60 * (start_min + minutes)) if base and is_timed else None,
+                geometry=shape,
+            )
+        )
+    return entries
+
+
+def _is_walked(log: gpd.GeoDataFrame) -> bool:
+    """Return whether the one feature of a layer has times, and moves at a walking pace on the whole."""
+    times_s = listed_numbers(cells_of(log, "times_s")[0])
+    return len(times_s) > 1 and bool(log.length.iloc[0] < _FASTEST_WALK_MPS * np.ptp(times_s))
