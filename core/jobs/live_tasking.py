@@ -13,7 +13,7 @@ import pandas as pd
 import shapely
 
 from ..export.dji_models import lacks_payload, preset_name, usual_format
-from ..export.settings import FORMATS, ExportSettings
+from ..export.settings import ExportSettings
 from ..files.rasters.sources import NONE
 from ..flight.conditions import Conditions
 from ..flight.daylight import at_night, seconds_in_dark
@@ -33,6 +33,7 @@ from ..sensing.notes import sensor_lines
 from ..sensing.sweeps import sensor_of
 from ..values.errors import InputError
 from ..values.feedback import SILENT, Feedback
+from ..values.mission_formats import FORMATS
 from .exporting import Exported, export_mission
 from .live_hazards import are_known, opened_beside, passed_over
 from .live_plans import ScoredPlan, describe_pairs, lost_link_shadow, profile_of

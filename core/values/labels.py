@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from .mission_formats import FORMATS
 from .planners import is_own_planner
 from .vocabulary import SCORE_TITLES
 
@@ -24,15 +25,7 @@ _SIZES = {
     "xlarge": "95% of past finds",
     "auto": "Automatic",
 }
-_FORMATS = {
-    "wpml": "DJI Pilot 2",
-    "djifly": "DJI Fly (unofficial)",
-    "litchi": "Litchi",
-    "plan": "QGroundControl",
-    "waypoints": "Mission Planner",
-    "gpx": "GPX",
-    "kml": "KML (Google Earth)",
-}
+_FORMATS = {name: each.title for name, each in FORMATS.items()}
 _AIRCRAFT = {
     "M3E": "DJI Mavic 3E",
     "M3T": "DJI Mavic 3T",

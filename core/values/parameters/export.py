@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ..limits import USUAL_HEIGHT_TOLERANCE_M, USUAL_TOLERANCE_M
+from ..mission_formats import FORMATS
 from ..vocabulary import ELEVATION_UNITS
 from . import planning
 from .kinds import Choice, Count, Layer, Number, Parameter, Switch, Text
@@ -27,7 +28,7 @@ FORMAT = Choice(
     title="Format",
     help="plan: QGroundControl. waypoints: Mission Planner. litchi: Litchi's CSV. wpml: DJI Pilot 2. "
     "djifly: DJI Fly, unofficial.",
-    choices=("gpx", "kml", "plan", "waypoints", "litchi", "wpml", "djifly"),
+    choices=tuple(FORMATS),
     glossary="gpx: for GPS units and map apps. kml: Google Earth.",
     default="gpx",
     command={"required": True, "default": None},

@@ -16,8 +16,8 @@ from scipy.interpolate import RegularGridInterpolator
 
 from qsarenv.core import Aircraft, Mission, load_scenario, plan_paths, read_flights
 from qsarenv.core.cli import main
-from qsarenv.core.export.settings import FORMATS
 from qsarenv.core.values.feedback import SILENT
+from qsarenv.core.values.mission_formats import FORMATS
 from support.maps import CRS, around_ipp
 
 ZONE = around_ipp(shapely.union(shapely.box(150, -200, 260, 300), shapely.Point(-250, 0).buffer(90)))

@@ -8,8 +8,8 @@ import pytest
 import shapely
 
 from qsarenv.core import SAMPLE_ELEVATION, InputError, Mission, export_mission, read_flights
-from qsarenv.core.export.settings import FORMATS
 from qsarenv.core.values.feedback import SILENT
+from qsarenv.core.values.mission_formats import FORMATS
 from support.inspector import ground_of, sorties_in, waypoints_in
 
 GROUND = ground_of(SAMPLE_ELEVATION)

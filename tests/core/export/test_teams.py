@@ -20,10 +20,10 @@ from qsarenv.core import (
     read_flights,
 )
 from qsarenv.core.export.dji_models import PAYLOADS, PILOT_MODELS
-from qsarenv.core.export.settings import FORMATS
 from qsarenv.core.jobs.plans import make_plan
 from qsarenv.core.values.feedback import SILENT, Feedback
-from qsarenv.core.values.parameters.export import DJI_MODEL, FORMAT, PAYLOAD
+from qsarenv.core.values.mission_formats import FORMATS
+from qsarenv.core.values.parameters.export import DJI_MODEL, PAYLOAD
 from support.inspector import faults_in, ground_of, sorties_in, waypoints_in
 
 KITE = {"name": "Kite", "aircraft": "M3T", "altitude_m": 60, "speed_mps": 6, "battery_min": 6, "batteries": 2}
@@ -230,7 +230,7 @@ def test_the_papers_drone_frees_no_real_aircraft_of_its_battery_and_limits(expor
 
 
 def test_the_choices_of_an_export_are_those_that_it_knows():
-    for parameter, known in ((FORMAT, FORMATS), (PAYLOAD, PAYLOADS), (DJI_MODEL, PILOT_MODELS)):
+    for parameter, known in ((PAYLOAD, PAYLOADS), (DJI_MODEL, PILOT_MODELS)):
         assert parameter.names == list(known)
 
 

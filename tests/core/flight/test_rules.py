@@ -9,9 +9,9 @@ import pytest
 import shapely
 
 from qsarenv.core import Aircraft, InputError, Mission, export_mission, plan_paths, score_paths
-from qsarenv.core.export.settings import FORMATS
 from qsarenv.core.geo.projection import to_xy
 from qsarenv.core.values.feedback import SILENT
+from qsarenv.core.values.mission_formats import FORMATS
 from support import hills, maps
 from support.log import Log
 

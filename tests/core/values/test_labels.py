@@ -2,8 +2,8 @@
 
 import pytest
 
-from qsarenv.core.export.settings import FORMATS
 from qsarenv.core.values import aircraft, cameras, labels, planners
+from qsarenv.core.values.mission_formats import FORMATS
 from qsarenv.core.values.subjects import subject_names
 from qsarenv.core.values.vocabulary import AUTO_SIZE, BUILT_IN_PLANNERS, SIZE_SHARES, SIZES
 
