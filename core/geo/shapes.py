@@ -19,8 +19,6 @@ from ..values.vocabulary import SEA
 from .arrays import Bools, Floats, Geometries, Ints, simple_parts
 from .projection import reproject_outlines
 
-REPAIRED = "Repaired"
-"""The warning about repairs starts with this word."""
 _SHORE_M = 0.1
 _MARGIN_M = 9
 
@@ -41,9 +39,9 @@ def clip_shapes(shapes: gpd.GeoDataFrame, area: shapely.Geometry, feedback: Feed
 
 
 def report_repairs(count: int, feedback: Feedback) -> None:
-    """Warn that `count` polygons were repaired, if any were."""
+    """Tell the verbose log that `count` polygons were repaired, if any were."""
     if count:
-        feedback.warn(f"{REPAIRED} {count:,} invalid {'polygon' if count == 1 else 'polygons'}.")
+        feedback.detail(f"Repaired {count:,} invalid {'polygon' if count == 1 else 'polygons'}.")
 
 
 def off_the_sea(shapes: gpd.GeoDataFrame) -> gpd.GeoDataFrame:

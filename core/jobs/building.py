@@ -21,7 +21,7 @@ from ..flight.layers.plan_fields import HAZARDS, recorded_hazards
 from ..geo.grid import Grid
 from ..geo.positions import describe_position
 from ..geo.projection import reproject_geometry, swap_advice
-from ..geo.shapes import REPAIRED, clip_shapes, off_the_sea
+from ..geo.shapes import clip_shapes, off_the_sea
 from ..landscape.canopy import LAND_COVER, OSM_SOURCE, RasterCover
 from ..landscape.features import classed_shapes, no_shapes
 from ..landscape.hazards import Hazards, all_hazards
@@ -159,7 +159,7 @@ def read_map_data(
         source="; ".join(filter(None, [origin.source, *(f"layer {name}" for name, _ in sources.layers)])) or "none",
         data_date=min(filter(None, [origin.data_date, *dates]), default=None),
         attribution=OSM_CREDIT if sources.use_osm or shapes["osm_id"].notna().any() else None,
-        warnings=tuple(text for text in warnings if not text.startswith(REPAIRED)),  # too slight to be repeated
+        warnings=tuple(warnings),
         spot_heights=origin.spot_heights,
         places=origin.places,
     )

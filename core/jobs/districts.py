@@ -22,7 +22,6 @@ from ..files.tables.places import is_plain_table, places_with_gaps
 from ..files.tables.writing import write_csv
 from ..flight.layers.plan_fields import label_of
 from ..geo.projection import WGS84, reproject_geometry, require_crs
-from ..geo.shapes import REPAIRED
 from ..landscape.features import field_named
 from ..probability.feature_record import subject_record
 from ..probability.scenario import Scenario
@@ -267,9 +266,7 @@ def _build_missing(
             if isinstance(built, InputError):
                 results[site.key] = {"status": "failed", "notes": without_folders(str(built))}
                 continue
-            results[site.key] = _columns_of(
-                built, [text for text in dict.fromkeys(warnings) if not text.startswith(REPAIRED)]
-            )
+            results[site.key] = _columns_of(built, list(dict.fromkeys(warnings)))
             journal.append({"site": asdict(site), "columns": results[site.key]})
     return results
 

@@ -32,7 +32,6 @@ from ..flight.mission import Mission
 from ..flight.notes import LEVEL_GROUND
 from ..geo.positions import parse_ping, parse_position
 from ..geo.projection import GEOD, distance_between_m, to_xy
-from ..geo.shapes import REPAIRED
 from ..operation.explanation import factor_text
 from ..probability.case import shares_of, weights_of
 from ..probability.hypothesis import Hypothesis, hypothesis_of_record, hypothesis_record
@@ -466,7 +465,7 @@ def worth_saying(message: str, said: set[str]) -> str | None:
     A warning that a map repeats is said once. Level ground needs no warning, since a window says so beside its figures.
     """
     plain = _STORED_WARNING.sub("", message)
-    is_repeat = (plain != message or message.startswith(REPAIRED)) and plain in said
+    is_repeat = plain != message and plain in said
     if message == LEVEL_GROUND or is_repeat:
         return None
     said.add(plain)

@@ -81,7 +81,8 @@ def test_a_repair_is_told_once_and_not_by_each_later_step(tmp_path):
     bow_tie = shapely.Polygon([(0, 0), (200, 200), (200, 0), (0, 200)])
     save_scenario(build([("woodland", bow_tie)], feedback=log.feedback), tmp_path)
     load_scenario(tmp_path, feedback=log.feedback)
-    assert [text for text in log.warnings if "Repaired" in text] == ["Repaired 1 invalid polygon."]
+    assert [text for text in log.details if "Repaired" in text] == ["Repaired 1 invalid polygon."]
+    assert not log.warned("Repaired")
 
 
 def test_the_hillshade_is_not_taken_for_a_map(tmp_path):

@@ -126,7 +126,8 @@ def test_invalid_polygons_are_repaired_and_counted(tmp_path, village):
     village.way([(-400, -100), (-200, 100), (-200, -100), (-400, 100), (-400, -100)], natural="scrub")
     log = Log()
     features = map_of(village.save(tmp_path / "a.osm"), feedback=log.feedback).features
-    assert log.warnings == ["Repaired 1 invalid polygon."]
+    assert not log.warnings
+    assert "Repaired 1 invalid polygon." in log.details
     assert features.set_index("class").loc["scrub", "area_m2"] == pytest.approx(20_000, rel=0.001)
 
 
