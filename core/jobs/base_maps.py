@@ -54,6 +54,17 @@ class BaseMap:
         """Return the style of the hillshade, or None if the scenario has no elevation and so no hillshade."""
         return None if self.landmarks.shade is None else base_styles.hillshade()
 
+    def describe(self) -> str:
+        """Return a line for a log with what the base map shows."""
+        counts = {
+            "roads, trails and streams": len(self.landmarks.lines),
+            "areas": len(self.landmarks.areas),
+            "contours": len(self.landmarks.contours),
+            "named places": len(self.places),
+            "hazards": sum(len(layer) for layer, _ in self.hazards.values()),
+        }
+        return f"On the base map: {'; '.join(f'{kind} {count:,}' for kind, count in counts.items())}."
+
     def save(self, folder: Path, staging: Staging) -> list[Path]:
         """Stage the base map's files in a folder, and return them."""
         layers = self.layers

@@ -57,6 +57,7 @@ class BaseMap(Algorithm):
 
         scenario = inputs.scenario_to_plan_on(feedback)
         base_map = base_map_of(scenario, feedback)
+        outputs.log_lines([base_map.describe()])
         (areas, areas_style), (contours, contours_style), (lines, lines_style), *_ = base_map.layers.values()
         outputs.layer("AREAS", areas, "MultiPolygon", tr("Land cover and buildings"), areas_style)
         if base_map.hillshade_style and outputs.is_wanted("HILLSHADE"):

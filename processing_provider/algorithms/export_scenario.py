@@ -45,3 +45,4 @@ class ExportScenario(Algorithm):
 
         scenario = replace(inputs.scenario(feedback), feature_source=inputs.optional_frame("FEATURES"))
         save_scenario(scenario, outputs.path("OUTPUT"), format="sarenv", staging=outputs.staging, feedback=feedback)
+        outputs.log_lines([tr("SAREnv folder: {}").format(outputs.path("OUTPUT")), scenario.describe_total()])

@@ -116,6 +116,12 @@ def test_a_command_shows_progress_only_on_a_terminal_and_details_on_request(qsar
         ("coveragemap", "Chance of finding (POS) so far", 18),
         ("ranksegments", "Rank", 6),
         ("importscenario", "The map holds", 2),
+        ("exportscenario", "SAREnv folder: ", 4),
+        ("basemap", "On the base map: roads", 2),
+        ("caselog", "Log (", 3),
+        ("packcase", "Handover file: ", 2),
+        ("unpackcase", "Scenario: ", 2),
+        ("closecase", "Found at ", 3),
         ("validatemap", "Cases without IPP", 12),
     ],
 )
