@@ -9,6 +9,7 @@ from datetime import datetime
 from functools import partial
 from typing import Any
 
+import pandas as pd
 from qgis.core import QgsFeedback, QgsMapLayer, QgsProject, QgsVectorLayer
 from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
 
@@ -48,6 +49,9 @@ class Incident(QObject):
     setup's has the user's hazards too, and `hazards_joined` gives it even if the team is then refused. While
     `wind_refusal` says why the team cannot fly, there are no plans. Unless a start is typed, plans are for `now`,
     which moves on only when the dock plans anew.
+
+    Each setup is planned once. While the incident `compares`, the other planners and the upper `bound` follow, until
+    the setup changes.
     """
 
     state_changed = pyqtSignal()
@@ -65,7 +69,10 @@ class Incident(QObject):
         self.setup: Setup | None = None
         self.plans: dict[str, ScoredPlan] = {}
         self.stale: set[str] = set()
+        self.compares = False
+        self.bound: pd.DataFrame | None = None
         self.wind_refusal = ""
+        self._planned: dict[str, Plan | None] = {}
         self.now = live_day.present_moment()
         self._is_saving = False
         self._launches: list[list[float]] | None = None
@@ -110,7 +117,7 @@ class Incident(QObject):
         if self.wind_refusal:
             raise InputError(self.wind_refusal)
         if scored is None or scored.score is None:
-            raise InputError(tr("No plan is chosen. Click a row of the leaderboard, on the page Plan."))
+            raise InputError(tr("No plan is ready. Wait for it, or choose one on the page Plan."))
         if key in self.stale:
             raise InputError(
                 tr("Your last change to “{}” is not scored yet. Try again in a moment.").format(scored.name)
@@ -123,7 +130,7 @@ class Incident(QObject):
             state = replace(self.state, **changes)
             if "ipp" in changed and self.state.ipp:
                 state = replace(state, level_ground=False, no_other_hazards=False)  # that was said of another place
-            if changed & {"ipp", "launch", "rows", "selected"} and self.state.launch_height_m is not None:
+            if changed & {"ipp", "launch", "rows"} or ("selected" in changed and self.state.selected):
                 state = replace(state, launch_height_m=None)  # the launch point may be another
             if "hours_missing" in changed and "last_seen" not in changes:
                 state = replace(state, last_seen="")  # typed hours take its place
@@ -156,6 +163,14 @@ class Incident(QObject):
             self.draw_in(QgsProject.instance().mapLayer(key))
         else:
             self.change(selected=key)
+
+    def compare(self) -> None:
+        """Put all planners and the upper bound on the leaderboard, for the present setup."""
+        if not self.compares:
+            self.compares = True
+            if self.setup is not None and not self.setup.refusal:
+                self._plan(self.setup)
+            self.plans_changed.emit()
 
     def draw_in(self, layer: QgsVectorLayer | None) -> None:
         """Make this the layer of the user's paths."""
@@ -271,6 +286,9 @@ class Incident(QObject):
         self.setup = None
         self.plans = {}
         self.stale = set()
+        self.compares = False
+        self.bound = None
+        self._planned = {}
         if reload:
             self.scenario = None
         if self.state.map:
@@ -319,33 +337,44 @@ class Incident(QObject):
         self.setup_changed.emit()
         for key in self.state.attempts:
             self._mark_stale(key)
-        planners = live_plans.planners_in_order(setup)
-        if OPTIMISED in planners:
+        if OPTIMISED in self._planners_left(setup):
             self.background.compute("setup/draft", partial(live_plans.first_draft, setup), self._take_draft)
-        self._plan(setup, planners, [])
+        self._plan(setup)
 
     def _take_draft(self, plan: Plan | None) -> None:
         if plan is not None and self.setup is not None:
             name = tr("{} (first draft)").format(planner_title(OPTIMISED))
             self._score(OPTIMISED, partial(live_plans.score_planned, name, plan, self.setup))
 
-    def _plan(self, setup: Setup, planners: Sequence[str], earlier: list[Plan]) -> None:
-        """Run the planners one after another, so that each is on the leaderboard as soon as it is done."""
-        if not planners:
+    def _planners_left(self, setup: Setup) -> list[str]:
+        planners = live_plans.planners_in_order(setup, self.state.selected, self.compares)
+        return [name for name in planners if name not in self._planned]
+
+    def _plan(self, setup: Setup) -> None:
+        """Run the planners that are left one after another, so that each is shown as soon as it is done."""
+        if self.compares and self.bound is None and not self.background.is_busy("setup/bound"):
+            self.background.compute("setup/bound", partial(live_plans.upper_bound_of, setup), self._take_bound)
+        if self.background.is_busy("setup/plan") or not (planners := self._planners_left(setup)):
             return
         planner = planners[0]
-        go_on = partial(self._plan, setup, planners[1:], earlier)
+        earlier = [plan for plan in self._planned.values() if plan is not None]
+        self._planned[planner] = None
+        go_on = partial(self._plan, setup)
 
         def take(plan: Plan) -> None:
             if planner == OPTIMISED:
                 self.background.cancel("setup/draft")
             if not live_plans.is_repeat(plan, earlier):
-                earlier.append(plan)
+                self._planned[planner] = plan
                 self._score(planner, partial(live_plans.score_planned, planner_title(planner), plan, setup))
             go_on()
 
         work = partial(live_plans.run_planner, setup, planner, case_layers.features_file(self.state.map))
         self.background.compute("setup/plan", work, take, tr("Planning: {}").format(planner_title(planner)), go_on)
+
+    def _take_bound(self, bound: pd.DataFrame) -> None:
+        self.bound = bound
+        self.plans_changed.emit()
 
     def _mark_stale(self, key: str) -> None:
         self.stale.add(key)
@@ -371,6 +400,8 @@ class Incident(QObject):
             if scored is not None and self._is_on_the_board(key):
                 self.plans[key] = scored
             self.stale.discard(key)
+            if not self.state.selected and OPTIMISED in self.plans:
+                self.change(selected=OPTIMISED)
             self.plans_changed.emit()
 
         self.background.compute(f"setup/score/{key}/", work, take, "", take)

@@ -5,35 +5,27 @@ from __future__ import annotations
 from functools import partial
 
 from qgis.core import (
-    Qgis,
     QgsApplication,
-    QgsCoordinateReferenceSystem,
-    QgsPointXY,
     QgsProject,
-    QgsRectangle,
-    QgsReferencedRectangle,
 )
 from qgis.gui import QgisInterface, QgsMapTool, QgsScrollArea
-from qgis.PyQt.QtWidgets import QFrame, QMenu, QPushButton, QTabWidget, QToolButton, QVBoxLayout, QWidget
+from qgis.PyQt.QtWidgets import QFrame, QMenu, QTabWidget, QToolButton, QVBoxLayout, QWidget
 
 from ..core import Scenario
-from ..core.jobs.live_maps import first_view_m
-from ..core.values.product import NAME
 from ..processing_provider.resources import tr
 from . import dialogs
 from .background import Background
-from .canvas import project_layers
-from .canvas.launch_sites import SiteTool
+from .canvas.launch_sites import LaunchLayers, SiteTool
 from .canvas.map_tools import put_away
+from .canvas.view import FirstView
 from .incident import Incident
 from .map_maker import MapMaker
 from .results import Results
 from .state import CASE_PAGE, FLY_PAGE, PLAN_PAGE, RESULTS_PAGE
 from .steps.case_page import CasePage
-from .steps.drawing import Drawing
 from .steps.fly_page import FlyPage
 from .steps.form import Form
-from .steps.leaderboard import Leaderboard
+from .steps.plan_page import PlanPage
 from .steps.results_page import ResultsPage
 from .steps.status import Status
 from .steps.team_page import TeamPage
@@ -48,12 +40,11 @@ class Panel(QWidget):
         self.incident = incident = Incident(background)
         self.map_maker = MapMaker(incident)
         self.results = Results(incident)
-        self.drawing = Drawing(incident, iface)
-        self.leaderboard = Leaderboard(incident, iface)
+        plan = PlanPage(incident, iface)
+        self.drawing, self.leaderboard = plan.drawing, plan.leaderboard
         self.fly = FlyPage(incident, self.map_maker, iface)
-        plan = Form(incident)
-        plan.add_row(self.drawing)
-        plan.add_row(self.leaderboard, stretch=1)
+        self._view = FirstView(iface)
+        self._launches = LaunchLayers(incident, self._view.widen_to)
 
         self.pages = QTabWidget(objectName="pages", documentMode=True, usesScrollButtons=False)
         self._add_page(tr("1 Case"), CasePage(incident, self.map_maker, canvas))
@@ -72,6 +63,7 @@ class Panel(QWidget):
 
         self.map_maker.moved.connect(self._show_new_map)
         incident.state_changed.connect(self._follow_the_state)
+        QgsProject.instance().cleared.connect(self._forget_the_view)
         incident.restore()
 
     def close_down(self) -> None:
@@ -107,11 +99,16 @@ class Panel(QWidget):
 
     def _turn_to(self, page: int) -> None:
         self._put_tools_away()
+        if self._iface.actionVertexToolActiveLayer().isChecked():
+            self._iface.actionPan().trigger()  # which takes its crosses off the places where lines cross
         self.incident.change(page=page)
 
     def _put_tools_away(self) -> None:
         for tool in self.findChildren(QgsMapTool):
             put_away(tool)
+
+    def _forget_the_view(self) -> None:
+        self._view.forget()
 
     def _follow_the_state(self) -> None:
         state = self.incident.state
@@ -124,39 +121,5 @@ class Panel(QWidget):
 
     def _show_new_map(self, scenario: Scenario, was_opened: bool) -> None:
         """Bring a new map into view. One that was built stays on its page, where a direction and clues come next."""
-        _go_to(self._iface, scenario)
+        self._view.go_to(scenario)
         self.incident.change(page=PLAN_PAGE if was_opened else self.pages.currentIndex())
-
-
-def _go_to(iface: QgisInterface, scenario: Scenario) -> None:
-    """Zoom to a scenario. A project without layers of the user's gets its CRS, and one in degrees is offered it."""
-    project = QgsProject.instance()
-    iface.layerTreeCanvasBridge().setCanvasLayers()  # now, because for a project's first layers it zooms out
-    if not project.crs().isValid() or len(project_layers.with_role()) == project.count():
-        project.setCrs(QgsCoordinateReferenceSystem(scenario.crs))
-    elif project.crs().isGeographic():
-        _offer_crs(iface, scenario)
-    _zoom(iface, scenario)
-
-
-def _zoom(iface: QgisInterface, scenario: Scenario) -> None:
-    reach_m = first_view_m(scenario)
-    view = QgsRectangle.fromCenterAndSize(QgsPointXY(*scenario.ipp_xy), 2 * reach_m, 2 * reach_m)
-    iface.mapCanvas().setReferencedExtent(QgsReferencedRectangle(view, QgsCoordinateReferenceSystem(scenario.crs)))
-    iface.mapCanvas().refresh()
-
-
-def _offer_crs(iface: QgisInterface, scenario: Scenario) -> None:
-    crs = QgsCoordinateReferenceSystem(scenario.crs)
-    bar = iface.messageBar()
-    message = bar.createMessage(NAME, tr("This project is in degrees, so rings look oval."))
-    button = QPushButton(tr("Use {}").format(crs.description()), objectName="use_crs")
-
-    def use() -> None:
-        QgsProject.instance().setCrs(crs)
-        _zoom(iface, scenario)
-
-    button.clicked.connect(use)  # which must not hold the message: a garbage collection would empty it with that cycle
-    button.clicked.connect(message.dismiss)
-    message.layout().addWidget(button)
-    bar.pushWidget(message, Qgis.MessageLevel.Info, 0)

@@ -31,6 +31,7 @@ from ..geo.projection import to_xy
 from ..planning.comparison import differences
 from ..probability.scenario import Scenario
 from ..reports.palette import line_colours
+from ..scoring.bound import bound_over_time
 from ..scoring.live import LiveScore
 from ..scoring.overlays import legs_in_zones, over_budget, timed_pieces, unsearched, ways_home
 from ..scoring.score import Score
@@ -165,12 +166,18 @@ class ScoredPlan:
         return timed_pieces(self.plan, self.setup.scenario.landscape)
 
 
-def planners_in_order(setup: Setup) -> list[str]:
-    """Return the planners to run, in their order. For aircraft, the patterns take too long to come first."""
+def planners_in_order(setup: Setup, chosen: str, compares: bool) -> list[str]:
+    """Return the planners to run, in their order: optimised, any that is `chosen`, and for a comparison all others."""
     if setup.darkness:
         return []
-    patterns = [name for name in planner_names() if name != OPTIMISED]
-    return [OPTIMISED, *patterns] if setup.has_aircraft else [*patterns, OPTIMISED]
+    patterns = [name for name in planner_names() if name != OPTIMISED and (compares or name == chosen)]
+    return [OPTIMISED, *patterns]
+
+
+def upper_bound_of(setup: Setup, _feedback: Feedback) -> pd.DataFrame:
+    """Return the most that any plan of a setup can find, over time."""
+    scenario, _ = setup.own_copies()
+    return bound_over_time(scenario, setup.mission)
 
 
 def run_planner(setup: Setup, planner: str, features_file: Path | None, feedback: Feedback) -> Plan:
@@ -375,6 +382,11 @@ def describe_aircraft(setup: Setup, scored: ScoredPlan | None) -> str:
     resources = scored.plan.drones if scored is not None and scored.plan.flights else setup.team
     names = aircraft_names(each for each in resources if not each.is_on_foot)
     return "; ".join(filter(None, [names, "on foot" if any(each.is_on_foot for each in resources) else ""]))
+
+
+def place_of(violation: Violation, plan: Plan) -> shapely.Point:
+    """Return where a plan breaks a rule, in its own coordinate system."""
+    return shapely.Point(to_xy(violation.place, plan.crs))
 
 
 def describe_pairs(conflicts: gpd.GeoDataFrame) -> str:

@@ -13,7 +13,6 @@ from typing import Any
 
 import geopandas as gpd
 import numpy as np
-import pandas as pd
 import shapely
 
 from ..files.zones.reading import read_zones
@@ -27,7 +26,6 @@ from ..flight.zones import NoFlyZones
 from ..geo.arrays import Floats
 from ..planning.launch_choice import with_chosen_launches
 from ..probability.scenario import Scenario
-from ..scoring.bound import bound_over_time
 from ..sensing.notes import ASSUMPTIONS, sensor_lines
 from ..values.errors import InputError
 from ..values.feedback import Feedback
@@ -40,8 +38,7 @@ class Setup:
     """A setup is what all plans of a window are made for. As by default in the algorithms, the whole map is scored.
 
     Each resource of the `team` has a row of `launches`, and the `cells` that a line of its should record. `no_fly` is
-    the part of the `zones` that binds the team, and the `zones_note` says which, unless all always do. `bound` is the
-    upper bound over time.
+    the part of the `zones` that binds the team, and the `zones_note` says which, unless all always do.
 
     In a wind that the team cannot fly in, the `refusal` says why. Such a setup is for still air, and serves only to
     take what was flown. If no drone has light, `darkness` says so: lines are scored, but nothing is planned. A setup
@@ -56,7 +53,6 @@ class Setup:
     no_fly: shapely.Geometry | None
     zones_note: str
     persons: gpd.GeoDataFrame
-    bound: pd.DataFrame
     cells: list[dict[str, Any]]
     refusal: str = ""
     darkness: str = ""
@@ -146,7 +142,6 @@ def set_up(
         no_fly=zones.binding(team, launches, terrain),
         zones_note="" if zones.always_bind else zones.summary(team, launches, terrain, scenario.search_area),
         persons=sample_persons(scenario, feedback=feedback),
-        bound=bound_over_time(scenario, mission),
         cells=[
             {"drone": each.name, **mission_cells(each, launch, scenario.landscape, zones)}
             for each, launch in zip(team, launches, strict=True)

@@ -20,7 +20,6 @@ from ...processing_provider.runtime.layers import from_frame
 from ..incident import Incident
 from ..state import RESULTS_PAGE
 from . import path_layers, periods, project_files, project_layers
-from .launch_sites import LaunchLayers
 from .marks import IN_A_ZONE, OUT_OF_SIGHT, OVER_BUDGET, Halo, Marks, Pins
 
 _SWATH_COLOUR = "#ffffff"
@@ -44,7 +43,6 @@ class Display:
         self._shown: tuple[str, ScoredPlan | None, bool, bool] = ("", None, False, False)
         incident.plans_changed.connect(self._update)
         incident.state_changed.connect(self._update)
-        self._launches = LaunchLayers(incident)
 
     def remove(self) -> None:
         for marks in self._all_marks:

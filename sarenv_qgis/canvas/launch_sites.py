@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 
 import geopandas as gpd
@@ -22,10 +23,14 @@ _ROOM_AROUND_SITES = 1.5  # for their words
 
 
 class LaunchLayers:
-    """The launch points and the ground in their reach follow the setup. If that is switched off, it stays off."""
+    """The launch points and the ground in their reach follow the setup. If that is switched off, it stays off.
 
-    def __init__(self, incident: Incident) -> None:
+    `take_bounds` gets the bounds of each new reach.
+    """
+
+    def __init__(self, incident: Incident, take_bounds: Callable[[tuple[float, float, float, float]], None]) -> None:
         self._incident = incident
+        self._take_bounds = take_bounds
         self._is_reach_on = True
         incident.setup_changed.connect(self._update)
 
@@ -45,6 +50,8 @@ class LaunchLayers:
         records = from_frame(reach, "MultiPolygon")
         layer = project_layers.add(records, tr("Out of the drones' reach"), "reach", styles.beyond_reach())
         project_layers.show(layer, self._is_reach_on)
+        if not reach.is_empty.all():
+            self._take_bounds(tuple(reach.total_bounds.tolist()))
 
 
 class SiteTool(ShapeTool):

@@ -23,7 +23,7 @@ from ...processing_provider.wording import short_decimal
 from ..incident import Incident
 from ..state import State
 from .form import Form
-from .widgets import label, narrow
+from .widgets import Note, narrow
 
 _UNIT_SETTING = "qsarenv/wind_unit"
 _PARAMETERS = parameters_of(DaySettings)
@@ -60,14 +60,13 @@ class _Times(Form):
 
     def add_note(self, name: str, describe: Callable[[], str]) -> None:
         """Add a line that has the text of `describe`, or else the reason why the times cannot be used."""
-        note = label(name=name, wrap=True)
+        note = Note(name, lines=2)
 
         def show() -> None:
             try:
                 note.setText(describe())
             except InputError as error:
                 note.setText(f"⚠ {error}")
-            note.setVisible(bool(note.text()))
 
         self.add_row(note)
         self.follow(note, show)
@@ -84,7 +83,7 @@ class LastSeenFields(_Times):
         self.add_field(tr("or last seen at"), edit)
         zone = self.zone_edit()
         zone.setObjectName("case_time_zone")
-        self.add_field(tr("Time zone"), zone, shown_if=lambda: bool(self.value("last_seen")))
+        self.add_field(tr("Time zone"), zone, enabled_if=lambda: bool(self.value("last_seen")))
         self.add_note("last_seen_note", self._check)
 
     def _check(self) -> str:
@@ -97,9 +96,9 @@ class DayFields(_Times):
 
     def __init__(self, incident: Incident) -> None:
         super().__init__(incident)
-        self.add_field(tr("Wind"), self._speed_box(), self._unit_list(), shown_if=self._feels_wind)
+        self.add_field(tr("Wind"), self._speed_box(), self._unit_list(), enabled_if=self._feels_wind)
         degrees = _PARAMETERS["wind_from_deg"].replace(decimals=1, if_empty="or degrees")
-        self.add_field(tr("Wind from"), self._compass_list(), self.editor(degrees), shown_if=self._feels_wind)
+        self.add_field(tr("Wind from"), self._compass_list(), self.editor(degrees), enabled_if=self._feels_wind)
         self._start = self.line_edit("start", "")
         self._start.setToolTip(f"<p>{tr(START.help)}</p>")
         now = QToolButton(objectName="start_now", text=tr("Now"), toolTip=tr("Plan anew for the present moment"))

@@ -1,31 +1,25 @@
-"""The upper half of the page Plan has the buttons for drawing, and the figures that follow the pointer."""
+"""This part of the page Plan has the buttons for drawing, and the budget that follows the pointer."""
 
 from __future__ import annotations
 
 from qgis.core import Qgis, QgsVectorLayer
 from qgis.gui import QgisInterface
 from qgis.PyQt.QtGui import QColor
-from qgis.PyQt.QtWidgets import QComboBox, QProgressBar, QSizePolicy
+from qgis.PyQt.QtWidgets import QComboBox, QProgressBar
 
 from ...core.jobs.live_drawing import Preview
-from ...core.jobs.live_plans import describe_aircraft
 from ...core.reports.palette import line_colour
-from ...core.values.clock_times import clock_text, later
 from ...core.values.errors import InputError
-from ...core.values.wind import compass_point
 from ...processing_provider.resources import tr
 from ...processing_provider.runtime.layers import Records
-from ...processing_provider.wording import decimal, drone_title, percent, whole_percent
+from ...processing_provider.wording import decimal, drone_title, whole_percent
 from ..canvas import path_layers, project_layers
 from ..canvas.draw_tool import DrawTool
 from ..canvas.map_tools import put_away
 from ..canvas.marks import OVER_BUDGET
-from ..incident import Incident, warnings_of
-from .day_form import wind_speed
+from ..incident import Incident
 from .form import Form
-from .widgets import big_figure, label, swatch
-
-_LONGEST_HINT = 200
+from .widgets import swatch
 
 _STEPS = 1000
 _DECIMALS = 3  # less than a metre over is rounding
@@ -43,7 +37,7 @@ def new_attempt(iface: QgisInterface, incident: Incident, name: str, records: Re
 
 
 class Drawing(Form):
-    """This form shows the `preview` of the user's paths or, if one is chosen, the figures of a planner's plan."""
+    """This form keeps the `preview` of the user's paths. The page gives the `draw_button` its place."""
 
     def __init__(self, incident: Incident, iface: QgisInterface) -> None:
         super().__init__(incident)
@@ -51,7 +45,6 @@ class Drawing(Form):
         self.tool = DrawTool(iface.mapCanvas(), incident)
         self.preview: Preview | None = None
         self._names: list[str] = []
-        self._obstacle = ""
         layers = self.layer_choice(
             "paths",
             Qgis.LayerFilter.LineLayer,
@@ -73,14 +66,12 @@ class Drawing(Form):
         self._drone.setMinimumContentsLength(7)
         self._drone.activated.connect(lambda index: incident.change(drone=index + 1))
         self.follow(self._drone, self._list_drones)
-        self._draw = self.button(
-            "draw", tr("Draw"), tr("Click on the map to add legs"), "mActionCaptureLine", self._toggle
-        )
-        self._draw.setCheckable(True)
-        self.tool.setButton(self._draw)
+        tip = tr("Click on the map to add legs, and see your paths on the leaderboard")
+        self.draw_button = self.button("draw", tr("Draw"), tip, "mActionCaptureLine", self._toggle)
+        self.draw_button.setCheckable(True)
+        self.tool.setButton(self.draw_button)
         self.add_row(
             self._drone,
-            self._draw,
             self.button(
                 "move",
                 tr("Move"),
@@ -105,22 +96,9 @@ class Drawing(Form):
                 wide=False,
             ),
         )
-        self._found = big_figure("found")
-        self._details = label(name="details")
-        self._found.setToolTip(tr("The chance that your drones find the person. A plain disc finds all it sees."))
-        self._details.setToolTip(
-            tr("Of the chosen plan. Length and time are the team's, and the battery is the emptiest.")
-        )
-        self.add_row(self._found, self._details)
-        self._details.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
-        self._budget, self._hint = BudgetBar(), label(name="hint", wrap=True)
+        self._budget = BudgetBar()
         self.add_row(self._budget)
-        self.add_row(self._hint)
         self.tool.moved.connect(self._show)
-        self.tool.activated.connect(self._advise)
-        self.tool.deactivated.connect(self._advise)
-        incident.plans_changed.connect(self._advise)
-        incident.state_changed.connect(self._advise)
         self._show(None)
 
     def _offer_layers(self) -> None:
@@ -153,9 +131,10 @@ class Drawing(Form):
         if canvas.mapTool() is self.tool:
             put_away(self.tool)
             return
-        self._draw.setChecked(False)
+        self.draw_button.setChecked(False)
         if self.incident.layer("paths") is None:
             self._start_anew()
+            self.incident.compare()
         if (layer := self.incident.layer("paths")) is not None:
             self.incident.draw_in(layer)
             self._iface.setActiveLayer(layer)
@@ -172,72 +151,10 @@ class Drawing(Form):
         self._iface.actionVertexToolActiveLayer().trigger()
 
     def _show(self, preview: Preview | None) -> None:
-        """Show the figures of the user's paths, or those of a planner's plan if one is chosen."""
         self.preview = preview
         state = self.incident.state
         index = state.drawn_index
-        planned = None if state.selected in state.attempts else self.incident.plans.get(state.selected)
-        figures = None if preview is None else preview.figures
-        if planned is not None:
-            figures = planned.live.figures
-        self._found.setText("–" if figures is None else percent(figures.probability))
-        length_km, duration_min = (0.0, 0.0) if figures is None else (figures.length_km, figures.duration_min)
-        title = (
-            tr("Chance of finding (POS)") if state.team.sees_only_discs else tr("Chance of finding (POS), assumed POD")
-        )
-        totals = f"{decimal(length_km, 2)} km, {decimal(duration_min)} min"
-        if planned is not None and (left := planned.plan.battery_left) is not None:
-            totals += tr(", lands with {}").format(whole_percent(left))
-        self._details.setText("\n".join(filter(None, [title, totals, self._assumptions(), self._basis(duration_min)])))
         self._budget.show_spending(drone_title(state.team.names[index]), line_colour(index), preview)
-        self._budget.setVisible(planned is None)
-
-        obstacle = "" if preview is None else preview.obstacle
-        if preview is not None and preview.is_in_zone:
-            obstacle = tr("This leg enters a no-fly zone or its margin.")
-        if obstacle != self._obstacle:
-            self._obstacle = obstacle
-            self._advise()
-
-    def _basis(self, duration_min: float) -> str:
-        """Return a line with the clock times, and the drone and the model that the figure is for."""
-        setup = self.incident.setup
-        if setup is None:
-            return ""
-        scored = self.incident.plans.get(self.incident.state.selected)
-        basis = [describe_aircraft(setup, scored), setup.scenario.origin.model]
-        if scored is not None and (start := scored.plan.start) is not None:
-            end = later(start, 60 * duration_min)
-            basis.insert(0, tr("{} to {}").format(clock_text(start), clock_text(end)))
-        return ", ".join(filter(None, basis))
-
-    def _assumptions(self) -> str:
-        """Return a line with the wind that the minutes are for, and whether they are for level ground."""
-        setup = self.incident.setup
-        if setup is None or setup.refusal or not setup.has_aircraft:
-            return ""
-        day = self.incident.state.day
-        text = tr("Still air")
-        if day.wind_mps and day.wind_from_deg is not None:
-            text = tr("Wind {} from {}").format(wind_speed(self.incident.state), compass_point(day.wind_from_deg))
-        return text + tr(", level ground") if setup.scenario.landscape.terrain is None else text
-
-    def _advise(self) -> None:
-        scored = self.incident.plans.get(self.incident.state.selected)
-        if self.incident.wind_refusal:
-            text = tr("Change the wind or the aircraft on the page Team.")
-        elif self._obstacle:
-            text = f"⚠ {self._obstacle}"
-        elif scored is not None and (warnings := warnings_of(scored)):
-            text = f"⚠ {'; '.join(warnings)[:_LONGEST_HINT]}"
-        elif self._draw.isChecked():
-            text = tr("Click to add a leg. Right-click ends this drone.")
-        elif scored is None or scored.score is None:
-            text = tr("Press Draw and fly where it is darkest, or click a plan below.")
-        else:
-            text = ""
-        self._hint.setText(text)
-        self._hint.setVisible(bool(text))
 
 
 class BudgetBar(QProgressBar):

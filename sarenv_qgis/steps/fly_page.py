@@ -15,7 +15,7 @@ from qgis.PyQt.QtWidgets import QComboBox
 
 from ...core.jobs import live_day
 from ...core.jobs.live_hazards import are_known
-from ...core.jobs.live_plans import OPTIMISED, ScoredPlan, as_handed_out
+from ...core.jobs.live_plans import ScoredPlan, as_handed_out
 from ...core.jobs.live_tasking import Tasking, broken_rules, format_of_team, tasking_of, write_missions
 from ...core.jobs.live_team import TeamForm
 from ...core.values.clock_times import clock_text, describe_moment
@@ -29,7 +29,7 @@ from ...processing_provider.wording import decimal, percent, whole_percent
 from ..briefing import add_sheets, save_sheets
 from ..incident import Incident
 from ..map_maker import MapMaker
-from ..state import FLY_PAGE, State
+from ..state import State
 from .drawing import new_attempt
 from .form import Form
 from .hazards import HazardSources
@@ -49,15 +49,12 @@ class FlyPage(Form):
         self._plans = narrow(QComboBox(objectName="plan_to_fly"))
         self._plans.activated.connect(lambda _: incident.choose(self._plans.currentData()))
         self.add_field(tr("Plan"), self._plans)
-        self._summary = label(name="plan_summary", wrap=True)
-        self.add_row(self._summary)
-        self._add_missing_hazards(map_maker)
+        self._hazards_are_lacking = False
         self._add_settings()
+        self._add_missing_hazards(map_maker)
         tip = tr("A file for each sortie and a PDF, in a new folder")
         self._fly = self.main_button("fly", tr("Make mission files and sheets"), tip, "mActionFileSaveAs", self._write)
         self.add_row(self._fly)
-        self._written = label(name="written", wrap=True)
-        self.add_row(self._written)
         self._open = [
             self.button("open_sheets", tr("Open the sheets"), "", "mActionSaveAsPDF", lambda: self._show(_SHEETS_FILE)),
             self.button("open_missions", tr("Open the folder"), "", "mActionFileOpen", lambda: self._show("")),
@@ -66,6 +63,10 @@ class FlyPage(Form):
         tip = tr("The sheets alone, as a print layout that you can change")
         self._brief = self.button("brief", tr("Sheets as a layout"), tip, "mIconLayout", self._open_layout)
         self.add_row(self._brief)
+        self._summary = label(name="plan_summary", wrap=True)
+        self.add_row(self._summary)
+        self._written = label(name="written", wrap=True)
+        self.add_row(self._written)
         self.fill_up()
         self.add_row(
             label(tr("The files have not been flown. Review each in the flight app.") + f" {PLANNING_AID}", wrap=True)
@@ -92,7 +93,7 @@ class FlyPage(Form):
         self.add_field(tr("Record"), self.choice("recording", recordings, tr(export.RECORDING.help)))
         actions = {"": "", "return": tr("Return"), "hover": tr("Hover"), "land": tr("Land"), "continue": tr("Fly on")}
         self._lost_link = self.choice("lost_link", actions, tr("What the aircraft does without its remote control"))
-        self.add_field(tr("On a lost link"), self._lost_link, shown_if=self._holds_lost_link)
+        self.add_field(tr("On a lost link"), self._lost_link, enabled_if=self._holds_lost_link)
         for parameter in (export.DJI_MODEL, export.PAYLOAD):
             key, names = parameter.key, parameter.names
             box = self.choice(key, {"": tr("Choose…")} | {name: name for name in names}, tr(parameter.help))
@@ -101,7 +102,7 @@ class FlyPage(Form):
         self.add_row(level)
         self.show_if(level, self._lacks_elevation)
         height = self.editor(export.LAUNCH_HEIGHT_M.replace(decimals=0))
-        self.add_field(tr("Launch point at"), height, shown_if=lambda: not self._lacks_elevation())
+        self.add_field(tr("Launch above sea"), height)
         self.incident.plans_changed.connect(self._follow_the_state)
         self._folder = self.file_edit("missions_folder", "")
         self._folder.setStorageMode(QgsFileWidget.StorageMode.GetDirectory)
@@ -118,10 +119,12 @@ class FlyPage(Form):
         return scenario is not None and scenario.landscape.terrain is None
 
     def _lacks_hazards(self) -> bool:
-        scored = self.incident.plans.get(self.incident.state.selected)
-        if scored is None:
-            return self.incident.setup is not None and not are_known(self.incident.setup.scenario)
-        return not are_known(scored.setup.scenario, scored.plan.flights)
+        """Return whether the route's hazards are unknown. The answer stands while the dock sets up anew."""
+        if (scored := self.incident.plans.get(self.incident.state.selected)) is not None:
+            self._hazards_are_lacking = not are_known(scored.setup.scenario, scored.plan.flights)
+        elif self.incident.setup is not None:
+            self._hazards_are_lacking = not are_known(self.incident.setup.scenario)
+        return self._hazards_are_lacking
 
     def _holds_lost_link(self) -> bool:
         return self.incident.state.export.holds_lost_link(self.incident.state.team)
@@ -135,9 +138,6 @@ class FlyPage(Form):
         self._folder.lineEdit().setPlaceholderText(_missions_folder(state).name)
         self._folder.setToolTip(str(_missions_folder(state)))
         scores = {key: scored.score for key, scored in incident.plans.items() if scored.score is not None}
-        if state.page == FLY_PAGE and not state.selected and OPTIMISED in scores:
-            incident.choose(OPTIMISED)
-            return
         self._plans.clear()
         for key in sorted(scores, key=lambda key: -scores[key].probability):
             self._plans.addItem(incident.plans[key].name, key)
@@ -218,13 +218,15 @@ class FlyPage(Form):
         listed = "\n".join([*names, _SHEETS_FILE])
         self._written.setText(tr("In the folder {}:\n{}").format(f"{folder.parent.name}/{folder.name}", listed))
         self._written.setToolTip(str(folder))
-        for widget in (self._written, *self._open):
-            widget.show()
+        self._written.show()
+        for button in self._open:
+            button.setEnabled(True)
 
     def _forget(self) -> None:
         self.folder = None
-        for widget in (self._written, *self._open):
-            widget.hide()
+        self._written.hide()
+        for button in self._open:
+            button.setEnabled(False)
 
     def _show(self, name: str) -> None:
         if self.folder is not None:

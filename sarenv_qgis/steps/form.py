@@ -19,6 +19,7 @@ from qgis.PyQt.QtWidgets import (
     QLineEdit,
     QMenu,
     QSizePolicy,
+    QTabWidget,
     QToolButton,
     QWidget,
 )
@@ -58,7 +59,14 @@ class Form(QWidget):
         self.grid.addLayout(_side_by_side(widgets), row, 0, 1, -1)
         self.grid.setRowStretch(row, stretch)
 
-    def add_field(self, title: str, *widgets: QWidget, shown_if: Callable[[], bool] | None = None) -> None:
+    def add_field(
+        self,
+        title: str,
+        *widgets: QWidget,
+        shown_if: Callable[[], bool] | None = None,
+        enabled_if: Callable[[], bool] | None = None,
+    ) -> None:
+        """Add a titled row. It may come and go only by a choice from a list above it, or it would move the others."""
         row = self.grid.rowCount()
         heading = label(title)
         self.grid.addWidget(heading, row, 0)
@@ -67,6 +75,22 @@ class Form(QWidget):
         if shown_if is not None:
             for widget in (heading, *widgets):
                 self.show_if(widget, shown_if)
+        if enabled_if is not None:
+            for widget in (heading, *widgets):
+                self.enable_if(widget, enabled_if)
+
+    def enable_if(self, widget: QWidget, condition: Callable[[], bool]) -> None:
+        self.follow(widget, lambda: widget.setEnabled(condition()))
+
+    def add_tabs(self, name: str, parts: Mapping[str, QWidget]) -> QTabWidget:
+        """Add parts of which one shows at a time, each under its title. They take the height that is left."""
+        tabs = QTabWidget(objectName=name, documentMode=True, usesScrollButtons=False)
+        tabs.tabBar().setExpanding(True)
+        for title, part in parts.items():
+            part.setContentsMargins(0, 3, 0, 0)
+            tabs.addTab(part, title)
+        self.add_row(tabs, stretch=1)
+        return tabs
 
     def show_if(self, widget: QWidget, condition: Callable[[], bool]) -> None:
         self.follow(widget, lambda: widget.setVisible(condition()))

@@ -1,4 +1,4 @@
-"""The lower half of the page Plan has the leaderboard, its charts, and what can be done with a plan."""
+"""This part of the page Plan has the leaderboard, its charts, and what can be done with a plan."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from html import escape
 import geopandas as gpd
 from qgis.gui import QgisInterface
 from qgis.PyQt.QtCore import Qt
-from qgis.PyQt.QtWidgets import QTabWidget, QTreeWidgetItem
+from qgis.PyQt.QtWidgets import QTreeWidgetItem
 
 from ...core.jobs.live_plans import ScoredPlan, use_what_is_left
 from ...processing_provider.resources import tr
@@ -20,9 +20,10 @@ from ..state import PLAN_PAGE
 from .charts import OWN_COLOUR, SELECTED_COLOUR, Chart, Curve, HeightProfile
 from .drawing import new_attempt
 from .form import Form
-from .widgets import label, swatch, table
+from .widgets import Note, swatch, table
 
 _KEY = Qt.ItemDataRole.UserRole
+_DISCOUNTED = 2
 
 
 class Leaderboard(Form):
@@ -33,20 +34,16 @@ class Leaderboard(Form):
         self.playback = Playback(iface)
         self.board = table("board", [tr("Plan"), tr("POS"), tr("Discounted"), tr("km")])
         self.board.headerItem().setToolTip(1, tr("Chance of finding (POS)"))
-        self.board.headerItem().setToolTip(2, tr("The chance of finding, with early finds counted more"))
+        self.board.headerItem().setToolTip(_DISCOUNTED, tr("The chance of finding, with early finds counted more"))
         self.board.itemSelectionChanged.connect(self._choose)
         self.chart = Chart()
         self.profile = HeightProfile(incident)
-        self._charts = QTabWidget(objectName="charts", documentMode=True)
-        self._charts.addTab(self.chart, tr("POS over time"))
-        self._charts.addTab(self.profile, tr("Height profile"))
-        self.add_row(self.board, stretch=5)
-        self.add_row(self._charts, stretch=4)
-        self._radio = label(name="radio", wrap=True)
-        self._radio.setToolTip(
-            tr("The share of the length that terrain hides, and the POS if each sortie ends where it loses its link")
-        )
-        self.add_row(self._radio)
+        self.charts = Form(incident)
+        self.charts.add_row(self.chart, stretch=1)
+        self.charts.add_row(self.profile, stretch=1)
+        tip = tr("The share of the length that terrain hides, and the POS if each sortie ends where it loses its link")
+        self._radio = Note("radio", lines=2, tip=tip)
+        self.charts.add_row(self._radio)
         self._finish = self.button(
             "finish",
             tr("Use what is left"),
@@ -63,22 +60,24 @@ class Leaderboard(Form):
         )
         self._unsearched = self.button(
             "unsearched",
-            tr("Unsearched"),
-            tr("Show the probability that the chosen plan leaves"),
+            "",
+            tr("Unsearched: show the probability that the chosen plan leaves"),
             "mIconRaster",
             lambda: incident.change(unsearched=self._unsearched.isChecked()),
+            wide=False,
         )
         self._play = self.button(
             "play",
-            tr("Play"),
+            "",
             tr("Play the chosen plan in the Temporal Controller"),
             "temporal_navigation/forward",
             self._toggle_playback,
+            wide=False,
         )
         self._unsearched.setCheckable(True)
         self._play.setCheckable(True)
-        self.add_row(self._finish, self._copy)
-        self.add_row(self._unsearched, self._play)
+        self.add_row(self._finish, self._copy, self._unsearched, self._play)
+        self.add_row(self.board, stretch=1)
         self._played: ScoredPlan | None = None
         incident.plans_changed.connect(self._fill)
         incident.state_changed.connect(self._fill)
@@ -94,14 +93,15 @@ class Leaderboard(Form):
         self.board.blockSignals(True)
         self.board.clear()
         curves = []
-        if setup is not None and not setup.refusal:
+        self.board.setColumnHidden(_DISCOUNTED, not self.incident.compares)
+        if setup is not None and (bound := self.incident.bound) is not None:
             item = self._add_row(
-                "", tr("Upper bound"), percent(setup.bound["probability"].iloc[-1]), "", decimal(setup.range_km)
+                "", tr("Upper bound"), percent(bound["probability"].iloc[-1]), "", decimal(setup.range_km)
             )
             item.setFlags(Qt.ItemFlag.ItemIsEnabled)
             tip = tr("No plan can find more. It ignores the way there, and who stayed hidden from earlier passes.")
             item.setToolTip(0, tip)
-            curves.append(Curve(setup.bound, dashed=True, name=tr("Upper bound")))
+            curves.append(Curve(bound, dashed=True, name=tr("Upper bound")))
         for rank, (key, score) in enumerate(sorted(scores.items(), key=lambda item: -item[1].probability), start=1):
             scored, is_own = self.incident.plans[key], key in state.attempts
             colour = OWN_COLOUR if key == state.paths else SELECTED_COLOUR if key == state.selected else ""
@@ -139,12 +139,12 @@ class Leaderboard(Form):
     def _show_radio(self) -> None:
         scored = self.incident.plans.get(self.incident.state.selected)
         share = 0.0 if scored is None else scored.hidden_share
-        self._radio.setVisible(bool(share))
+        text = ""
         if scored is not None and share:
             text = tr("Out of sight (violet): {}%.").format(decimal(100 * share, 0))
             if scored.probability_with_link is not None:
                 text += " " + tr("POS until then: {}").format(percent(scored.probability_with_link))
-            self._radio.setText(text)
+        self._radio.setText(text)
 
     def _add_row(self, key: str, *cells: str, colour: str = "", bold: bool = False) -> QTreeWidgetItem:
         item = QTreeWidgetItem(self.board, cells)

@@ -24,10 +24,20 @@ from ...processing_provider.wording import short_decimal
 from ..canvas.launch_sites import SiteTool
 from ..incident import Incident
 from .form import Form
-from .widgets import label
+from .widgets import Note, label
 
 _FIRST = ("aircraft", "camera", "battery_min", "launch", "link", "budget_km", "altitude_m", "sorties")
 """These settings stand in front. Any other that a row can have is under the button for more."""
+
+
+def _title_of(key: str) -> str:
+    """Return the title of a setting's field. That of a height says what it counts from."""
+    heights = {
+        "altitude_m": tr("Height above ground"),
+        "ceiling_m": tr("Most above ground"),
+        "max_height_m": tr("Most above launch"),
+    }
+    return heights.get(key) or tr(FORM_PARAMETERS[key].title)
 
 
 class _RowForm(Form):
@@ -68,7 +78,7 @@ class _RowForm(Form):
     def add_setting(self, key: str, *widgets: Any) -> None:
         """Add a field that is shown where it bears on the row. Without `widgets`, it has its parameter's editor."""
         parameter = FORM_PARAMETERS[key]
-        self.add_field(tr(parameter.title), *widgets or [self.editor(parameter)], shown_if=partial(self.counts, key))
+        self.add_field(_title_of(key), *widgets or [self.editor(parameter)], shown_if=partial(self.counts, key))
 
 
 class ResourceForm(_RowForm):
@@ -91,12 +101,11 @@ class ResourceForm(_RowForm):
         for key in _FIRST[_FIRST.index("link") + 1 :]:
             self.add_setting(key)
         self._described: tuple[TeamForm, int] | None = None
-        self._sensor = label(name="sensor", wrap=True)
+        self._sensor = Note("sensor", lines=3)
         self.add_row(self._sensor)
         self.follow(self._sensor, self._describe_sensor)
         incident.setup_changed.connect(self._describe_sensor)
         self._others = label(name="other_cells", wrap=True)
-        self.add_row(self._others)
         self.follow(self._others, self._list_other_cells)
 
         self.more = _RowForm(incident)
@@ -104,6 +113,7 @@ class ResourceForm(_RowForm):
         for key in ROW_FIELDS:
             if key not in _FIRST:
                 self.more.add_setting(key)
+        self.add_row(self._others)
 
     def show_row(self, index: int) -> None:
         super().show_row(index)
@@ -111,13 +121,12 @@ class ResourceForm(_RowForm):
 
     def _add_sites(self, canvas: QgsMapCanvas) -> None:
         """Add the button for the best launch sites, and a line that tells a launch point which was chosen."""
-        self._chosen = label(name="chosen_launch")
-        self._chosen.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self._chosen = Note("chosen_launch", lines=1)
         tip = tr("Mark the points along roads and tracks from which the whole team finds most")
         tool = SiteTool(canvas, self.incident)
-        find = self.tool_button("find_sites", tr("Find the best launch sites"), tip, "mActionZoomToSelected", tool)
+        find = self.tool_button("find_sites", tr("Suggest launch sites"), tip, "mActionZoomToSelected", tool)
         self.follow(find, lambda: find.setEnabled(bool(self.incident.state.map)))
-        for widget in (self._chosen, find):
+        for widget in (find, self._chosen):
             self.grid.addWidget(widget, self.grid.rowCount(), 1)
         self.follow(self._chosen, self._tell_chosen_launch)
         self.incident.setup_changed.connect(self._tell_chosen_launch)
@@ -125,8 +134,7 @@ class ResourceForm(_RowForm):
     def _tell_chosen_launch(self) -> None:
         setup = self.incident.setup
         launch = "" if setup is None else chosen_launch(setup, self.team, self.index)
-        self._chosen.setText(tr("Chosen: {}").format(launch))
-        self._chosen.setVisible(bool(launch))
+        self._chosen.setText(launch and tr("Chosen: {}").format(launch))
 
     def _name_its_own_battery(self) -> None:
         preset = aircraft.find_preset(str(self.value("aircraft")))
@@ -143,8 +151,8 @@ class ResourceForm(_RowForm):
         text, assumptions = ("", "") if setup is None else setup.describe_sensor(self.index)
         if self.team.sees_a_disc(self.index):
             text = tr("A plain disc finds everyone in view, even under trees. A real search needs a camera.")
+        self._sensor.tip = assumptions
         self._sensor.setText(text)
-        self._sensor.setToolTip(assumptions and f"<p>{assumptions}</p>")
 
     def _list_other_cells(self) -> None:
         cells = []

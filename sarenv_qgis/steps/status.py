@@ -47,6 +47,11 @@ class Status(Form):
         cancel = self.button("cancel", "", tr("Cancel"), "mIconClose", incident.background.cancel_shown, wide=False)
         self._progress_row = self._add_hidden(self.progress, cancel)
 
+        kept = self.progress.sizePolicy()
+        kept.setRetainSizeWhenHidden(True)  # or the page would change its height with each task
+        self.progress.setSizePolicy(kept)
+        cancel.setMaximumHeight(self.progress.sizeHint().height())
+
         canvas.mapToolSet.connect(self._advise)
         incident.background.changed.connect(self._show_progress)
         incident.background.said.connect(self._notice)

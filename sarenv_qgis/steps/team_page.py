@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 
 import pandas as pd
-import shapely
 from qgis.core import Qgis, QgsProject, QgsVectorLayer
 from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtCore import Qt
@@ -25,25 +24,23 @@ from qgis.PyQt.QtWidgets import (
 
 from ...core.jobs import live_team
 from ...core.jobs.live_team import FORM_PARAMETERS, MARGIN, ROW_FIELDS
-from ...core.reports import styles
 from ...core.reports.palette import line_colour
 from ...core.values.errors import InputError
 from ...core.values.parameters.maps import TABLES
 from ...processing_provider.parameters.layer_files import file_of
 from ...processing_provider.resources import tr
-from ...processing_provider.runtime.layers import Records, to_frame
+from ...processing_provider.runtime.layers import to_frame
 from ...processing_provider.wording import drone_title
 from .. import dialogs, saved_teams
 from ..canvas import project_layers
-from ..canvas.areas import add_area, add_as_layers, remove_last_shape, zone_records
-from ..canvas.map_tools import PolygonTool
 from ..incident import Incident, records_of
 from ..map_maker import MapMaker
 from .day_form import DayFields
 from .form import Form
 from .hazards import HazardForm
 from .resource_form import ResourceForm
-from .widgets import add_menu, as_typed, label, narrow, swatch
+from .widgets import add_menu, as_typed, narrow, swatch
+from .zones import ZoneForm
 
 _OF_A_TEAM = (Qgis.GeometryType.Point, Qgis.GeometryType.Null)
 
@@ -51,14 +48,22 @@ _OF_A_TEAM = (Qgis.GeometryType.Point, Qgis.GeometryType.Null)
 class TeamPage(Form):
     def __init__(self, incident: Incident, map_maker: MapMaker, canvas: QgsMapCanvas) -> None:
         super().__init__(incident)
-        day = DayFields(incident)
-        self.add_row(day)  # first, so that nothing which follows from it can move it
+        team = TeamFields(incident, canvas)
+        day = Form(incident)
+        day.add_row(DayFields(incident))
+        day.add_row(ZoneForm(incident, canvas))
+        day.add_row(HazardForm(incident, map_maker, canvas))
+        day.fill_up()
+        self.add_tabs("team_tabs", {tr("Drones and teams"): team, tr("Wind, time and airspace"): day})
+
+
+class TeamFields(Form):
+    def __init__(self, incident: Incident, canvas: QgsMapCanvas) -> None:
+        super().__init__(incident)
         self._add_saved_teams()
         self._add_drones(canvas)
         self._add_shared_settings()
-        self._add_zones(canvas)
-        self.add_row(HazardForm(incident, map_maker, canvas))
-        self.align(day, self._resource, self._resource.more)
+        self.align(self._resource, self._resource.more)
         self.fill_up()
 
     def _add_saved_teams(self) -> None:
@@ -203,46 +208,3 @@ class TeamPage(Form):
         returning = self.editor(FORM_PARAMETERS["return_to_launch"])
         self.add_row(returning)
         self.show_if(returning, lambda: not self.incident.state.team.has_only_aircraft)
-
-    def _add_zones(self, canvas: QgsMapCanvas) -> None:
-        self.add_heading(tr("No-fly zones"))
-        tool = PolygonTool(canvas, self.incident, self._add_zone)
-        draw = self.tool_button("draw_zone", tr("Draw a zone"), tool.advice, "mActionCapturePolygon", tool)
-        tip = tr("Tick any layers, or open a file of zones")
-        layers = self.menu_button("zones", tr("From layers"), tip, "mIconPolygonLayer", self._list_layers)
-        undo = self.button(
-            "undo_zone", "", tr("Remove the last zone that was drawn"), "mActionUndo", self._remove_zone, wide=False
-        )
-        self.add_row(draw, layers, undo)
-        self.add_field(tr("Margin"), self.editor(FORM_PARAMETERS[MARGIN]))
-        self._zones = label(name="zones_in_use", wrap=True)
-        self.add_row(self._zones)
-        self.incident.setup_changed.connect(self._name_zones)
-        self.follow(self._zones, self._name_zones)
-
-    def _name_zones(self) -> None:
-        names = [f"{layer.name()} ({layer.featureCount()})" for layer in self.incident.layers("zones")]
-        in_use = tr("In use: {}").format(", ".join(names)) if names else tr("No zone is in use.")
-        note = "" if self.incident.setup is None else self.incident.setup.zones_note
-        self._zones.setText(f"{in_use}\n{note}".strip())
-
-    def _add_zone(self, polygon: shapely.Polygon) -> None:
-        self.use_layer("zones", add_area(polygon, "zones", tr("No-fly zones"), styles.no_fly()).id(), True)
-
-    def _remove_zone(self) -> None:
-        for layer in project_layers.with_role("zones"):
-            remove_last_shape(layer)
-
-    def _open_zones(self) -> None:
-        kinds = tr("Zones (*.json *.geojson *.kml *.kmz *.txt *.air *.openair *.plan *.gpkg *.shp);;All files (*)")
-        if file := QFileDialog.getOpenFileName(self, tr("Open a file of no-fly zones"), "", kinds)[0]:
-            path = Path(file)
-            work, then = partial(zone_records, path), partial(self._use_file, path.stem)
-            self.incident.background.compute(f"zones/{file}", work, then, tr("Reading the zones"))
-
-    def _use_file(self, name: str, layers: list[Records]) -> None:
-        self.incident.change(zones=[*self.value("zones"), *add_as_layers(name, layers)])
-
-    def _list_layers(self, menu: QMenu) -> None:
-        self.list_layers(menu, "zones", "zones")
-        menu.addAction(tr("Open a file of zones…")).triggered.connect(lambda: self._open_zones())

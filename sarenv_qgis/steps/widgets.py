@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from html import escape
 
 from qgis.PyQt.QtCore import Qt
-from qgis.PyQt.QtGui import QColor, QIcon, QPixmap
+from qgis.PyQt.QtGui import QColor, QIcon, QPainter, QPaintEvent, QPixmap
 from qgis.PyQt.QtWidgets import (
     QComboBox,
     QHeaderView,
@@ -43,6 +44,7 @@ def big_figure(name: str) -> QLabel:
     font.setPointSizeF(font.pointSizeF() * 1.7)
     font.setBold(True)
     figure.setFont(font)
+    figure.setFixedWidth(figure.fontMetrics().horizontalAdvance("88.88% "))
     return figure
 
 
@@ -61,6 +63,31 @@ def table(name: str, headings: Sequence[str], wide_column: int = 0) -> QTreeWidg
 def label(text: str = "", name: str = "", wrap: bool = False) -> QLabel:
     """Return a label that shows any text as it is, and never as HTML."""
     return QLabel(text, objectName=name, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+
+
+class Note(QLabel):
+    """A note keeps the height of its `lines` whatever it says, so that nothing below it moves.
+
+    Text that does not fit ends in dots, and is whole in the tooltip. A `tip` follows it there.
+    """
+
+    def __init__(self, name: str, lines: int, tip: str = "") -> None:
+        super().__init__(objectName=name, textFormat=Qt.TextFormat.PlainText)
+        self.tip = tip
+        self.setFixedHeight(lines * self.fontMetrics().lineSpacing() + 1)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+
+    def setText(self, text: str) -> None:
+        super().setText(text)
+        self.setToolTip("".join(f"<p>{escape(line)}</p>" for line in (*text.splitlines(), self.tip) if line))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        text, wrap = self.text(), Qt.TextFlag.TextWordWrap
+        while " " in text and self.fontMetrics().boundingRect(self.rect(), wrap, text).height() > self.height():
+            text = f"{text.rpartition(' ')[0]}…"
+        painter = QPainter(self)
+        painter.drawText(self.rect(), wrap, text)
+        painter.end()
 
 
 def narrow(box: QComboBox) -> QComboBox:

@@ -22,7 +22,7 @@ LOW_EFFORT = 0.05
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "planners(*names, effort): the dock runs these planners, or without names all")
+    config.addinivalue_line("markers", "planners(*names, effort): the dock runs these planners, or else its own")
 
 
 def live_plans():
@@ -95,8 +95,10 @@ def planners(request, monkeypatch):
     jobs = live_plans()
     in_order = jobs.planners_in_order
 
-    def marked(setup):
-        return [name for name in in_order(setup) if mark is not None and name in (mark.args or [name])]
+    def marked(setup, chosen, compares):
+        if mark is not None and not mark.args:
+            return in_order(setup, chosen, compares)
+        return [name for name in in_order(setup, chosen, True) if mark is not None and name in mark.args]
 
     monkeypatch.setattr(jobs, "planners_in_order", marked)
     monkeypatch.setattr(

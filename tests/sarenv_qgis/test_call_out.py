@@ -32,7 +32,7 @@ def numbers(window):
     gaps = [window["gaps"].topLevelItem(row) for row in range(window["gaps"].topLevelItemCount())]
     return {
         "map": window.incident.scenario.probability.tobytes(),
-        "plans": [window.rows()[name].text(1) for name in ("Upper bound", "Optimised", "My paths")],
+        "plans": [window.rows()[name].text(1) for name in ("Optimised", "My paths")],
         "so far": (window["pos_so_far"].text(), window["results_details"].text()),
         "gaps": [[gap.text(column) for column in range(4)] for gap in gaps],
     }

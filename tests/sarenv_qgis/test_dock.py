@@ -45,7 +45,16 @@ def test_a_newcomer_goes_from_the_sample_to_the_leaderboard():
     window.incident.change(drones=2)
     window.press("sample")
     window.settle()
+    assert list(window.rows()) == ["Optimised"]
+    assert window["found"].text() == window.rows()["Optimised"].text(1) != "0.00%"
+    assert named("Plan: Optimised").featureCount() == 2
+    assert window["board"].isColumnHidden(2)
+    (reach,) = named("Out of the drones' reach").getFeatures()
+    assert window.canvas.extent().contains(reach.geometry().boundingBox())
+
+    window.zoom_in()
     window.draw((300, 400), (-500, 200))
+    window.settle()
     planners = [planner_label(name) for name in BUILT_IN_PLANNERS]
     assert set(window.rows()) == {"Upper bound", "My paths", *planners}
     shares = [found(window, name) for name in window.rows()]
@@ -71,11 +80,16 @@ def test_a_newcomer_goes_from_the_sample_to_the_leaderboard():
     assert named(f"{PIZZA} (copy)").isEditable()
     assert found(window, f"{PIZZA} (copy)") == found(window, PIZZA)
 
+    window.type_in("battery_min", "8")
+    window.settle()
+    assert not set(window.rows()) & {"Upper bound", PIZZA}
+
 
 @pytest.mark.planners("pizza", "optimised", effort=0.3)
 def test_a_first_draft_of_the_optimised_plan_stands_in_until_that_is_done(hold, window):
     wait_until(lambda: "Optimised (first draft)" in window.rows())
     draft = found(window, "Optimised (first draft)")
+    assert window["found"].text() == f"{draft:.2%}"
     hold.released.set()
     window.settle()
     assert "Optimised (first draft)" not in window.rows()

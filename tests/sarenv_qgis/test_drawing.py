@@ -140,6 +140,7 @@ def test_any_line_layer_is_scored_and_can_be_drawn_in(window):
 def test_with_a_return_the_budget_counts_the_way_home(window):
     window.incident.change(budget_km=1.0, return_to_launch=True)
     window.scored()
+    window.zoom_in(800)  # where a click is off by less than 2 m
     window.draw((0, 700))
     assert "0.40 km over" in window["budget"].text()
     assert window.panel.leaderboard.display.marks.excess.asGeometry().length() == pytest.approx(200, abs=5)

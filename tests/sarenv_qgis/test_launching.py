@@ -89,7 +89,7 @@ def test_a_plan_for_auto_is_shown_and_exported_from_the_chosen_site(drone):
     drone.type_in("launch", "auto")
     launch = shape_of(drone, "Launch points")
     assert launch.distance(shapely.Point(0, 0)) > 50
-    assert drone["chosen_launch"].isVisible()
+    assert drone.reveal("chosen_launch").text()
     wait_until(lambda: "pizza" in drone.incident.plans)
     drone.incident.choose("pizza")
     assert start_of_file(drone) == pytest.approx(launch.coords[0], abs=0.02 * launch.distance(shapely.Point(0, 0)))

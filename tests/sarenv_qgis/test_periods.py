@@ -49,7 +49,9 @@ def test_a_wrong_import_is_taken_back_even_after_its_period_has_ended(window, tm
     call_out.start_next_period(window)
     assert "Flown in period 1" not in layers_on_show()
     window.pick("period", "Period 1 (ended)")
-    assert {"Flown in period 1", "POD so far"} <= set(layers_on_show())
+    assert {"Flown in period 1", "POD so far", "Gaps"} & set(layers_on_show()) == {"Flown in period 1"}
+    window.reveal("coverage")
+    assert {"Flown in period 1", "POD so far", "Gaps"} & set(layers_on_show()) == {"POD so far"}
     assert pos_so_far(window) == both
     window.press("reopen_period")
     wait_until(lambda: window.incident.state.period == 1)
@@ -109,8 +111,6 @@ def test_a_folder_that_was_updated_opens_with_its_history(window, steg, tmp_path
     QgsProject.instance().addMapLayer(
         memory_layer(f"Polygon?crs={CRS}&field=name:string", *zip(HALVES, ("west", "east"), strict=True), name="halves")
     )
-    window.turn_to("Results")
-    window["result_tables"].setCurrentIndex(1)
     window.pick("segments", "halves")
     assert window.incident.state.period == 2
     assert pos_so_far(window) == f"{updated['CUMULATIVE_POS']:.2%}"
@@ -208,11 +208,11 @@ def test_a_project_of_version_1_opens_whole_and_goes_on(tmp_path):
 def test_a_project_of_version_2_opens_whole_and_goes_on(tmp_path):
     folder = shutil.copytree(RELEASED / "version-2" / "project", tmp_path / "project")
     window = Window()
-    window["result_tables"].setCurrentIndex(1)  # as another search left it
+    window["result_tables"].setCurrentIndex(3)  # as another search left it
     assert iface.addProject(str(folder / "search.qgz"))
     window.scored()
     assert all(layer.isValid() for layer in QgsProject.instance().mapLayers().values())
-    assert {"Clues and hypotheses", "Flown in period 3", "Gaps", "Reach on foot", "Contours"} <= set(layers_on_show())
+    assert {"Clues and hypotheses", "Flown in period 3", "Reach on foot", "Contours"} <= set(layers_on_show())
     state = window.incident.state
     assert (state.name, state.subject, state.period) == ("Made-up search", "child", 3)
     assert (state.aircraft, state.camera, state.battery_min, state.launch) == (
@@ -223,6 +223,8 @@ def test_a_project_of_version_2_opens_whole_and_goes_on(tmp_path):
     )
     assert window["zones_in_use"].text() == "In use: No-fly zones (1)"
     assert pos_so_far(window) == "44.46%"
+    window.reveal("gaps")
+    assert "Gaps" in layers_on_show()
     figures = window.panel.drawing.preview.figures
     as_that_release_showed = (0.021597, 0.478326, 2.70915)
     assert (figures.probability, figures.length_km, figures.duration_min) == pytest.approx(

@@ -124,12 +124,12 @@ def test_sheets_name_their_wind_and_are_not_current_in_another(drone):
     assert "still air" not in overview + sortie
     drone.scored()
     assert f"at least {left}, in a wind of 9 m/s" in drone["plan_summary"].text()
-    assert drone["open_sheets"].isVisible()
+    assert drone["open_sheets"].isEnabled()
     assert sheets(drone).itemById("wind arrow").pictureRotation() == pytest.approx(135, abs=1)
 
     blow(drone, 11)
     drone.turn_to("Fly")
-    assert not drone["open_sheets"].isVisible() and not drone["written"].isVisible()
+    assert not drone["open_sheets"].isEnabled() and not drone["written"].isVisible()
     assert re.search("in a wind of 11 m/s.*is out of date: .*the wind", drone["plan_summary"].text(), re.DOTALL)
     drone.press("fly")
     assert "is out of date" in drone.notices()
@@ -178,13 +178,13 @@ def test_only_aircraft_are_asked_for_a_wind_and_given_one(drone):
     for aircraft in ("Ideal: the paper's drone", "None: a team on foot"):
         drone.pick("aircraft", aircraft)
         drone.scored()
-        assert not drone["wind_speed"].isVisible()
+        assert not drone["wind_speed"].isEnabled()
         assert (drone.incident.setup.mission.wind_mps, drone.notices()) == (None, "")
     drone.type_in("drones", "2")
     drone.tick("alike")
     drone.pick("aircraft", "DJI Matrice 30T")
     drone.scored()
-    assert drone["wind_speed"].isVisible()
+    assert drone["wind_speed"].isEnabled()
     assert [each.wind_mps for each in drone.incident.setup.team] == [8, 0]
 
 

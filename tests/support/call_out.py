@@ -38,6 +38,7 @@ def take_the_call(window, name, ipp, osm_file, elevation_file=None):
             window.pick("elevation", "From a file…")
     window.press("build")
     shows_the_case(window)
+    window.zoom_in(1200)
 
 
 def add_direction_and_clue(window):

@@ -5,12 +5,28 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from qgis.core import QgsCoordinateReferenceSystem, QgsCoordinateTransform, QgsPointXY, QgsProject
+from qgis.core import (
+    QgsCoordinateReferenceSystem,
+    QgsCoordinateTransform,
+    QgsPointXY,
+    QgsProject,
+    QgsRectangle,
+    QgsReferencedRectangle,
+)
 from qgis.gui import QgsFileWidget
 from qgis.PyQt.QtCore import QEvent, QEventLoop, QMimeData, QPoint, QPointF, Qt, QTimer, QUrl
 from qgis.PyQt.QtGui import QDragEnterEvent, QDropEvent, QMouseEvent
 from qgis.PyQt.QtTest import QTest
-from qgis.PyQt.QtWidgets import QApplication, QFileDialog, QInputDialog, QLineEdit, QToolBar, QToolButton, QWidget
+from qgis.PyQt.QtWidgets import (
+    QApplication,
+    QFileDialog,
+    QInputDialog,
+    QLineEdit,
+    QTabWidget,
+    QToolBar,
+    QToolButton,
+    QWidget,
+)
 from qgis.utils import iface, plugins
 
 LEFT, RIGHT, NONE = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton, Qt.KeyboardModifier.NoModifier
@@ -72,9 +88,15 @@ class Window:
             if pages.widget(index).isAncestorOf(widget):
                 if index != pages.currentIndex():
                     self.turn_to(pages.tabText(index))
+                for tabs in pages.widget(index).findChildren(QTabWidget):
+                    for at in range(tabs.count()):
+                        part = tabs.widget(at)
+                        if at != tabs.currentIndex() and (part is widget or part.isAncestorOf(widget)):
+                            QTest.mouseClick(tabs.tabBar(), LEFT, NONE, tabs.tabBar().tabRect(at).center())
                 wait(0)  # for a new row to be shown
                 for more in pages.widget(index).findChildren(QToolButton):
-                    if more.objectName().startswith("more_") and not more.isChecked() and not widget.isVisible():
+                    is_shut = more.objectName().startswith("more_") and more.isVisible() and not more.isChecked()
+                    if is_shut and not widget.isVisible():
                         QTest.mouseClick(more, LEFT)
                         wait(0)
                 pages.widget(index).ensureWidgetVisible(widget)
@@ -145,7 +167,15 @@ class Window:
         earlier = self.incident.state.map
         self.panel.map_maker.open_folder(folder)
         wait_until(lambda: self.incident.state.map != earlier)
+        self.zoom_in()
         wait_until(lambda: self.incident.setup is not None and not self.canvas.isDrawing())
+
+    def zoom_in(self, reach_m=1800):
+        """Look at the ground near the IPP, where a pixel is a few metres. The dock then leaves the view alone."""
+        x, y = self.incident.scenario.ipp_xy
+        view = QgsRectangle(x - reach_m, y - reach_m, x + reach_m, y + reach_m + 100)
+        crs = QgsCoordinateReferenceSystem(self.incident.scenario.crs)
+        self.canvas.setReferencedExtent(QgsReferencedRectangle(view, crs))
 
     def draw(self, *places):
         if not self["draw"].isChecked():
