@@ -63,7 +63,7 @@ class UpdateProbability(Algorithm):
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
         from ...core import Operation
-        from ...core.jobs.scenarios import save_scenario
+        from ...core.jobs.scenarios import save_features_beside, save_scenario
         from ...core.jobs.updates import update_scenario
 
         mission = inputs.mission("update")
@@ -82,6 +82,8 @@ class UpdateProbability(Algorithm):
         outputs.log_lines(operation.describe())
         searches = len(updated.origin.searches)
         outputs.map("OUTPUT", updated, tr("Probability after search {}").format(searches) if searches else None)
+        if updated.features is not None:
+            save_features_beside(updated, outputs.results["OUTPUT"], outputs.staging, feedback)
         # After flights alone, the project already has the layers of the case.
         if known["cut_at_reach"] or updated.case.last_seen or any(map(inputs.is_given, _CASE_KEYS)):
             outputs.case(updated)
