@@ -15,7 +15,7 @@ from ..operation.operation import Operation
 from ..probability.parts import terrain_in_use
 from ..probability.scenario import Scenario
 from ..reports.closing_report import Outcome, closing_report
-from ..values.case_record import CLOSING, RESULT, CaseRecord, Closing
+from ..values.case_record import CLOSING, RESULT, CaseRecord, Closing, now_in
 from ..values.clock_times import describe_moment
 from ..values.errors import InputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK, SILENT, Feedback
@@ -113,7 +113,7 @@ def close_case(
     """
     closing = Closing(
         place=_place_of_find(scenario_of(scenario), found, suspended, feedback),
-        time=_time_of_closing(scenario, time, time_zone),
+        time=_time_of_closing(scenario, time, time_zone, feedback),
         note=note or "",
     )
     last = Operation.of(scenario, feedback)
@@ -169,7 +169,9 @@ def _place_of_find(scenario: Scenario, found: Place | None, suspended: bool, fee
     return place
 
 
-def _time_of_closing(scenario: Scenario, time: datetime | str | None, time_zone: str | None) -> datetime:
+def _time_of_closing(
+    scenario: Scenario, time: datetime | str | None, time_zone: str | None, feedback: Feedback
+) -> datetime:
     moment = moment_in_case(scenario, time, time_zone)
     seen = scenario.case.last_seen
     if seen is not None and moment.timestamp() < seen.timestamp():
@@ -178,6 +180,8 @@ def _time_of_closing(scenario: Scenario, time: datetime | str | None, time_zone:
             "time, with its date.",
             "time",
         )
+    if moment > now_in(None):
+        feedback.warn(f"{describe_moment(moment)} is still to come. Check the time and the date.")
     return moment
 
 

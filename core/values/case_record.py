@@ -9,6 +9,7 @@ from typing import Any
 from .checks import check_choice, check_kind
 from .clock_times import describe_moment, moment_text, stored_moment, zone_name
 from .errors import InputError
+from .limits import MAX_TEXT
 from .position import Position
 
 CLUE, TASKING, RESULT, NOTE, CLOSING = "clue", "tasking", "result", "note", "closing"
@@ -27,7 +28,7 @@ class LogEntry:
 
     def __post_init__(self) -> None:
         check_choice(self.kind, ENTRY_KINDS, "kind of entry", "kind")
-        check_kind(self.text, str, "text", "Give words.")
+        _check_words(self.text, "text")
         _check_moment(self.time)
         if not self.text.strip():
             raise InputError("The entry is empty. Say what happened.", "text")
@@ -47,7 +48,7 @@ class Closing:
     note: str = ""
 
     def __post_init__(self) -> None:
-        check_kind(self.note, str, "note", "Give words.")
+        _check_words(self.note, "note")
         _check_moment(self.time)
 
     @property
@@ -85,8 +86,8 @@ class CaseRecord:
     closing: Closing | None = None
 
     def __post_init__(self) -> None:
-        check_kind(self.incident, str, "incident", "Give its name or number as text.")
-        check_kind(self.description, str, "description", "Give words.")
+        _check_words(self.incident, "incident")
+        _check_words(self.description, "description")
         object.__setattr__(self, "log", tuple(sorted(self.log, key=lambda entry: entry.time.timestamp())))
 
     def named(self, incident: str | None, description: str | None) -> CaseRecord:
@@ -100,7 +101,7 @@ class CaseRecord:
 
     def closed(self, closing: Closing) -> CaseRecord:
         """Return the record with this closing in place of any earlier one, which stays in the log."""
-        text = ". ".join(filter(None, [closing.outcome.capitalize(), closing.note]))
+        text = ". ".join(filter(None, [closing.outcome.capitalize(), closing.note]))[:MAX_TEXT]
         return replace(self.logged(CLOSING, text, closing.time, closing.place), closing=closing)
 
     def reopened(self, time: datetime | None = None) -> CaseRecord:
@@ -151,6 +152,12 @@ class CaseRecord:
 def now_in(zone: tzinfo | None) -> datetime:
     """Return the present moment, to the second, in a time zone or else in the computer's."""
     return datetime.now(timezone.utc).replace(microsecond=0).astimezone(zone)
+
+
+def _check_words(text: str, parameter: str) -> None:
+    check_kind(text, str, parameter, "Give it as text.")
+    if len(text) > MAX_TEXT:
+        raise InputError(f"It has {len(text):,} characters, and the limit is {MAX_TEXT:,}. Shorten it.", parameter)
 
 
 def _check_moment(moment: datetime) -> None:

@@ -37,6 +37,7 @@ MAX_SEGMENTS = 100_000
 MAX_HYPOTHESES = 100  # with the clues
 MAX_HOURS_MISSING = 1_000.0
 MAX_CASES = 10_000
+MAX_TEXT = 10_000  # characters in the name of a case, a description, a note or an entry of the log
 
 
 USUAL_TOLERANCE_M = 2.0

@@ -112,12 +112,11 @@ def add_case(case: CaseRow, file: Path, staging: Staging, feedback: Feedback) ->
     if file.suffix.lower() != ".csv":
         raise OutputError(f"Cases are added to a CSV table, so “{file.name}” must end in .csv.")
     staged = staging.path_for(file)
-    if not file.exists() or not file.stat().st_size:
-        table: KeptTable | None = KeptTable([list(_cells(case, ()))], encoding="utf-8-sig")
-    else:
-        table = KeptTable.read(file, lambda keys: bool(_columns(keys) or _place_columns(keys, "find")))
+    is_new = not file.exists() or not file.stat().st_size
+    table = KeptTable([list(_cells(case, ()))], encoding="utf-8-sig") if is_new else KeptTable.read(file, _is_header)
     if table is None or _columns(table.keys) == ["distance"]:
         raise OutputError(f"“{file.name}” exists, and has no header line with {_EXPECTED}. Choose another name.")
+    count = _count_rows(file) if any(map(any, table.rows)) else 0
     cells = _cells(case, table.keys)
     if table.rows and _subject_key(table.keys) is None:
         feedback.warn(f"“{file.name}” gets a column subject. Fill it in for the earlier cases, or they are left out.")
@@ -125,10 +124,17 @@ def add_case(case: CaseRow, file: Path, staging: Staging, feedback: Feedback) ->
         feedback.warn(f"“{file.name}” had a row for this case, which is replaced.")
     table.put(row, cells)
     table.write(staged)
-    try:
-        read_table(staged, lambda keys: "outcome" in keys, _EXPECTED, SILENT).rows  # noqa: B018 - reading them checks
-    except InputError as error:
-        raise OutputError(f"The case cannot be added to the table. {error}") from None
+    if _count_rows(staged) > count + (row is None):
+        raise OutputError(f"“{file.name}” has a row of totals, which would then be read as a case. Remove it.")
+
+
+def _is_header(keys: Collection[str]) -> bool:
+    return bool(_columns(keys) or _place_columns(keys, "find"))
+
+
+def _count_rows(file: Path) -> int:
+    """Return how many rows a table of cases is read with. One that cannot be read is refused."""
+    return len(read_table(file, _is_header, _EXPECTED, SILENT).rows)
 
 
 def _cells(case: CaseRow, keys: Collection[str]) -> dict[str, object]:

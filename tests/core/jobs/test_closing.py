@@ -143,11 +143,15 @@ def test_a_teams_own_table_gets_the_row_in_its_columns(bare, tmp_path, log, text
     assert read_cases_km(table, log.feedback) == pytest.approx([1, 1.234], abs=0.005)
 
 
-def test_another_table_is_left_alone(bare, tmp_path):
-    (tmp_path / "team.csv").write_text("name,aircraft\nKite,M3T\n")
-    with pytest.raises(OutputError, match="no header line"):
-        close_case(bare, suspended=True, cases=tmp_path / "team.csv")
-    assert (tmp_path / "team.csv").read_text() == "name,aircraft\nKite,M3T\n"
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("name,aircraft\nKite,M3T\n", "no header line"), ("name,distance_km\nA,1\nB,3\nTotal,4\n", "row of totals")],
+)
+def test_a_table_that_cannot_take_the_row_is_left_alone(bare, tmp_path, text, message):
+    (tmp_path / "table.csv").write_text(text)
+    with pytest.raises(OutputError, match=message):
+        close_case(bare, found=away(900), cases=tmp_path / "table.csv")
+    assert (tmp_path / "table.csv").read_text() == text
 
 
 @pytest.mark.slow
@@ -155,7 +159,9 @@ def test_the_table_is_read_by_fit_and_by_validate(steg, qsarenv, tmp_path):
     table, scenario = tmp_path / "cases.csv", load_scenario(steg)
     distances_m = np.geomspace(200, 1800, 11)
     for number, metres in enumerate(distances_m):
-        close_case(log_case(scenario, incident=str(number)), found=away(metres, 30 * number), cases=table)
+        close_case(log_case(scenario, incident=str(number or "Max")), found=away(metres, 30 * number), cases=table)
+    child = build_scenario("47.112, 9.58", **SMALL | {"subject": "child", "climate": "temperate"})
+    close_case(child, found=away(300), cases=table)
     figures = json.loads(qsarenv("close", steg, "--suspended", "--cases", table, "--json", "--out", tmp_path / "end"))
     assert figures["distance_km"] is None
     assert load_scenario(tmp_path / "end").record.closing.outcome == "suspended"
@@ -164,4 +170,5 @@ def test_the_table_is_read_by_fit_and_by_validate(steg, qsarenv, tmp_path):
     assert profile["sample_size"] == "11"
     assert float(profile["radius_medium_km"]) == pytest.approx(0.6, rel=0.02)
     qsarenv("validate", table, "--osm", SAMPLE_OSM, "--models", "empirical", "--out", tmp_path / "validation")
-    assert "Left out 1 of 12" in qsarenv.log
+    assert "Left out 1 of 13" in qsarenv.log
+    assert len(rows_of(tmp_path / "validation" / "scores.csv")) == 12 * 2  # by the model, and by the distance alone
