@@ -9,17 +9,18 @@ import geopandas as gpd
 import pandas as pd
 import shapely
 
-from ..flight.layers.plan_fields import cells_of, label_of
 from ..geo.projection import WGS84
 from ..operation.operation import Operation
+from ..operation.sortie_list import SortieList
 from ..probability.hypothesis import Hypothesis
 from ..probability.scenario import Scenario
 from ..reports.palette import drone_label
 from ..values.case_record import CLUE, NOTE, RESULT, TASKING, CaseRecord, now_in
 from ..values.clock_times import check_zone, parse_moment, parse_zone, suits_place, zone_name
-from ..values.errors import InputError
+from ..values.errors import InputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK, SILENT, Feedback
 from ..values.parameters.record import KIND
+from ..values.sortie_states import BEGUN
 from .arguments import Layer, Place, position_of, scenario_of
 from .named_files import read_file
 
@@ -46,7 +47,8 @@ def log_case(
         time: When, as a datetime or as text such as "15:40" or "2027-06-21 15:40". Without it, now.
         time_zone: The zone of that time, if it is not the case's.
         place: Where: text such as "47.11, 9.58", or (latitude, longitude).
-        tasked: Plans and assignments that were handed out, as frames or files. Each drone and team gets an entry.
+        tasked: Plans and assignments that were handed out, as frames or files. Each drone and team gets an entry
+            for what has not begun.
         incident: The case's name or number.
         description: The missing person, as searchers are to be told.
         feedback: Where messages go.
@@ -66,8 +68,12 @@ def log_case(
     record = scenario_of(scenario).record.named(incident, description)
     moment = moment_in_case(scenario, time, time_zone)
     for layer in layers:
-        frame = layer if isinstance(layer, gpd.GeoDataFrame) else read_file(str(layer), "", "tasked")
-        for tasking in describe_taskings(frame):
+        with blaming("tasked"):
+            frame = layer if isinstance(layer, gpd.GeoDataFrame) else read_file(str(layer), "", "tasked")
+            taskings = describe_taskings(frame)
+        if not taskings:
+            feedback.warn("A layer holds no sortie and no assignment that has yet to begin, so it gets no entry.")
+        for tasking in taskings:
             record = record.logged(TASKING, tasking, moment)
     if text is not None:
         record = record.logged(kind, text, moment, None if place is None else position_of(place, "place", feedback))
@@ -75,19 +81,15 @@ def log_case(
 
 
 def describe_taskings(layer: gpd.GeoDataFrame) -> list[str]:
-    """Return the log's words for each drone or team in a plan or in a layer of assignments."""
-    names = [label_of(name) for name in cells_of(layer, "drone")]
-    if not names or not all(names):
-        raise InputError(
-            "The layer does not say who is tasked. Give a plan or assignments, with a field drone.", "tasked"
-        )
-    texts = []
-    for name, shapes in layer.geometry.groupby(names, sort=False):
-        is_area = shapes.geom_type.isin(("Polygon", "MultiPolygon"))
-        count = int(is_area.sum()) or int(shapely.get_num_geometries(shapes.to_numpy()).sum())
-        noun = "assignment" if is_area.any() else "sortie"
-        texts.append(f"{drone_label(name)}: {count} {noun}{'' if count == 1 else 's'}")
-    return texts
+    """Return the log's words for each drone or team in a plan or in assignments. What has begun was tasked before."""
+    if "drone" not in layer:
+        raise InputError("The layer has no field drone, which says who is tasked. Give a plan or assignments.")
+    tasks: dict[str, list[str]] = {}
+    for entry in SortieList.of([layer]).entries:
+        if entry.state not in BEGUN:
+            times = "" if entry.start is None else f" ({entry.describe_times()})"
+            tasks.setdefault(entry.drone, []).append(f"{entry.kind} {entry.sortie}{times}")
+    return [f"{drone_label(name)}: {', '.join(own)}" for name, own in tasks.items()]
 
 
 def log_layer(scenario: Scenario) -> gpd.GeoDataFrame:

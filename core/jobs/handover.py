@@ -13,7 +13,7 @@ import pandas as pd
 
 from ..files.handover import SCENARIO_FOLDER, Contents, bare_text, stage_contents, without_paths
 from ..files.scratch import scratch_folder
-from ..files.tables.team import read_team, team_table, with_equipment_named
+from ..files.tables.team import copy_of_team
 from ..files.tables.writing import write_csv
 from ..files.vectors.geopackage import layer_name_for
 from ..files.vectors.vector import read_layers, write_layer
@@ -105,6 +105,7 @@ def pack_case(
     assignments: Items | None = None,
     logs: Items | None = None,
     team: File | pd.DataFrame | None = None,
+    team_folder: File = ".",
     no_fly: Items | None = None,
     hazards: Items | None = None,
     segments: Items | None = None,
@@ -121,10 +122,11 @@ def pack_case(
     Args:
         scenario: The map, with its ground, its earlier searches and its record.
         file: The zip to write.
-        paths: Plans: a frame or a file, a list of those, or a dictionary of them by name. So are the next six.
+        paths: Plans: a frame or a file, a list of those, or a dictionary of them by name. So are the other layers.
         assignments: Layers of assignments.
         logs: Logs, folders of photos, and layers of what was flown. Logs and photos go in unchanged.
         team: The team table, as for `read_team`. The tables of aircraft and cameras that it names go along.
+        team_folder: Where those tables are, if the team is a frame.
         no_fly: Files and layers of zones.
         hazards: Files and layers of hazards that the map does not hold.
         segments: Search segments.
@@ -160,7 +162,7 @@ def pack_case(
             with blaming(group):
                 _add(contents, group, name, item, scenario.crs, feedback)
         if team is not None:
-            _add_team(contents, team, feedback)
+            _add_team(contents, team, named_path(team_folder), feedback)
         data = _DataFiles(contents, feedback)
         data.add_those_of(scenario)
         portable = without_paths(dict(settings or {}), data.member_for)
@@ -279,14 +281,13 @@ def _style_of(group: str, layer: gpd.GeoDataFrame) -> str | None:
     return styles.outlines() if group in ("assignments", "segments") else None
 
 
-def _add_team(contents: Contents, team: File | pd.DataFrame, feedback: Feedback) -> None:
+def _add_team(contents: Contents, team: File | pd.DataFrame, folder: Path, feedback: Feedback) -> None:
     """Add the team as a CSV table, whose cells name copies of its tables of aircraft and cameras."""
 
     def name_for(file: Path) -> str:
         return f"../{contents.copy(_EQUIPMENT, file.name, file)}"
 
-    table = with_equipment_named(team_table(read_team(team, feedback)), team, name_for)
-    write_csv(table, contents.place_for(_TEAM, _TEAM, "team.csv"))
+    write_csv(copy_of_team(team, folder, name_for, feedback), contents.place_for(_TEAM, _TEAM, "team.csv"))
 
 
 class _DataFiles:

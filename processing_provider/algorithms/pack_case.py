@@ -45,13 +45,15 @@ class PackCase(Algorithm):
         from ...core.jobs.handover import pack_case
 
         file = outputs.path("OUTPUT")
+        team, team_folder = inputs.team_table()
         pack_case(
             inputs.scenario(feedback),
             file,
             paths=inputs.named_frames("PATHS"),
             assignments=inputs.named_frames("ASSIGNMENTS"),
             logs=inputs.paths("LOGS"),
-            team=inputs.team_source(),
+            team=team,
+            team_folder=team_folder,
             no_fly=inputs.zones(),
             hazards=inputs.hazard_layers(),
             segments=inputs.named_frames("SEGMENTS"),

@@ -35,7 +35,7 @@ class Inputs(MapInputs):
         """Return the mission of a step. Whatever the step does not ask for has its default."""
         parameters = [each for each in mission_parameters(step) if each.key not in ("launch", "team")]
         values = {each.key: self._for_drones(each) if each.per_drone else self.value(each) for each in parameters}
-        source, folder = self._team_table()
+        source, folder = self.team_table()
         team = None if source is None else read_team(source, self._feedback, folder=folder)
         return mission_of(values | {"launch": self._launches(), "team": team}, self._feedback)
 
@@ -78,13 +78,9 @@ class Inputs(MapInputs):
         paths = filter(None, map(path_file, values_of(self._run.parameters, "PATHS")))
         hazards = map(hazard_source, values_of(self._run.parameters, "HAZARDS"))
         team = input_files([team_file(self._run.parameters.get("TEAM")), *hazards])
-        return [*self._run.thread.call(self._files), *paths, *team, *tables_named_by(names, *self._team_table())]
+        return [*self._run.thread.call(self._files), *paths, *team, *tables_named_by(names, *self.team_table())]
 
-    def team_source(self) -> str | gpd.GeoDataFrame | None:
-        """Return the team's table as `read_team` takes it, or None if none is given."""
-        return self._team_table()[0]
-
-    def _team_table(self) -> tuple[str | gpd.GeoDataFrame | None, Path]:
+    def team_table(self) -> tuple[str | gpd.GeoDataFrame | None, Path]:
         """Return the team's table, if one is given, and the folder in which its cells name files.
 
         It is the file's name wherever the layer shows just what the file holds, and else the layer's features.

@@ -105,17 +105,17 @@ def team_table(rows: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
     return pd.DataFrame(cells, dtype=object)
 
 
-def with_equipment_named(
-    table: pd.DataFrame, source: str | PathLike[str] | pd.DataFrame, name_for: Callable[[Path], str]
+def copy_of_team(
+    source: str | PathLike[str] | pd.DataFrame, folder: Path, name_for: Callable[[Path], str], feedback: Feedback
 ) -> pd.DataFrame:
-    """Return the `team_table` of a source with the names that `name_for` gives its tables of aircraft and cameras."""
-    cells, _, folder = _read(source, Path(), SILENT)
-    table = table.copy()
+    """Return a team's table with its notes, and with what `name_for` calls its tables of aircraft and cameras."""
+    table = team_table(read_team(source, feedback, folder=folder))
+    cells, _, folder = _read(source, folder, SILENT)
     for key in _READERS:
         for row, cell in enumerate(cells.column(key)):
             if file := equipment_file(cell):
                 table.loc[row, key] = name_for(folder / file) + "".join(cell.partition("|")[1:])
-    return table
+    return table.assign(**{key: cells.column(key) for key in cells.keys if key in _UNREAD and key not in ("", "fid")})
 
 
 def equipment_file(name: object) -> Path | None:

@@ -1,11 +1,24 @@
 """A case's record is stored with its map, and its log follows the search."""
 
 import json
+import re
 from datetime import datetime, timedelta, timezone
 
 import pytest
 
-from qsarenv.core import CaseRecord, InputError, Mission, build_scenario, load_scenario, save_scenario, update_scenario
+from qsarenv.core import (
+    CaseRecord,
+    InputError,
+    Mission,
+    Operation,
+    build_scenario,
+    load_scenario,
+    log_case,
+    mark_sorties,
+    plan_paths,
+    save_scenario,
+    update_scenario,
+)
 from qsarenv.core.values.case_record import Closing
 from qsarenv.core.values.position import Position
 
@@ -30,7 +43,12 @@ def test_a_record_comes_back_from_json_with_its_entries_in_the_order_of_time():
 
 @pytest.mark.parametrize(
     ("entry", "parameter"),
-    [(("rumour", "x"), "kind"), (("note", " "), "text"), (("note", "x", NOON.replace(tzinfo=None)), "time")],
+    [
+        (("note", "x" * 10_001), "text"),
+        (("rumour", "x"), "kind"),
+        (("note", " "), "text"),
+        (("note", "x", NOON.replace(tzinfo=None)), "time"),
+    ],
 )
 def test_a_bad_entry_is_refused(entry, parameter):
     with pytest.raises(InputError) as refusal:
@@ -59,3 +77,24 @@ def test_a_search_opens_a_suspended_case_again():
     record = searched(scenario.with_record(CaseRecord().closed(Closing(time=NOON)))).record
     assert record.closing is None
     assert [entry.kind for entry in record.log] == ["closing", "note", "result"]
+
+
+def test_only_sorties_that_have_not_begun_are_logged_as_tasked():
+    scenario = build_scenario("47.11, 9.58", **SMALL)
+    paths = plan_paths(scenario, "square", Mission(drones=1, sorties=2, battery_min=10, start=NOON))
+    (entry,) = log_case(scenario, tasked=mark_sorties(paths, "1/1=flown"), time=NOON).record.log
+    assert (entry.kind, entry.time) == ("tasking", NOON)
+    assert re.fullmatch(r"Drone 1: sortie 2 \(12:\d\d to 12:\d\d\)", entry.text)
+
+
+def test_the_command_adds_to_the_log_of_a_folder_and_changes_nothing_else(qsarenv, tmp_path):
+    before = searched(build_scenario("47.11, 9.58", **SMALL))
+    save_scenario(before, tmp_path)
+    qsarenv(
+        "log", tmp_path, "--add", PERSON, "--kind", "clue", "--time", "2026-06-21 12:00+02:00", "--place", "47.1, 9.5"
+    )
+    after = load_scenario(tmp_path)
+    assert after.record == before.record.logged("clue", PERSON, NOON, Position(lat=47.1, lon=9.5))
+    assert (after.fingerprint, len(Operation.of(after).periods)) == (before.fingerprint, 1)
+    assert f"Clue: {PERSON} (47.10000° N, 9.50000° E)" in qsarenv("log", tmp_path)
+    assert "--add" in qsarenv("log", tmp_path, "--place", "47.1, 9.5", status=1)

@@ -4,6 +4,7 @@ import json
 import random
 import shutil
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -58,8 +59,11 @@ def sent(tmp_path_factory):
         save_scenario(build_scenario("47.11, 9.58", osm=osm, elevation=home / "dem.tif", **place, **names), home / "1")
         first = load_scenario(home / "1")
         (home / "ours.csv").write_text("name,battery_min,climb_mps,descent_mps\nOurs,30,5,4\n")
-        (home / "team.csv").write_text(f"name,aircraft,camera,budget_km\nKite,{home / 'ours.csv'},M3T-thermal,2\n")
-        plan = plan_paths(first, "spiral", Mission(team=read_team(home / "team.csv")))
+        (home / "team.csv").write_text(
+            "name,kind,aircraft,camera,budget_km,sweep_width_m,call_sign,pilot\n"
+            f"Kite,drone,{home / 'ours.csv'},M3T-thermal,2,,,first shift\nRex,dog,,,,80,K9,\n"
+        )
+        plan = plan_paths(first, "spiral", Mission(team=read_team(home / "team.csv")[:1]))
         save_scenario(update_scenario(first, plan), home / "2")
         second = load_scenario(home / "2")
         lines = score_paths(second, plan).paths().assign(state="tasked", elevation_file=str(home / "1/elevation.tif"))
@@ -120,6 +124,7 @@ def test_every_part_arrives(sent, received):
     assert scenario.record == received.record == sent.record
     assert len(Operation.of(scenario).periods) == 1
     assert read_team(received.team) == sent.team
+    assert "first shift" in received.team.read_text()
     assert set(gpd.read_file(received.paths["evening"])["state"]) == {"tasked"}
     assert received.logs["track"].read_bytes() == TRACK.read_bytes()
     assert (received.logs["photos"] / "_aux" / "12_30.gpx").read_bytes() == TRACK.read_bytes()
@@ -141,6 +146,22 @@ def test_the_next_steps_give_what_they_gave_on_the_first_machine(sent, received,
         update_scenario(scenario, **CLUE, feedback=log.feedback).probability, sent.with_clue, rtol=1e-6
     )
     assert not log.warned("not at hand")
+
+
+def test_a_case_can_be_handed_on_again(sent, received, tmp_path):
+    groups = {name: getattr(received, name) for name in ("paths", "logs", "team", "no_fly", "earlier", "settings")}
+    pack_case(load_scenario(received.scenario), tmp_path / "again.zip", **groups)
+    again = members_of(tmp_path / "again.zip")
+    assert set(members_of(sent.file)) - set(again) == {"hazards/cable.gpkg", "segments/A_B.gpkg"}
+    assert not [name for name, data in again.items() if str(tmp_path).encode() in data]
+
+
+def test_a_file_that_a_map_of_format_version_2_names_by_its_path_is_missed_by_its_name_alone(tmp_path, log):
+    old = load_scenario(Path(__file__).parents[2] / "released" / "version-2" / "searched")
+    old = replace(old, data_files=replace(old.data_files, canopy=(f"/{SECRET}/trees.tif",)))
+    pack_case(old, tmp_path / "case.zip", feedback=log.feedback)
+    assert log.warned("“trees.tif” is not at hand")
+    assert not [name for name, data in members_of(tmp_path / "case.zip").items() if SECRET.encode() in data]
 
 
 def test_unpacking_replaces_nothing(sent, tmp_path):
