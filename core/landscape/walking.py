@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import shapely
 from scipy.ndimage import gaussian_filter
-from scipy.sparse import coo_matrix
+from scipy.sparse import coo_matrix, csr_matrix
 from scipy.sparse.csgraph import dijkstra
 
 from ..geo.arrays import Bools, Floats, Ints
@@ -31,19 +31,32 @@ def walkable_area(landscape: Landscape, starts_xy: Floats, hours: float) -> shap
     Only the sea stops them, and ground of unknown height is level.
     """
     grid = landscape.grid
+    starts = grid.cells_at(starts_xy)
+    hours_to = dijkstra(walking_graph(landscape), indices=starts[starts >= 0], min_only=True, limit=hours)
+    row, column = np.nonzero(hours_to.reshape(grid.shape) <= hours)
+    return outline_of_cells(row, column, grid.west, grid.north, grid.cell_m).simplify(grid.cell_m)
+
+
+def walking_graph(landscape: Landscape, is_barred: Bools | None = None) -> csr_matrix:
+    """Return the hours from each cell to its neighbours. Nobody enters the sea, or a barred cell that has no way."""
+    grid = landscape.grid
     cover = landscape.cover(("water", *_WAYS), SILENT)
     is_way = np.isin(cover, [COVERS.index(name) for name in _WAYS])
-    starts = grid.cells_at(starts_xy)
-    starts = starts[starts >= 0]
     is_land = cover != COVERS.index(SEA)
+    moves: Sequence[tuple[int, int]] = _MOVES
+    if is_barred is not None:
+        is_land &= is_way | ~is_barred
+        moves = _MOVES[:4]  # a knight's move would jump a river
     heights_m = landscape.ground_at(grid.centres(np.arange(cover.size))).reshape(grid.shape)
 
-    steps = zip(*_steps(grid, heights_m, is_way, is_land), strict=True)
+    steps = zip(*_steps(grid, heights_m, is_way, is_land, moves), strict=True)
     sources, targets, step_hours = (np.concatenate(arrays) for arrays in steps)
-    graph = coo_matrix((step_hours, (sources, targets)), shape=(cover.size, cover.size)).tocsr()
-    hours_to = dijkstra(graph, indices=starts, min_only=True, limit=hours).reshape(grid.shape)
-    row, column = np.nonzero(hours_to <= hours)
-    return outline_of_cells(row, column, grid.west, grid.north, grid.cell_m).simplify(grid.cell_m)
+    return coo_matrix((step_hours, (sources, targets)), shape=(cover.size, cover.size)).tocsr()
+
+
+def pace_on(slope: Floats) -> Floats:
+    """Return the speed up a slope as a share of that on level ground."""
+    return _speed_m_per_h(slope) / _speed_m_per_h(np.zeros(1))
 
 
 def _speed_m_per_h(slope: Floats) -> Floats:
@@ -63,11 +76,13 @@ def _graded(heights_m: Floats, is_way: Bools, cell_m: float) -> Floats:
     return np.asarray(np.divide(total_m, weight, out=heights_m.copy(), where=is_counted))
 
 
-def _steps(grid: Grid, heights_m: Floats, is_way: Bools, is_land: Bools) -> Iterator[tuple[Ints, Ints, Floats]]:
+def _steps(
+    grid: Grid, heights_m: Floats, is_way: Bools, is_land: Bools, moves: Sequence[tuple[int, int]]
+) -> Iterator[tuple[Ints, Ints, Floats]]:
     """Yield for each move and its reverse the cells that it leaves, those that it reaches, and its hours."""
     cells = np.arange(heights_m.size, dtype=np.int32).reshape(grid.shape)
     graded_m = _graded(heights_m, is_way, grid.cell_m)
-    for down, across in _MOVES:
+    for down, across in moves:
         here, there = _windows(grid, down, across)
         is_open = is_land[here] & is_land[there]
         length_m = grid.cell_m * float(np.hypot(down, across))
