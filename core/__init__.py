@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from .flight.plan import Plan as Plan
     from .flight.resource import Resource as Resource
     from .flight.violations import Violation
+    from .jobs.assignments import assign_teams, save_gpx
     from .jobs.base_maps import save_base_map
     from .jobs.batteries import BatteryFit, fit_battery
     from .jobs.benchmarks import run_benchmark
@@ -46,7 +47,6 @@ if TYPE_CHECKING:
     from .jobs.maps import build_scenario, explain_cell
     from .jobs.persons import sample_persons
     from .jobs.plans import plan_paths
-    from .jobs.replanning import replan_paths
     from .jobs.scenarios import load_scenario, save_scenario
     from .jobs.scores import score_paths
     from .jobs.sorties import list_sorties, mark_sorties
@@ -97,6 +97,7 @@ __all__ = [
     "Validation",
     "Violation",
     "animate",
+    "assign_teams",
     "build_district",
     "build_scenario",
     "close_case",
@@ -127,11 +128,11 @@ __all__ = [
     "read_flights",
     "read_team",
     "register_planner",
-    "replan_paths",
     "run_benchmark",
     "sample_persons",
     "sarenv_planner",
     "save_base_map",
+    "save_gpx",
     "save_scenario",
     "score_paths",
     "size_district_fleets",
@@ -180,6 +181,8 @@ _MODULES = {
     "mark_sorties": ".jobs.sorties",
     "log_case": ".jobs.case_log",
     "pack_case": ".jobs.handover",
+    "assign_teams": ".jobs.assignments",
+    "save_gpx": ".jobs.assignments",
     "plan_paths": ".jobs.plans",
     "plot_benchmark": ".jobs.figures",
     "plot_features": ".jobs.figures",
@@ -193,7 +196,6 @@ _MODULES = {
     "read_camera": ".files.tables.cameras",
     "read_flights": ".jobs.flights",
     "read_team": ".files.tables.team",
-    "replan_paths": ".jobs.replanning",
     "run_benchmark": ".jobs.benchmarks",
     "sample_persons": ".jobs.persons",
     "sarenv_planner": ".planning.own_planners",

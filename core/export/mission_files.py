@@ -67,12 +67,12 @@ class MissionFile:
 
 def sortie_names(plan: Plan, prefix: str) -> list[str]:
     """Return the stem of each sortie's files, such as "drone-1-sortie-2"."""
-    labels = _file_labels(list(plan.by_drone))
+    labels = file_labels(list(plan.by_drone))
     pairs = zip(plan.drones, plan.sortie_numbers, strict=True)
     return [f"{prefix}drone-{labels[drone.name]}-sortie-{number}" for drone, number in pairs]
 
 
-def _file_labels(drones: Sequence[str]) -> dict[str, str]:
+def file_labels(drones: Sequence[str]) -> dict[str, str]:
     """Return for each drone's name what stands for it in files' names. No two get the same, in any letter case.
 
     Only letters and digits stay, with a hyphen for what is between them, since Windows and DJI Pilot 2 each refuse

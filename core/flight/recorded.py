@@ -1,4 +1,7 @@
-"""A log records more of a flight than its route: where its camera was and pointed, and when it took place."""
+"""A log records more of a flight than its route: where its camera was and pointed, and when it took place.
+
+Of an assignment on the ground, there may be no route at all, but only an area and a POD.
+"""
 
 from __future__ import annotations
 
@@ -6,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import pandas as pd
+import shapely
 
 from ..geo.arrays import Floats
 
@@ -67,3 +71,16 @@ class Dating:
         text = pd.Timestamp(round(1000 * (self.zero_s + start_s)), unit="ms").isoformat(timespec="milliseconds")
         cells = {START_TIME: text.removesuffix(".000") + ("" if self.zone == "local" else "Z")}
         return cells | {TIME_ZONE: self.zone} if self.zone == "unknown" else cells
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class SearchedArea:
+    """A team finds a person anywhere on this `ground` with the chance `pod`, which it reported or which was planned.
+
+    `number` is that of the assignment among the team's. One that its track stands for has a POD of 0.
+    """
+
+    ground: shapely.Geometry
+    pod: float
+    number: int
+    is_reported: bool

@@ -29,7 +29,7 @@ from .clocks import Clock, Drain, EvenClock, MulticopterClock, Timing
 from .conditions import Conditions
 from .mission import Mission
 from .multicopter import Performance
-from .recorded import Dating, Sight
+from .recorded import Dating, SearchedArea, Sight
 from .resolving import DEFAULTS, Settings
 
 _TURN_DEG = 20
@@ -331,7 +331,7 @@ class Flight:
     at which it began, which a part of it keeps.
 
     The `state` is one of `sortie_states.STATES`. An aborted flight ends where it was broken off, after `flown_share` of
-    the `whole` one that was planned.
+    the `whole` one that was planned. One with an `area` is an assignment, which searches that and not a route.
     """
 
     resource: Resource
@@ -346,6 +346,7 @@ class Flight:
     is_recorded: bool = False
     has_own_heights: bool = False
     sight: Sight | None = field(default=None, repr=False)
+    area: SearchedArea | None = field(default=None, repr=False)
     dating: Dating | None = None
     goes_on: bool = False
     earliest_s: float = 0.0
@@ -381,7 +382,7 @@ class Flight:
     def with_state(self, state: str, flown_share: float | None = None) -> Flight:
         """Return the flight in a state. An aborted one is cut after its `flown_share`, and comes straight home."""
         whole = self.as_planned
-        if state != ABORTED or self.is_log:
+        if state != ABORTED or self.is_log or self.area is not None:
             return replace(whole, state=state, flown_share=None)
         share = flown_share or 0.0
         part = whole.up_to(share * whole.length_m)

@@ -12,7 +12,9 @@ import pandas as pd
 from ..files.rasters.probability_raster import POD_TAG
 from ..files.rasters.raster import write_geotiff
 from ..files.vectors.polygon_files import read_segments
-from ..flight.layers.plan_fields import label_of
+from ..flight.crediting import NothingOverError, with_tracks_for_reports
+from ..flight.layers.assignment_layer import Reports
+from ..flight.layers.plan_fields import label_of, states_of
 from ..flight.layers.repeats import NothingNewError
 from ..flight.mission import Mission
 from ..flight.notes import describe_basis
@@ -27,11 +29,16 @@ from ..values.errors import InputError, OutputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK, Feedback
 from ..values.parameters.flights import ENOUGH_POD, RANK_BY
 from ..values.product import NAME, VERSION
+from ..values.sortie_states import FLOWN, OVER, STATE
 from .arguments import File, Layer, Lines, mission_or_default, named_path, paths_of
+from .assignments import searched_on_foot
 from .named_files import split_name
 from .outputs import Staging, staged_outputs
 
 _GAPS_IN_LOG = 10
+_TO_ASSIGN = (
+    "To search on foot: Assign teams (qsarenv assign), with the same paths. It also takes the gaps as segments."
+)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -91,6 +98,8 @@ def coverage_map(
     paths: Lines | None = None,
     mission: Mission | None = None,
     *,
+    assignments: Layer | None = None,
+    reported: Reports | None = None,
     enough_pod: float = 0.5,
     feedback: Feedback = DEFAULT_FEEDBACK,
 ) -> CoverageMap:
@@ -100,6 +109,8 @@ def coverage_map(
         scenario: The map. The searches of an updated one count.
         paths: What was flown since, as for `score_paths`.
         mission: How that was flown and seen, as for `update_scenario`.
+        assignments: Those of the teams on the ground since, as for `update_scenario`.
+        reported: The PODs that those teams report, likewise.
         enough_pod: Ground with a lower POD so far is a gap.
         feedback: Where messages and progress go.
 
@@ -114,11 +125,17 @@ def coverage_map(
     """
     operation = Operation.of(scenario, feedback)
     plans = operation.plans
-    if paths is not None:
-        mission = mission_or_default(mission)
-        flown = paths_of(paths, scenario.crs, mission, feedback)
+    mission = mission_or_default(mission)
+    flown = None if paths is None else paths_of(paths, scenario.crs, mission, feedback)
+    flown, areas = searched_on_foot(scenario, flown, mission, assignments, reported, feedback)
+    if flown is not None or areas:
         try:
-            plans = (*plans, operation.as_flown(flown, mission, feedback))
+            since = operation.as_flown(flown, mission, feedback, areas=areas)
+            plans = (*with_tracks_for_reports(plans, since, feedback), since)
+        except NothingOverError:
+            if not plans:
+                raise
+            feedback.info("Nothing of this period is over yet.")
         except NothingNewError:
             feedback.info("These flights are part of an earlier search of this map, and count once.")
     if not plans:
@@ -137,6 +154,8 @@ def rank_segments(
     *,
     paths: Lines | None = None,
     mission: Mission | None = None,
+    assignments: Layer | None = None,
+    reported: Reports | None = None,
     name_field: str = "",
     rank_by: str = "density",
     feedback: Feedback = DEFAULT_FEEDBACK,
@@ -148,6 +167,8 @@ def rank_segments(
         segments: Polygons in a frame or a file, such as CalTopo's export.
         paths: What was flown since, as for `score_paths`.
         mission: How that was flown and seen, as for `update_scenario`.
+        assignments: Those of the teams on the ground since, as for `update_scenario`.
+        reported: The PODs that those teams report, likewise.
         name_field: The field that names them, if it is not a usual one.
         rank_by: "density", which is the POA per km², or "poa".
         feedback: Where messages and progress go.
@@ -162,10 +183,11 @@ def rank_segments(
         [0.2, 0.8]
     """
     operation = Operation.of(scenario, feedback)
-    if paths is not None:
-        mission = mission_or_default(mission)
-        flown = paths_of(paths, scenario.crs, mission, feedback)
-        operation = operation.after(flown, mission, "", feedback.part(0, 0.5))
+    mission = mission_or_default(mission)
+    flown = None if paths is None else paths_of(paths, scenario.crs, mission, feedback)
+    flown, areas = searched_on_foot(scenario, flown, mission, assignments, reported, feedback)
+    if flown is not None or areas:
+        operation = operation.after(flown, mission, "", feedback.part(0, 0.5), areas)
         feedback = feedback.part(0.5, 1)
     with blaming("segments"):
         if isinstance(segments, str | PathLike):
@@ -179,16 +201,23 @@ def debrief(
     imports: Sequence[tuple[str, gpd.GeoDataFrame]],
     segments: gpd.GeoDataFrame | None,
     feedback: Feedback,
+    assignments: gpd.GeoDataFrame | None = None,
 ) -> Debrief:
     """Return the update, the coverage and the ranked segments after the imports of the period that is still open.
 
-    Each of `imports` is a name, and a layer that records how it was flown.
+    Each of `imports` is a name, and a layer that records how it was flown. All of them count, and of the
+    `assignments` those that are over or have a track among them.
     """
     operation = Operation.of(scenario, feedback)
-    if imports:
-        source = ", ".join(name for name, _ in imports)
-        flown = together([layer.to_crs(scenario.crs) for _, layer in imports])
-        operation = operation.after(flown, Mission(), source, feedback.part(0, 0.4))
+    flown = together([_as_over(layer).to_crs(scenario.crs) for _, layer in imports]) if imports else None
+    lines, areas = searched_on_foot(scenario, flown, Mission(), assignments, None, feedback)
+    if imports or any(each.is_over for each in areas):
+        source = ", ".join(name for name, _ in imports) or "assignments"
+        try:
+            operation = operation.after(lines, Mission(), source, feedback.part(0, 0.4), areas)
+        except NothingNewError:
+            if imports:
+                raise
     covered = None
     if operation.periods:
         coverage = Coverage.of(operation.first, operation.plans, feedback.part(0.4, 0.7))
@@ -197,6 +226,11 @@ def debrief(
     if segments is not None:
         ranked = ranked_segments(operation, segments, "", RANK_BY.default, feedback.part(0.7, 1))
     return Debrief(operation=operation, coverage=covered, segments=ranked)
+
+
+def _as_over(layer: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
+    """Return an import in which all that is not marked as aborted is marked as flown."""
+    return layer.assign(**{STATE: [state if state in OVER else FLOWN for state, _ in states_of(layer)]})
 
 
 def save_pod(covered: CoverageMap, file: File, staging: Staging | None = None) -> None:
@@ -232,7 +266,9 @@ def describe_gaps(gaps: pd.DataFrame) -> list[str]:
     shown.columns = ["Gap", "Cause", "POA", "km²", "POD so far", "Advice"]
     formats = {"POA": "{:.2%}".format, "km²": "{:.2f}".format, "POD so far": "{:.0%}".format}
     lines = str(shown.to_string(index=False, formatters=formats)).splitlines()
-    return [*lines, f"and {len(gaps) - len(shown):,} smaller ones"] if len(gaps) > len(shown) else lines
+    if len(gaps) > len(shown):
+        lines.append(f"and {len(gaps) - len(shown):,} smaller ones")
+    return [*lines, _TO_ASSIGN] if shown["Advice"].str.contains("on foot").any() else lines
 
 
 def describe_segments(table: pd.DataFrame) -> list[str]:

@@ -9,6 +9,7 @@ import geopandas as gpd
 
 from ..flight.airspace import scene_of
 from ..flight.layers.alternatives import alternatives_in, hint_at_alternatives, plan_field_of
+from ..flight.layers.assignment_layer import Reports
 from ..flight.mission import Mission
 from ..flight.plan import Plan
 from ..flight.radio import NO_ELEVATION
@@ -24,6 +25,7 @@ from ..values.errors import InputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK, Feedback, QuietLog
 from .arguments import (
     Files,
+    Layer,
     Lines,
     Points,
     lines_of,
@@ -33,16 +35,19 @@ from .arguments import (
     polygons_of,
     scenario_of,
 )
+from .assignments import searched_on_foot
 from .hazards import GivenHazards, known_hazards, with_given_hazards
 
 
 @overload
 def score_paths(
     scenario: Scenario,
-    paths: Lines,
+    paths: Lines | None,
     mission: Mission | None = None,
     persons: Points | None = None,
     *,
+    assignments: Layer | None = None,
+    reported: Reports | None = None,
     no_fly: GivenZones | Files = None,
     hazards: GivenHazards | None = None,
     drone_field: str | None = None,
@@ -54,7 +59,7 @@ def score_paths(
 @overload
 def score_paths(
     scenario: Scenario,
-    paths: Lines,
+    paths: Lines | None,
     mission: Mission | None = None,
     persons: Points | None = None,
     **keywords: Any,
@@ -63,10 +68,12 @@ def score_paths(
 
 def score_paths(  # type: ignore[misc]
     scenario: Scenario,
-    paths: Lines,
+    paths: Lines | None,
     mission: Mission | None = None,
     persons: Points | None = None,
     *,
+    assignments: Layer | None = None,
+    reported: Reports | None = None,
     no_fly: GivenZones | Files = None,
     hazards: GivenHazards | None = None,
     drone_field: str | None = None,
@@ -81,10 +88,14 @@ def score_paths(  # type: ignore[misc]
         scenario: The map.
         paths: A GeoDataFrame or GeoSeries in any CRS; files of lines, logs or missions; or, in the scenario's CRS,
             shapely lines or an array of x and y for each. What their fields record, such as each drone's altitude,
-            speed and schedule, counts.
+            speed and schedule, counts. With `assignments`, they may be None.
         mission: The values given in it overrule those that the paths record. The rows of its team go to the
             drones of their names. It also gives the time horizon.
         persons: Points to be marked as found or missed: those of `sample_persons`, a file, or rows of x and y.
+        assignments: Those of `assign_teams`, as a frame or a file. Each counts with its team's track if that is among
+            the paths, else with its reported POD, and else as planned.
+        reported: The PODs that teams report, as {"Alpha": 0.6} or "Alpha=60%; Bravo 2=45%", where 2 is an
+            assignment's number.
         no_fly: Zones, as for `plan_paths`, beside any that the paths record. A sortie that enters one is a violation.
         hazards: A file or a frame of points and lines with a `height`, an OpenStreetMap file, or a list of those.
             They join the scenario's and the paths' own. "none" is your word that there are no others.
@@ -114,6 +125,8 @@ def score_paths(  # type: ignore[misc]
         paths,
         mission,
         persons,
+        assignments=assignments,
+        reported=reported,
         no_fly=no_fly,
         hazards=hazards,
         drone_field=drone_field,
@@ -128,10 +141,12 @@ def score_paths(  # type: ignore[misc]
 
 def score_plans(
     scenario: Scenario,
-    paths: Lines,
+    paths: Lines | None,
     mission: Mission | None = None,
     persons: Points | None = None,
     *,
+    assignments: Layer | None = None,
+    reported: Reports | None = None,
     no_fly: GivenZones | Files = None,
     hazards: GivenHazards | None = None,
     drone_field: str | None = None,
@@ -148,9 +163,9 @@ def score_plans(
     crs = scenario_of(scenario).crs
     mission = mission_or_default(mission)
     with QuietLog(feedback) as feedback:
-        lines = paths_of(paths, crs, mission, feedback)
-        known, _ = known_hazards(lines, scenario, crs)
-        if known is not scenario.landscape.hazards:
+        lines = None if paths is None else paths_of(paths, crs, mission, feedback)
+        lines, areas = searched_on_foot(scenario, lines, mission, assignments, reported, feedback)
+        if lines is not None and (known := known_hazards(lines, scenario, crs)[0]) is not scenario.landscape.hazards:
             scenario = scenario.with_hazards(known)
         scenario = with_given_hazards(scenario, hazards, feedback)
         score = partial(
@@ -158,15 +173,16 @@ def score_plans(
             scenario,
             mission=mission,
             persons=points_of(persons, crs, "persons"),
+            areas=areas,
             drone_field=drone_field,
             conventions=conventions,
-            zones=_zones_of(no_fly, scenario, lines, feedback),
+            zones=None if lines is None else _zones_of(no_fly, scenario, lines, feedback),
         )
-        if splits_ranked and not isinstance(lines, Plan):
+        if splits_ranked and isinstance(lines, gpd.GeoDataFrame):
             plan_field = plan_field_of(lines, plan_field, each_feature)
-        if not (plan_field or each_feature):
-            layers = {}
-            if not isinstance(lines, Plan):
+        if lines is None or not (plan_field or each_feature):
+            layers = {ALL_LINES: gpd.GeoDataFrame(geometry=[], crs=crs)} if lines is None else {}
+            if isinstance(lines, gpd.GeoDataFrame):
                 layers[ALL_LINES] = lines.reset_index(drop=True)
                 hint_at_alternatives(lines, mission, drone_field, feedback)
             return Alternatives(scores={ALL_LINES: score(lines, feedback=feedback)}, _layers=layers, is_split=False)

@@ -16,9 +16,12 @@ import geopandas as gpd
 from ..files.rasters.canopy_sources import CanopySource
 from ..files.rasters.copernicus import is_download
 from ..files.rasters.elevation_sources import ElevationSource, with_elevation
+from ..flight.layers.assignment_layer import Reports
 from ..flight.layers.plan_from_paths import plan_from_paths
+from ..flight.layers.repeats import NothingNewError
 from ..flight.mission import Mission
 from ..flight.plan import Plan
+from ..flight.resource import Flight
 from ..landscape.features import with_source_shapes
 from ..landscape.hazards import all_hazards
 from ..operation.operation import Operation, Period
@@ -34,7 +37,19 @@ from ..values.feedback import DEFAULT_FEEDBACK, SILENT, Feedback
 from ..values.file_references import name_in, place_of
 from ..values.limits import MAX_HOURS_MISSING
 from ..values.vocabulary import DEFAULT_BACKGROUND_WEIGHT, MODELS, SIZES, TAG_TABLES
-from .arguments import File, Hypotheses, Lines, Place, hypotheses_of, mission_or_default, path_of, paths_of, scenario_of
+from .arguments import (
+    File,
+    Hypotheses,
+    Layer,
+    Lines,
+    Place,
+    hypotheses_of,
+    mission_or_default,
+    path_of,
+    paths_of,
+    scenario_of,
+)
+from .assignments import searched_on_foot
 from .building import make_map_of_features, make_scenario
 from .case_log import with_news_logged
 from .hazards import with_hazards_of_paths
@@ -52,6 +67,8 @@ def update_scenario(
     paths: Lines | None = None,
     mission: Mission | None = None,
     *,
+    assignments: Layer | None = None,
+    reported: Reports | None = None,
     direction_deg: float | None = None,
     direction_confidence: float | None = None,
     clue: Place | Sequence[Place] | None = None,
@@ -72,9 +89,12 @@ def update_scenario(
 
     Args:
         scenario: The map so far. If it was cut after earlier searches, the whole one is updated.
-        paths: What was flown, as for `score_paths`.
+        paths: What was flown or walked, as for `score_paths`. Once any sortie or assignment has begun, only those
+            that are over count.
         mission: How it was flown and seen, as for `score_paths`. Unless the paths record it, it must name the
             camera, the aircraft, a POD or a sweep width.
+        assignments: Those of the teams on the ground, as for `score_paths`.
+        reported: The PODs that those teams report, as for `score_paths`.
         direction_deg: The direction of travel from the IPP, clockwise from true north. It replaces any earlier one.
         direction_confidence: The chance that the person did set out that way. With 0, the map keeps no direction.
             Without it, the direction has 1.
@@ -110,6 +130,7 @@ def update_scenario(
     mission = mission_or_default(mission)
     earlier = scenario_of(scenario).case.last_seen
     flown = None if paths is None else paths_of(paths, scenario.crs, mission, feedback)
+    flown, areas = searched_on_foot(scenario, flown, mission, assignments, reported, feedback)
     until = _next_start(scenario, flown, mission) if last_seen else None
     missing = time_missing(hours_missing, last_seen, until, mission.time_zone, scenario.ipp, earlier)
     is_more_known = direction_deg is not None or missing.hours is not None or bool(added) or cut_at_reach
@@ -117,9 +138,10 @@ def update_scenario(
         missing = _counted_on(scenario, flown, mission)
         cut_at_reach = cut_at_reach or scenario.case.cut_at_reach
         is_more_known = is_more_known or (missing.hours is not None and cut_at_reach)
-    if not is_more_known and missing.hours is None and flown is None:
+    if not is_more_known and missing.hours is None and flown is None and not areas:
         raise InputError(
-            "There is nothing new. Give flown paths, a clue, a direction, hypotheses or a time missing.", "paths"
+            "There is nothing new. Give flown paths, assignments, a clue, a direction, hypotheses or a time missing.",
+            "paths",
         )
     operation = Operation.of(scenario, feedback)
     if operation.periods:  # hazards may have been added since the first map
@@ -136,10 +158,28 @@ def update_scenario(
         )
     elif missing.hours is not None:
         operation = _with_time_missing(operation, case.with_additions((), missing, False, feedback), feedback)
-    if flown is not None:
-        operation = replace(operation, first=with_hazards_of_paths(operation.first, flown, feedback))
-        operation = operation.after(flown, mission, source, feedback)
+    try:
+        operation = _after(operation, flown, areas, mission, source, feedback)
+    except NothingNewError as error:
+        if not is_more_known:
+            raise
+        feedback.warn(f"No search is added. {error}")
     return with_news_logged(operation.now, scenario, mission.time_zone)
+
+
+def _after(
+    operation: Operation,
+    flown: gpd.GeoDataFrame | Plan | None,
+    areas: Sequence[Flight],
+    mission: Mission,
+    source: str,
+    feedback: Feedback,
+) -> Operation:
+    """Return the operation with one more period, if there are paths or the flights of assignments."""
+    if flown is None:
+        return operation.after(None, mission, "assignments", feedback, areas) if areas else operation
+    operation = replace(operation, first=with_hazards_of_paths(operation.first, flown, feedback))
+    return operation.after(flown, mission, source, feedback, areas)
 
 
 def _next_start(scenario: Scenario, flown: gpd.GeoDataFrame | Plan | None, mission: Mission) -> datetime | None:

@@ -13,8 +13,10 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from ..flight.crediting import only_searched, with_tracks_for_reports
+from ..flight.layers.plan_fields import records_states
 from ..flight.layers.plan_from_layer import Paths, plan_from_layer
-from ..flight.layers.plan_from_paths import plan_from_paths
+from ..flight.layers.plan_from_paths import plan_from_paths, plan_with_areas
 from ..flight.layers.plan_to_layer import drone_layer
 from ..flight.mission import Mission
 from ..flight.notes import describe_basis, describe_day
@@ -165,19 +167,47 @@ class Operation:
         """Return what was flown in each period."""
         return tuple(period.plan for period in self.periods)
 
-    def after(self, paths: Paths | Plan, mission: Mission, source: str, feedback: Feedback) -> Operation:
-        """Return the operation with one more period, in which `paths` were flown. `source` names them."""
-        return self._with_period(self.as_flown(paths, mission, feedback), source, feedback)
+    def after(
+        self,
+        paths: Paths | Plan | None,
+        mission: Mission,
+        source: str,
+        feedback: Feedback,
+        areas: Sequence[Flight] = (),
+    ) -> Operation:
+        """Return the operation with one more period, of `paths` and the `areas` of assignments. `source` names them."""
+        flown = self.as_flown(paths, mission, feedback, areas=areas)
+        plans = with_tracks_for_reports(self.plans, flown, feedback)
+        operation = self
+        if plans != list(self.plans):
+            operation = Operation.starting_at(self.first)
+            for plan, period in zip(plans, self.periods, strict=True):
+                operation = operation._with_period(plan, period.source, SILENT)
+        return operation._with_period(flown, source, feedback)
 
-    def as_flown(self, paths: Paths | Plan, mission: Mission, feedback: Feedback, usual: Mission | None = None) -> Plan:
-        """Return the plan of a further period, and refuse paths that must clear no ground.
+    def as_flown(
+        self,
+        paths: Paths | Plan | None,
+        mission: Mission,
+        feedback: Feedback,
+        usual: Mission | None = None,
+        areas: Sequence[Flight] = (),
+    ) -> Plan:
+        """Return the plan of a further period, with only what was searched, and refuse paths that must clear no ground.
 
         What `usual` gives takes the place of the defaults, and so yields to what the paths record.
         """
-        with blaming("paths"):
-            flown = plan_from_paths(
-                paths, self.first.landscape, mission, feedback, usual=usual, searched=self.plans, clears_ground=True
+        landscape = self.first.landscape
+
+        def read() -> Plan:
+            return plan_from_paths(
+                paths, landscape, mission, feedback, usual=usual, searched=self.plans, clears_ground=True
             )
+
+        has_states = isinstance(paths, Plan) or (isinstance(paths, pd.DataFrame) and records_states(paths))
+        with blaming("paths"):
+            flown = plan_with_areas(None if paths is None else read, areas, landscape, self.plans, feedback)
+            flown = only_searched(flown, has_states, feedback)
         flown = _with_known_detection(flown, mission)
         _warn_of_assumed_altitude(flown, feedback)
         with blaming("paths"):
@@ -235,11 +265,15 @@ class Operation:
         has_camera = any(flight.resource.camera is not None for flight in period.flights)
         where = " in the open, by assumed constants" if has_camera else ""
         of_the_last = f". This search's own: {figures['pos']:.2%}" if len(self.now.origin.searches) > 1 else ""
+        areas = [(flight.resource.name, flight.area) for flight in period.flights if flight.area]
+        along = f"{search.length_km:,.2f} km at a POD of {search.pod:.3g} per pass{where}"
+        searched = [along] if len(areas) < len(period.flights) else []
+        searched += [f"{name}, {each.ground.area / 1e6:,.2f} km² at {each.pod:.0%}" for name, each in areas if each.pod]
         return [
             f"Chance of finding (POS) so far: {figures['cumulative_pos']:.2%}{of_the_last}",
             f"The map now holds {figures['map_probability']:.2%}, and the rest of the world "
             f"{figures['rest_of_world']:.2%}.",
-            f"Search {period.number}: {search.length_km:,.2f} km at a POD of {search.pod:.3g} per pass{where}",
+            f"Search {period.number}: {'; '.join(searched) or 'no ground'}",
             *describe_day(period.plan),
             describe_basis(period.plan.drones, self.now.origin.model),
         ]
@@ -276,7 +310,7 @@ class Operation:
         lines = [lines_of(flights) for plan in (*self.plans, flown) for flights in plan.by_drone.values()]
         marks = np.column_stack([shapely.bounds(lines), 100 * np.log1p(shapely.length(lines))])
         drones = enumerate(flown.by_drone.values(), start=len(lines) - len(flown.by_drone))
-        new = [at for at, flights in drones if not flights[0].is_recorded]
+        new = [at for at, flights in drones if not (flights[0].is_recorded or flights[0].area)]
         if repeats := sum(bool((np.abs(marks[:at] - marks[at]) < _ALIKE).all(axis=1).any()) for at in new):
             feedback.warn(
                 f"{repeats:,} of the paths repeat another, of this search or an earlier one, and count as flown "
@@ -324,7 +358,7 @@ def _with_known_detection(flown: Plan, mission: Mission) -> Plan:
     flights = []
     for flight in flown.flights:
         drone = flight.resource
-        if _is_detection_known(drone):
+        if flight.area or _is_detection_known(drone):
             flights.append(flight)
         elif is_ideal(given[drone.name].get("aircraft")):
             flights.append(replace(flight, resource=replace(drone, pod=1.0)))

@@ -31,7 +31,7 @@ def ranked_segments(
     """Return a row per polygon, the best first, and one without geometry for all else. `pod` is for all searches."""
     check_choice(rank_by, SEGMENT_RANKS, "order", "rank_by")
     now = operation.now
-    names, polygons = _named_polygons(segments, name_field, now.crs, feedback)
+    names, polygons = named_polygons(segments, name_field, now.crs, feedback)
     union = shapely.union_all(polygons)
     poa, pod = _poa_and_pod(operation, [*polygons, union], feedback)
     _check_places(polygons, union, now.search_area, feedback)
@@ -63,7 +63,7 @@ def _poa_and_pod(operation: Operation, polygons: list[shapely.Geometry], feedbac
     found = np.zeros(len(polygons))
     for index, polygon in enumerate(polygons):
         feedback.progress(0.5 + 0.5 * index / len(polygons))
-        cells, shares = _cell_shares(first.grid, polygon)
+        cells, shares = cell_shares(first.grid, polygon)
         first_poa[index] = shares @ first.probability.take(cells)
         found[index] = min(coverage.found_in(polygon), first_poa[index]) if coverage else 0
     all_found = coverage.found if coverage else 0
@@ -80,7 +80,7 @@ def _poa_and_pod(operation: Operation, polygons: list[shapely.Geometry], feedbac
     return poa, pod.clip(0, 1).round(6)
 
 
-def _named_polygons(
+def named_polygons(
     segments: gpd.GeoDataFrame, field: str, crs: str, feedback: Feedback
 ) -> tuple[list[str], list[shapely.Geometry]]:
     """Return the names and the valid polygons of the segments, in `crs`."""
@@ -132,7 +132,7 @@ def _report_left_out(segments: gpd.GeoDataFrame, kept: int, feedback: Feedback) 
         )
 
 
-def _cell_shares(grid: Grid, polygon: shapely.Geometry) -> tuple[Ints, Floats]:
+def cell_shares(grid: Grid, polygon: shapely.Geometry) -> tuple[Ints, Floats]:
     """Return the cells that a polygon touches, and the share of each that it holds."""
     centres = _centres_around(grid, polygon)
     # A cell whose centre is farther than this from the outline lies wholly on one side of it.

@@ -39,8 +39,10 @@ _REPORTED = {
     "mapscore_r_se": "Standard error of R",
     "osm_id": "OSM id",
     "osm_type": "OSM type",
+    "planned_pod": "Planned POD",
     "poa": "Probability of area (POA)",
     "poa_per_km2": "POA per km²",
+    "pos": "Chance of finding (POS)",
     "raw_length_km": "Length before cleaning (km)",
     "search_area_share": "Share of the search area's probability",
     "share_beyond": "Probability beyond",
@@ -50,6 +52,7 @@ _REPORTED = {
     "turns": "Turns",
     "turns_per_km": "Turns per km",
     "upper_bound": "Upper bound",
+    "walk_in_min": "Walk from the road (minutes)",
     "waypoints": "Waypoints",
     "waypoints_per_km": "Waypoints per km",
     **{f"finds_in_{size}": f"Finds in the {size} ring" for size in SIZES},
@@ -67,6 +70,7 @@ _ALIASES = {
     "launch_lon": "Launch point's longitude",
     "lon": "Longitude",
     "pod": "POD",
+    "reported_pod": "Reported POD (0 to 1)",
     "source_wkt": "Original line or point",
     "start_min": "Start (minutes)",
     "times_s": "Times of the vertices (s)",
@@ -90,8 +94,10 @@ _OF_A_POA = 6  # a feature's is tiny
 def with_fields(style: str | None, kinds: Mapping[str, str]) -> str:
     """Return a QML style, or an empty one, that also presents the fields. `kinds` has each name's numpy kind."""
     aliases = [tag("alias", field=name, name=alias_of(name), index=index) for index, name in enumerate(kinds)]
-    locks = [tag("field", name=name, editable=int(name not in _REPORTED)) for name in kinds]
-    widgets = [tag("field", widget, name=name) for name, kind in kinds.items() if (widget := _widget(name, kind))]
+    locked = _REPORTED.keys() - ({"hours"} if "team_kind" in kinds else set())  # an assignment's are the user's
+    locks = [tag("field", name=name, editable=int(name not in locked)) for name in kinds]
+    by_name = {name: _widget(name, kind, name in locked) for name, kind in kinds.items()}
+    widgets = [tag("field", widget, name=name) for name, widget in by_name.items() if widget]
     added = tag("fieldConfiguration", *widgets) + tag("aliases", *aliases) + tag("editable", *locks)
     if style is None:
         return tag("qgis", added, version="3.40.0", styleCategories="Fields|Forms")
@@ -119,7 +125,7 @@ def _setting_titles() -> dict[str, str]:
     }
 
 
-def _widget(name: str, kind: str) -> str:
+def _widget(name: str, kind: str, is_locked: bool) -> str:
     """Return the element of a field's widget, or an empty text to leave that to QGIS.
 
     Only a locked field is rounded, because a form would save the rounded value of any other.
@@ -127,7 +133,7 @@ def _widget(name: str, kind: str) -> str:
     if name == "class":
         entries = [tag("Option", _option(each, each), type="Map") for each in (*CLASSES, SEA, IGNORE)]
         return _edit_widget("ValueMap", tag("Option", *entries, name="map", type="List"))
-    if name in _REPORTED and kind == "f":
+    if is_locked and kind == "f":
         decimals = _OF_A_POA if name == "poa" else _DECIMALS.get(name.rpartition("_")[2], _OF_A_SHARE)
         options = (
             _option("Precision", decimals, "int"),

@@ -40,6 +40,7 @@ POWER_LINES = ("power line", "minor power line")
 LIFTS = ("cable car", "gondola", "chair lift", "goods lift", "zip line", "drag lift")
 CONFLICT_COLOUR = "#b3ff00e6"  # translucent magenta, which the map has nowhere
 _LINE_COLOURS = ("#0b57d0", "#00875a", "#8e24aa", "#00a5bd", "#22262b", "#6a9a00", "#d02f9a", "#5e6fd8")
+TEAM_COLOURS = ("#1a237e", "#004d40", "#6a1b9a", "#3e2723", "#01579b", "#33691e")
 _SHARES_BELOW_THE_ENDS = (0.1, 0.98)
 
 

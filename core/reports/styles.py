@@ -17,6 +17,7 @@ from .palette import (
     POD_COLOURS,
     PROBABILITY_COLOURS,
     REACH_COLOUR,
+    TEAM_COLOURS,
     densities_in_words,
     drone_label,
     line_colours,
@@ -200,6 +201,25 @@ def flown(drones: Iterable[object]) -> str:
         categories.append(Category(drone, f"{drone_label(drone)}, as flown", Symbol("line", layers)))
     categories.append(Category("", "Other", qml.line("#6b7280")))
     return qml.document(qml.categories("drone", categories))
+
+
+def assignments(teams: Iterable[object], are_routes: bool = False) -> str:
+    """Return a style of labelled, dashed outlines or routes in a colour for each team. No drone's line is dashed."""
+    names = list(dict.fromkeys(teams))
+    colours = {name: TEAM_COLOURS[index % len(TEAM_COLOURS)] for index, name in enumerate(names)}
+    categories = []
+    for name, colour in (colours | {"": "#6b7280"}).items():
+        if are_routes:
+            dashes = {"line_color": colour, "line_width": 0.8, "line_style": "dash"}
+            symbol = Symbol("line", [*qml.line("#ffffff", 1.4).layers, dashes, qml.arrows(colour, 3.4, every_mm=30)])
+        else:
+            tint = {"color": f"#26{colour[1:]}", "outline_color": "#ffffff", "outline_width": 1.2}
+            dashes = {"style": "no", "outline_color": colour, "outline_width": 0.7, "outline_style": "dash"}
+            symbol = Symbol("fill", [tint, dashes])
+        categories.append(Category(name, str(name) or "Other", symbol))
+    label = """concat("drone", ' ' || "sortie", ': reported POD ' || round(100 * "reported_pod") || '%')"""
+    placement = qml.tag("placement", placement=2 if are_routes else 4, placementFlags=10, dist=1.5 if are_routes else 0)
+    return qml.document(qml.categories("drone", categories), qml.labels(placement, label))
 
 
 def other_sorties() -> str:

@@ -38,6 +38,8 @@ def bound_of(scenario: Scenario, flights: Sequence[Flight], outcome: Outcome) ->
         return in_view
     effort_m2 = sum(area_m2 * sweep.sensor.pod for area_m2, sweep in zip(areas_m2, sweeps, strict=True))
     best_pod = max(outcome.best_pod, *(sweep.sensor.pod for sweep in sweeps))
+    if not best_pod:
+        return 0.0
     minds_cover = all(sweep.sensor.minds_cover for sweep in sweeps)
     return min(in_view, _bound_by_passes(scenario, max(effort_m2, outcome.effort_m2), best_pod, minds_cover))
 

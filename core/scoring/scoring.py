@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
 
+from ..flight.crediting import with_tracks_for_reports
 from ..flight.layers.plan_from_layer import Paths
-from ..flight.layers.plan_from_paths import plan_from_paths
+from ..flight.layers.plan_from_paths import plan_from_paths, plan_with_areas
 from ..flight.logged_times import air_and_route_s
 from ..flight.mission import Mission
 from ..flight.notes import aircraft_names, camera_names, report_clock
 from ..flight.plan import Plan, lines_of
 from ..flight.radio import assume_line_of_sight
+from ..flight.resource import Flight
 from ..flight.violations import warn_of
 from ..flight.zones import NoFlyZones
 from ..geo.arrays import Floats, simple_parts
@@ -29,7 +31,7 @@ from ..sensing.searched import FORGOTTEN_FLIGHTS, earlier_periods, earlier_sweep
 from ..sensing.sweeps import mean_pod, sweeps_of
 from ..values.checks import check_choice
 from ..values.errors import InputError, blaming
-from ..values.feedback import DEFAULT_FEEDBACK, Feedback
+from ..values.feedback import DEFAULT_FEEDBACK, SILENT, Feedback
 from ..values.vocabulary import CONVENTIONS
 from .bound import bound_of
 from .gains import Tally, gains_of, tally_tables, timeline_times_s
@@ -42,10 +44,11 @@ _NOTABLE_SHARE = 0.01
 
 def score_with_notes(
     scenario: Scenario,
-    paths: Paths | Plan,
+    paths: Paths | Plan | None,
     mission: Mission,
     persons: gpd.GeoDataFrame | None,
     *,
+    areas: Sequence[Flight] = (),
     drone_field: str | None = None,
     conventions: str = "exact",
     zones: NoFlyZones | None = None,
@@ -53,20 +56,24 @@ def score_with_notes(
 ) -> Score:
     """Return the score of lines or a plan, and tell what it assumes and which rules the sorties break.
 
-    The `zones` count beside any that the paths record.
+    The `zones` count beside any that the paths record. The `areas` are the flights of assignments.
     """
     check_choice(conventions, CONVENTIONS, "conventions", "conventions")
     usual = Mission().or_ideal() if conventions == "published" else None
-    with blaming("paths"):
-        plan = plan_from_paths(
-            paths,
-            scenario.landscape,
-            mission,
-            feedback,
-            drone_field=drone_field,
-            usual=usual,
-            searched=earlier_periods(scenario),
+    landscape, earlier = scenario.landscape, earlier_periods(scenario)
+
+    def read() -> Plan:
+        return plan_from_paths(
+            paths, landscape, mission, feedback, drone_field=drone_field, usual=usual, searched=earlier
         )
+
+    with blaming("paths"):
+        plan = plan_with_areas(None if paths is None else read, areas, landscape, earlier, feedback)
+        if list(earlier) != with_tracks_for_reports(earlier, plan, SILENT):
+            raise InputError(
+                "A track among the paths is that of an assignment which this map has counted by its POD. Leave it "
+                "out, or update the map with it, where it takes the place of that POD."
+            )
         if zones is not None:
             plan = plan.with_zones(zones, scenario.landscape)
     report_sensors(plan, scenario.landscape, feedback)
@@ -213,7 +220,7 @@ def warn_of_places(scenario: Scenario, plan: Plan, feedback: Feedback) -> None:
     straying = {
         name: lines_of(flights)
         for name, flights in plan.by_drone.items()
-        if not all(scenario.contains(*flight.xy.T).all() for flight in flights)
+        if not all(flight.area or scenario.contains(*flight.xy.T).all() for flight in flights)
     }
     if not straying:
         return

@@ -24,6 +24,10 @@ NO_COVER = (
     "the scenario's folder, or add a canopy to it."
 )
 DAYLIGHT = "Daylight is assumed. In the dark a colour camera finds nobody, and teams on foot see less: give the start."
+ON_THE_GROUND = (
+    "An assignment's planned POD is for a team that spreads its time evenly and takes no rest, with one sweep width on "
+    "all ground, at a speed that falls with the slope by Tobler's rule."
+)
 _POD = "PODs without field trials"
 _MOST_LINES = 10
 
@@ -53,7 +57,7 @@ def report_sensors(plan: Plan, landscape: Landscape, feedback: Feedback) -> None
 
     Nothing is said of plain discs, but for the height of one that follows a log.
     """
-    drones = dict.fromkeys(flight.resource for flight in plan.flights)
+    drones = dict.fromkeys(flight.resource for flight in plan.flights if flight.area is None)
     followed = dict.fromkeys(each.resource for each in plan.flights if each.sight and each.sight.height_m is not None)
     for drone in list(followed)[:_MOST_LINES]:
         feedback.info(
@@ -73,9 +77,15 @@ def report_sensors(plan: Plan, landscape: Landscape, feedback: Feedback) -> None
         feedback.assume(_POD, f"The cover comes from {landscape.cover_source}.")
 
 
+def report_assignments(feedback: Feedback) -> None:
+    """Log what the planned POD of an assignment rests on."""
+    feedback.assume(_POD, ON_THE_GROUND)
+
+
 def _report_light(plan: Plan, feedback: Feedback) -> None:
     """Tell where daylight is assumed, and for how long colour cameras and teams on foot are out in the dark."""
-    minding = [each for each in plan.flights if each.resource.needs_light or _sees_less_at_night(each.resource)]
+    flights = [each for each in plan.flights if each.area is None or (each.area.pod and not each.area.is_reported)]
+    minding = [each for each in flights if each.resource.needs_light or _sees_less_at_night(each.resource)]
     if any(each.resource.start is None for each in minding):
         feedback.assume("daylight, since no start is given", DAYLIGHT)
     dark_s = {each: seconds_in_dark(each) for each in minding}

@@ -11,6 +11,7 @@ import numpy as np
 from ..flight.daylight import at_night, dark_spans_of
 from ..flight.resource import Flight, Resource
 from ..geo.arrays import Ints
+from .area import AreaSensor
 from .darkness import DayAndNight
 from .disc import Disc
 from .pinhole import Cone, Frame
@@ -38,6 +39,8 @@ def sensor_on(flight: Flight) -> Sensor:
 
     A flight that may still grow has one sensor for all of its budget.
     """
+    if flight.area is not None:
+        return AreaSensor(flight.area, flight.area.pod)
     resource = flight.resource
     is_logged = flight.sight is not None or (flight.has_own_heights and resource.frame is not None)
     by_day = sensor_of(resource, is_logged)
@@ -71,17 +74,16 @@ class Sweep:
 
 
 def sweeps_of(flights: Sequence[Flight]) -> list[Sweep]:
-    """Return the flights grouped by their sensors. Beside others, one that is cut down to nothing is left out."""
+    """Return the flights grouped by their sensors."""
     numbers: dict[Sensor, list[int]] = {}
-    seeing = [number for number, flight in enumerate(flights) if flight.whole is None or flight.length_m]
-    for number in seeing or range(len(flights)):
-        numbers.setdefault(sensor_on(flights[number]), []).append(number)
+    for number, flight in enumerate(flights):
+        numbers.setdefault(sensor_on(flight), []).append(number)
     return [Sweep(sensor, [flights[at] for at in own], np.array(own, np.int32)) for sensor, own in numbers.items()]
 
 
 def mean_pod(flights: Sequence[Flight]) -> float:
     """Return the flights' POD per pass, weighted by length where it differs."""
-    pods = [sensor_of(flight.resource).pod for flight in flights]
+    pods = [sensor_of(each.resource).pod if each.area is None else each.area.pod for each in flights]
     if len(set(pods)) == 1:
         return pods[0]
     return float(np.average(pods, weights=[flight.length_m + 1e-9 for flight in flights]))

@@ -6,7 +6,7 @@ GDAL's drivers for these have fields of their own, into which pyogrio would writ
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 import geopandas as gpd
@@ -39,10 +39,14 @@ def write_kml_lines(lines: gpd.GeoDataFrame, path: Path, layer: str, altitude_mo
 def write_gpx_lines(lines: gpd.GeoDataFrame, path: Path) -> None:
     """Write routes, or tracks if any feature is a MultiLineString. The fields are extensions, in GDAL's namespace."""
     element = _track if (lines.geom_type == "MultiLineString").any() else _route
-    elements = "".join(element(name, cells, line) for name, cells, line in _features(lines))
+    write_gpx([element(name, cells, line) for name, cells, line in _features(lines)], path)
+
+
+def write_gpx(elements: Iterable[str], path: Path) -> None:
+    """Write a GPX file with these elements, which are markup. Waypoints must come first, then routes, then tracks."""
     path.write_text(
         f'{_DECLARATION}<gpx version="1.1" creator="{NAME}" xmlns="http://www.topografix.com/GPX/1/1" '
-        f'xmlns:ogr="http://osgeo.org/gdal">\n{elements}</gpx>\n',
+        f'xmlns:ogr="http://osgeo.org/gdal">\n{"".join(elements)}</gpx>\n',
         encoding="utf-8",
     )
 
@@ -81,12 +85,12 @@ def _line_string(line: shapely.LineString, altitude_mode: str) -> str:
 
 
 def _route(name: str, cells: Mapping[str, str], line: shapely.Geometry) -> str:
-    points = "".join(_gpx_points("rtept", part) for part in shapely.get_parts(line))
+    points = "".join(gpx_points("rtept", part) for part in shapely.get_parts(line))
     return f"<rte>\n<name>{name}</name>\n{_extensions(cells)}{points}</rte>\n"
 
 
 def _track(name: str, cells: Mapping[str, str], line: shapely.Geometry) -> str:
-    segments = "".join(f"<trkseg>\n{_gpx_points('trkpt', part)}</trkseg>\n" for part in shapely.get_parts(line))
+    segments = "".join(f"<trkseg>\n{gpx_points('trkpt', part)}</trkseg>\n" for part in shapely.get_parts(line))
     return f"<trk>\n<name>{name}</name>\n{_extensions(cells)}{segments}</trk>\n"
 
 
@@ -98,7 +102,8 @@ def _extensions(cells: Mapping[str, str]) -> str:
     return f"<extensions>\n{''.join(elements)}</extensions>\n"
 
 
-def _gpx_points(tag: str, line: shapely.LineString) -> str:
+def gpx_points(tag: str, line: shapely.LineString) -> str:
+    """Return an element of this tag for each vertex of a line in longitude and latitude."""
     points = []
     for lon, lat, *height_m in line.coords:
         elevation = f"<ele>{_decimal(height_m[0])}</ele>" if height_m else ""

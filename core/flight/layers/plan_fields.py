@@ -126,6 +126,11 @@ def states_of(layer: pd.DataFrame) -> list[tuple[str, float | None]]:
     return states
 
 
+def records_states(layer: pd.DataFrame) -> bool:
+    """Return whether a layer has states or is a plan, whose sorties can be marked, and not merely lines."""
+    return any(cells_of(layer, STATE)) or any(cells_of(layer, BUDGET))
+
+
 def listed_numbers(text: object) -> Floats:
     """Return the numbers of a cell that lists one for each vertex or part, with NaN for a word that is no number."""
     words = text.split() if isinstance(text, str) else []

@@ -47,6 +47,7 @@ from .plan_fields import (
 from .recorded_drones import drones_of
 from .recorded_sights import LoggedSights, logged_rows, route_rows
 from .repeats import FeatureLines, counted_once
+from .searched_areas import over_area, split_areas
 from .stated import with_launches
 
 Paths: TypeAlias = gpd.GeoDataFrame | gpd.GeoSeries | Iterable[shapely.Geometry] | shapely.Geometry
@@ -96,7 +97,7 @@ def plan_from_layer(
         doubts.append(error)
 
     crs = landscape.grid.crs
-    layer = _as_layer(paths, crs)
+    layer, areas = split_areas(_as_layer(paths, crs))
     refuse_ranked(layer)
     if set(cells_of(layer, "kind")) & set(UNSEARCHED_KINDS):
         doubt(InputError(_UNSEARCHED))
@@ -138,6 +139,7 @@ def plan_from_layer(
             flight = _flight_at_own_heights(line, references[row], drone, bridged, start_s)
         else:
             flight = drone.fly(xy, bridged, start_s, zones)
+        flight = over_area(flight, *areas[row]) if row in areas else flight
         earlier.append(replace(flight, row=row, sight=sight, earliest_s=start_s).with_state(state, flown_share))
 
     warn_of_batteries(mission, by_drone, feedback)

@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from ...landscape.landscape import Landscape
 from ...values.errors import InputError
 from ...values.feedback import Feedback
+from ..crediting import with_areas
 from ..daylight import check_zones
 from ..mission import Mission
 from ..plan import Plan, elevation_name, with_hazards_of
 from ..resolving import not_given
 from ..resource import Flight, Resource
 from ..schedule import staggered, take_off_in_turn
-from .flown_once import with_sorties_once
 from .plan_from_layer import Paths, launches_of_team, plan_from_layer, take_off_s, warn_of_batteries
 from .plan_to_layer import drone_layer
 from .recorded_drones import drones_of_plan
+from .repeats import NothingNewError
 
 
 def plan_from_paths(
@@ -36,23 +37,8 @@ def plan_from_paths(
     The keywords are those of `plan_from_layer`. A plan goes by way of its layer only if it is in another coordinate
     system, or where logs have to be read anew or compared with those that were `searched`.
     """
-    if isinstance(paths, Plan):
-        plan = _plan_again(paths, landscape, mission, feedback, drone_field, searched, clears_ground)
-    else:
-        plan = plan_from_layer(paths, landscape, mission, feedback, drone_field, usual, searched, clears_ground)
-    return plan if searched is None else with_sorties_once(plan, searched, clears_ground, feedback)
-
-
-def _plan_again(
-    paths: Plan,
-    landscape: Landscape,
-    mission: Mission,
-    feedback: Feedback,
-    drone_field: str | None,
-    searched: Sequence[Plan] | None,
-    clears_ground: bool,
-) -> Plan:
-    """Return a plan as `plan_from_layer` would read its layer."""
+    if not isinstance(paths, Plan):
+        return plan_from_layer(paths, landscape, mission, feedback, drone_field, usual, searched, clears_ground)
     if not paths.flights:
         raise InputError("The plan has no lines. Draw or plan at least one.")
     if drone_field not in (None, "", "drone"):
@@ -75,9 +61,29 @@ def _plan_again(
     return replace(plan, unfit_to_clear=paths.unfit_to_clear)
 
 
+def plan_with_areas(
+    read: Callable[[], Plan] | None,
+    areas: Sequence[Flight],
+    landscape: Landscape,
+    searched: Sequence[Plan],
+    feedback: Feedback,
+) -> Plan:
+    """Return the plan that `read` gives, with the flights of assignments. Those may be all that is new, or given."""
+    plan = Plan.of_routes([], [], landscape)
+    try:
+        plan = plan if read is None else read()
+    except NothingNewError:
+        if not areas:
+            raise
+        feedback.info("The paths are part of an earlier search of this map, and count once.")
+    if not (plan.flights or areas):
+        raise InputError("There is nothing to count. Give paths, or at least one assignment.")
+    return with_areas(plan, areas, searched, feedback)
+
+
 def _is_from_file(flight: Flight) -> bool:
-    """Return whether a flight has the times, heights or angles of a log or a mission file."""
-    return flight.is_recorded or flight.has_own_heights or flight.sight is not None
+    """Return whether a flight has the times, heights or angles of a log or a mission file, or an assignment's area."""
+    return flight.is_recorded or flight.has_own_heights or flight.sight is not None or flight.area is not None
 
 
 def _overruled(plan: Plan, landscape: Landscape, mission: Mission, feedback: Feedback) -> Plan:

@@ -37,6 +37,7 @@ from .plan_fields import (
     ZONES,
     zones_as_text,
 )
+from .searched_areas import area_cells
 
 _LEAST_REACH_M = 20_000
 _DEFAULTS_FOR_AIRCRAFT_ONLY = {
@@ -65,10 +66,13 @@ def sortie_layer(plan: Plan) -> gpd.GeoDataFrame:
             **_ground_cells(plan),
             **_launch_cells(plan, flight),
             **_recorded_times([flight]),
+            "geometry": flight.as_planned.line,
+            **area_cells(flight),
         }
         for flight, number in zip(plan.flights, plan.sortie_numbers, strict=True)
     ]
-    return gpd.GeoDataFrame(rows, geometry=[flight.as_planned.line for flight in plan.flights], crs=plan.crs)
+    shapes = [row.pop("geometry") for row in rows]
+    return gpd.GeoDataFrame(rows, geometry=shapes, crs=plan.crs)
 
 
 def drone_layer(plan: Plan) -> gpd.GeoDataFrame:
@@ -87,7 +91,7 @@ def drone_layer(plan: Plan) -> gpd.GeoDataFrame:
                 **({} if parts[0].state == PLANNED else _state_cells(parts[0])),
             }
             cells = _drone_cells(drone, zones, plan.lacks_zones) | _ground_cells(plan) | _launch_cells(plan, parts[0])
-            shape = _shape([flight.as_planned for flight in parts])
+            shape = area_cells(parts[0]) or _shape([flight.as_planned for flight in parts])
             rows.append({"drone": name, **schedule, **cells, **_recorded_times(parts)} | shape)
             sortie += len(parts)
     return gpd.GeoDataFrame(pd.DataFrame(rows), geometry="geometry", crs=plan.crs)
@@ -100,7 +104,7 @@ def mission_cells(drone: Resource, launch: Floats, landscape: Landscape, zones: 
 
 
 def _what_a_feature_shares(flight: Flight) -> tuple[Resource, bool, object, object, str, float | None]:
-    sight = flight.sight and (flight.row, *flight.sight.columns)
+    sight = flight.area or (flight.sight and (flight.row, *flight.sight.columns))
     return flight.resource, flight.is_recorded, flight.dating, sight, flight.state, flight.flown_share
 
 

@@ -153,10 +153,11 @@ def _with_rows_of_logs(layer: gpd.GeoDataFrame, mission: Mission, feedback: Feed
     if not logs:
         return layer
     row_names = [mission.name_of(index) for index in range(mission.drones)]
+    call_signs = {name: mission.row_of(index).get("call_sign") for index, name in enumerate(row_names)}
     tracks, files = ([label_of(cell) for cell in cells_of(layer, field)] for field in ("name", "source"))
     for row in logs:
         title = f"“{files[row]}”" if files[row] else f"feature {row + 1}"
-        name = name_within(tracks[row], row_names) or name_within(files[row].rpartition(".")[0], row_names)
+        name = owner_of_log([tracks[row]], files[row], call_signs)
         if name is None and len(row_names) > 1:
             raise InputError(
                 f"Nothing tells which of the team's rows the log {title} belongs to. Put that row's name into the "
@@ -167,6 +168,15 @@ def _with_rows_of_logs(layer: gpd.GeoDataFrame, mission: Mission, feedback: Feed
         names[row] = name or row_names[0]
         feedback.info(f"The log {title} counts for {names[row]}.")
     return layer.assign(drone=[name or str(row + 1) for row, name in enumerate(names)])
+
+
+def owner_of_log(titles: Sequence[str], file: str, call_signs: Mapping[str, str | None]) -> str | None:
+    """Return whose name or call sign stands in one of a log's titles, or else in its file's name, or None."""
+    signs = list(call_signs.values())
+    owners = {sign: name for name, sign in call_signs.items() if sign and signs.count(sign) == 1}
+    owners |= {name: name for name in call_signs}
+    found = (name_within(text, list(owners)) for text in (*titles, file.rpartition(".")[0]))
+    return next((owners[each] for each in found if each is not None), None)
 
 
 def name_within(text: str, names: Sequence[str]) -> str | None:
