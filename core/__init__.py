@@ -47,6 +47,7 @@ if TYPE_CHECKING:
     from .jobs.maps import build_scenario, explain_cell
     from .jobs.persons import sample_persons
     from .jobs.plans import plan_paths
+    from .jobs.replanning import replan_paths
     from .jobs.scenarios import load_scenario, save_scenario
     from .jobs.scores import score_paths
     from .jobs.sorties import list_sorties, mark_sorties
@@ -128,6 +129,7 @@ __all__ = [
     "read_flights",
     "read_team",
     "register_planner",
+    "replan_paths",
     "run_benchmark",
     "sample_persons",
     "sarenv_planner",
@@ -196,6 +198,7 @@ _MODULES = {
     "read_camera": ".files.tables.cameras",
     "read_flights": ".jobs.flights",
     "read_team": ".files.tables.team",
+    "replan_paths": ".jobs.replanning",
     "run_benchmark": ".jobs.benchmarks",
     "sample_persons": ".jobs.persons",
     "sarenv_planner": ".planning.own_planners",

@@ -26,6 +26,7 @@ _METRES_PER_RADIAN = 18.0  # a heading that is 38° off is as far away as `_NEAR
 _LEAST_SHARE = 0.4  # of a log: one that was broken off early is half way out and half way home
 _LEAST_M = 120.0  # a little more than the ground that all sorties from a launch point share
 _AS_GOOD = 0.9
+_MOST_OF_IT = 0.7
 _FURTHER_SHARE = 0.3  # of another sortie, if one log holds several
 
 _UNNOTICED_SHARE = 0.06  # of a sortie: an aircraft cuts its corners
@@ -100,6 +101,11 @@ def followed_sorties(log: Course, sorties: Sequence[Course], drones: Sequence[st
             found.append(index)
             is_explained = is_explained | is_along[index]
     return sorted(found) if is_explained.mean() >= _LEAST_SHARE else []
+
+
+def are_one_flight(log: Course, flown: Course) -> bool:
+    """Return whether a log runs along most of a line as it was flown, and follows that for much of its own length."""
+    return flown.share_along([log]) >= _MOST_OF_IT and log.share_along([flown]) >= _LEAST_SHARE
 
 
 def walked_assignment(

@@ -60,18 +60,23 @@ class Plan:
         all_zones: NoFlyZones | None = None,
         *,
         only_take_offs: bool = False,
+        ready_s: Mapping[str, float] | None = None,
+        in_the_air: Sequence[Flight] = (),
     ) -> Plan:
-        """Return the plan in which each drone flies its routes in turn, as early as its turnaround allows."""
+        """Return the plan in which each drone flies its routes in turn, as early as its turnaround allows.
+
+        None takes off before its `ready_s`, and all take turns with the flights `in_the_air`, which the plan lacks.
+        """
         flights: list[Flight] = []
         for drone, sorties in zip(drones, routes, strict=False):
-            start_s = 0.0
+            start_s = (ready_s or {}).get(drone.name, 0.0)
             for route in sorties:
                 flight = drone.fly(route, landscape, start_s, zones)
                 flights.append(replace(flight, earliest_s=start_s, row=len(flights)))
                 start_s = flights[-1].end_s + drone.turnaround_s
         return cls(
             crs=landscape.grid.crs,
-            flights=staggered(flights, only_take_offs=only_take_offs),
+            flights=staggered([*in_the_air, *flights], only_take_offs=only_take_offs)[len(in_the_air) :],
             zones=zones,
             all_zones=all_zones or NoFlyZones.at_all_heights(zones),
             elevation=elevation_name(landscape),

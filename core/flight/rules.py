@@ -138,11 +138,11 @@ def _suits_aircraft(sortie: CheckedSortie) -> Iterator[Violation]:
 
 
 def _is_one_aircraft(sortie: CheckedSortie) -> Iterator[Violation]:
-    """All sorties of a drone have its aircraft and its limits. A line that is handed to it brings another's."""
+    """A drone's sorties still to fly have its aircraft and its limits. A line handed to it brings another's."""
     drone = sortie.resource
-    first = sortie.context.plan.by_drone[drone.name][0].resource
+    first = next((each.resource for each in sortie.context.plan.by_drone[drone.name] if not each.has_begun), drone)
     unlike = [name for name in ("aircraft", *LIMITS) if getattr(drone, name) != getattr(first, name)]
-    if unlike and first.is_aircraft:
+    if unlike and first.is_aircraft and not sortie.flight.has_begun:
         yield sortie.violation(
             "aircraft",
             f"has another {unlike[0]} than its drone's first sortie",

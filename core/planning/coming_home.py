@@ -28,9 +28,16 @@ def with_battery_for_ways_home(team: PlanningProblem, alone: Mapping[int, Planni
         return routes
     routes = [list(sorties) for sorties in routes]
     landscape = team.scored_on.landscape
+    order = [drone.name for drone in (*team.team, *(each.resource for each in team.in_the_air))]
     for _ in range(_MOST_ROUNDS):
         plan = team.plan_of(routes)
-        sorties = zip(plan.flights, plan.owners, plan.sortie_numbers, returns_of(plan, landscape, SILENT), strict=True)
+        together = sorted((*team.in_the_air, *plan.flights), key=lambda each: order.index(each.resource.name))
+        returns = dict(
+            zip(together, returns_of(replace(plan, flights=tuple(together)), landscape, SILENT), strict=True)
+        )
+        sorties = zip(
+            plan.flights, plan.owners, plan.sortie_numbers, map(returns.__getitem__, plan.flights), strict=True
+        )
         too_long = [sortie for sortie in sorties if sortie[-1].overrun_s > 0]
         if not too_long:
             break

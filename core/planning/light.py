@@ -126,7 +126,7 @@ def _first_late_sorties(plan: Plan) -> dict[int, tuple[int, Flight, float]]:
         dusk_s = light_left_s(flights[0].resource, flights[0].place)
         for position, flight in enumerate(flights):
             if flight.end_s > dusk_s and flight.length_m:
-                ready_s = flights[position - 1].end_s + flight.resource.turnaround_s if position else 0.0
+                ready_s = flights[position - 1].end_s + flight.resource.turnaround_s if position else flight.earliest_s
                 light_s = max(dusk_s - flight.start_s, min(flight.duration_s - _STEP_S, dusk_s - ready_s))
                 late[index] = (position, flight, light_s)
                 break

@@ -128,7 +128,7 @@ def plan_sorties(
         if preview is not None:
             preview(plan_of(routes))
 
-    plan = plan_of(_team_routes(lit, planner, show if preview and planner == "optimised" else None))
+    plan = plan_of(team_routes(lit, planner, show if preview and planner == "optimised" else None))
     _report(plan, problem, lit)
     feedback.progress(1)
     return plan
@@ -175,7 +175,7 @@ def area_to_plan_in(scenario: Scenario, planner: Planner, mission: Mission, has_
     return scenario.within_radius(radius_holding(scenario.parts, "medium"))
 
 
-def _team_routes(problem: PlanningProblem, planner: Planner, show: Callable[[Routes], None] | None) -> Routes:
+def team_routes(problem: PlanningProblem, planner: Planner, show: Callable[[Routes], None] | None) -> Routes:
     """Return the routes of all resources. Beside drones, teams on foot are planned last, on what those leave."""
     walkers = [index for index, each in enumerate(problem.team) if each.is_on_foot]
     drones = [index for index, each in enumerate(problem.team) if not each.is_on_foot]

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -89,7 +89,8 @@ class PlanningProblem:
     `scenario` is cut to the polygon to search within, and `scored_on` is the map before that cut. `prefixes` has the
     given start of each drone's first sortie: its launch point, or a line from there that the user drew. `teammates` are
     the flights of other resources that are planned already. The `team` has the settings that count, and the `mission`
-    those that concern all of it.
+    those that concern all of it. In a search that has begun, the team keeps clear of the flights `in_the_air`, and a
+    drone is on the ground until its `ready_s`.
     """
 
     scenario: Scenario
@@ -103,6 +104,8 @@ class PlanningProblem:
     seed: int
     feedback: Feedback
     teammates: tuple[Flight, ...] = ()
+    in_the_air: tuple[Flight, ...] = ()
+    ready_s: Mapping[str, float] = field(default_factory=dict)
 
     @cached_property
     def rng(self) -> np.random.Generator:
@@ -272,7 +275,15 @@ class PlanningProblem:
 
     def plan_of(self, routes: Routes) -> Plan:
         """Return the plan in which the team flies these sorties."""
-        return Plan.of_routes(self.team, routes, self.scored_on.landscape, self.airspace.zones, self.airspace.all_zones)
+        return Plan.of_routes(
+            self.team,
+            routes,
+            self.scored_on.landscape,
+            self.airspace.zones,
+            self.airspace.all_zones,
+            ready_s=self.ready_s,
+            in_the_air=self.in_the_air,
+        )
 
 
 def _sorties_along(route: Floats, prefix: Floats, budget: Budget, airspace: Airspace) -> list[Floats]:

@@ -74,10 +74,11 @@ class Sweep:
 
 
 def sweeps_of(flights: Sequence[Flight]) -> list[Sweep]:
-    """Return the flights grouped by their sensors."""
+    """Return the flights grouped by their sensors. Beside others, one that is cut down to nothing is left out."""
     numbers: dict[Sensor, list[int]] = {}
-    for number, flight in enumerate(flights):
-        numbers.setdefault(sensor_on(flight), []).append(number)
+    seeing = [number for number, flight in enumerate(flights) if flight.whole is None or flight.length_m]
+    for number in seeing or range(len(flights)):
+        numbers.setdefault(sensor_on(flights[number]), []).append(number)
     return [Sweep(sensor, [flights[at] for at in own], np.array(own, np.int32)) for sensor, own in numbers.items()]
 
 

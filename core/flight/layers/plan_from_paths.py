@@ -15,6 +15,7 @@ from ..plan import Plan, elevation_name, with_hazards_of
 from ..resolving import not_given
 from ..resource import Flight, Resource
 from ..schedule import staggered, take_off_in_turn
+from .flown_once import with_sorties_once
 from .plan_from_layer import Paths, launches_of_team, plan_from_layer, take_off_s, warn_of_batteries
 from .plan_to_layer import drone_layer
 from .recorded_drones import drones_of_plan
@@ -37,8 +38,23 @@ def plan_from_paths(
     The keywords are those of `plan_from_layer`. A plan goes by way of its layer only if it is in another coordinate
     system, or where logs have to be read anew or compared with those that were `searched`.
     """
-    if not isinstance(paths, Plan):
-        return plan_from_layer(paths, landscape, mission, feedback, drone_field, usual, searched, clears_ground)
+    if isinstance(paths, Plan):
+        plan = _plan_again(paths, landscape, mission, feedback, drone_field, searched, clears_ground)
+    else:
+        plan = plan_from_layer(paths, landscape, mission, feedback, drone_field, usual, searched, clears_ground)
+    return plan if searched is None else with_sorties_once(plan, searched, clears_ground, feedback)
+
+
+def _plan_again(
+    paths: Plan,
+    landscape: Landscape,
+    mission: Mission,
+    feedback: Feedback,
+    drone_field: str | None,
+    searched: Sequence[Plan] | None,
+    clears_ground: bool,
+) -> Plan:
+    """Return a plan as `plan_from_layer` would read its layer."""
     if not paths.flights:
         raise InputError("The plan has no lines. Draw or plan at least one.")
     if drone_field not in (None, "", "drone"):
