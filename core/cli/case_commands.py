@@ -7,7 +7,7 @@ from argparse import Namespace
 
 from ..values.errors import InputError
 from ..values.feedback import Feedback
-from ..values.parameters import flights, record
+from ..values.parameters import assignments, flights, record
 from ..values.parameters.mission import mission_parameters
 from .command import JSON, SCENARIO, command, output, print_result
 from .options import values_of
@@ -85,6 +85,7 @@ def unpack(options: Namespace, feedback: Feedback) -> None:
         record.TIME,
         record.CLOSING_NOTE,
         record.CASES,
+        *assignments.SEARCHED_ON_FOOT,
         *flights.READING,
         *flights.STATED,
         *mission_parameters("update"),
@@ -101,13 +102,15 @@ def close(options: Namespace, feedback: Feedback) -> None:
 
     mission = read_mission(options, "update", feedback)
     report, cases = options.out / REPORT_FILE, options.cases or options.out / CASES_FILE
-    with staged_outputs("out", protected_files(options, *options.paths)) as staging:
+    searched = [*options.paths, *filter(None, [options.assignments])]
+    with staged_outputs("out", protected_files(options, *searched)) as staging:
         closed = close_case(
             read_scenario(options, feedback),
             read_flown(options, mission, feedback) if options.paths else None,
             mission,
             **values_of(options, [record.FOUND, record.SUSPENDED, record.TIME, record.TIME_ZONE, record.CLOSING_NOTE]),
-            source=", ".join(split_name(name)[0].name for name in options.paths),
+            **values_of(options, assignments.SEARCHED_ON_FOOT),
+            source=", ".join(split_name(name)[0].name for name in searched),
             report=report,
             cases=cases,
             staging=staging,

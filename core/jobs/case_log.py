@@ -104,7 +104,7 @@ def log_layer(scenario: Scenario) -> gpd.GeoDataFrame:
     return gpd.GeoDataFrame(pd.DataFrame(columns, dtype="string"), geometry=points, crs=WGS84).to_crs(scenario.crs)
 
 
-def moment_in_case(scenario: Scenario, time: datetime | str | None, time_zone: str | None) -> datetime:
+def moment_in_case(scenario: Scenario, time: datetime | str | None, time_zone: str | tzinfo | None) -> datetime:
     """Return the moment that is given, or else now, in the case's zone. A time of day alone is the last before now."""
     zone = zone_of(scenario, time_zone)
     if (moment := parse_moment(time, zone, "time", not_after=now_in(zone))) is None:
@@ -119,7 +119,7 @@ def with_news_logged(new: Scenario, old: Scenario | None, time_zone: str | tzinf
     A case that was closed is open again.
     """
     record = CaseRecord() if old is None else old.record
-    time = now_in(zone_of(old or new, time_zone))
+    time = now_in(zone_of(new.with_record(record), time_zone))
     record = record.reopened(time)
     before = () if old is None else old.case.hypotheses
     for gone in before:
@@ -138,7 +138,9 @@ def zone_of(scenario: Scenario, time_zone: str | tzinfo | None) -> tzinfo | None
 
     An entry that was timed by a computer in UTC, or far away, tells nothing of the zone.
     """
-    moments = [scenario.case.last_seen, *(entry.time for entry in reversed(scenario.record.log))]
+    plans = Operation.of(scenario, SILENT).plans if scenario.origin.searches else ()
+    entries = reversed(scenario.record.log)
+    moments = [scenario.case.last_seen, *(entry.time for entry in entries), *(plan.start for plan in plans)]
     local = (each for each in moments if each and zone_name(each) != "UTC" and suits_place(each, scenario.ipp))
     return parse_zone(time_zone) or next((each.tzinfo for each in local), None)
 

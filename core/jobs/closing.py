@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, tzinfo
 from pathlib import Path
 
 from ..files.tables.cases import CaseRow, add_case
+from ..flight.layers.assignment_layer import Reports
+from ..flight.layers.repeats import NothingNewError
 from ..flight.mission import Mission
+from ..flight.plan import Plan
 from ..geo.projection import distance_between_m
 from ..operation.coverage import Coverage
 from ..operation.find import Find
@@ -21,8 +24,9 @@ from ..values.errors import InputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK, SILENT, Feedback
 from ..values.limits import MAX_RADIUS_KM
 from ..values.position import Position
+from ..values.sortie_states import ABORTED
 from ..values.subjects import subject_names
-from .arguments import File, Lines, Place, named_path, position_of, scenario_of
+from .arguments import File, Layer, Lines, Place, mission_or_default, named_path, position_of, scenario_of
 from .case_log import moment_in_case
 from .outputs import Staging, staged_outputs
 from .updates import update_scenario
@@ -75,6 +79,8 @@ def close_case(
     paths: Lines | None = None,
     mission: Mission | None = None,
     *,
+    assignments: Layer | None = None,
+    reported: Reports | None = None,
     found: Place | None = None,
     suspended: bool = False,
     time: datetime | str | None = None,
@@ -92,6 +98,8 @@ def close_case(
         scenario: The last map, with its earlier searches and its record.
         paths: What was searched since, as for `update_scenario`.
         mission: How that was flown and seen, as for `update_scenario`.
+        assignments: Those of the teams on the ground since, as for `update_scenario`.
+        reported: The PODs that those teams report.
         found: Where the person was found: text such as "47.11, 9.58", or (latitude, longitude).
         suspended: In its place, that the search ends with nobody found.
         time: When, as a datetime or as text such as "15:40" or "2027-06-21 15:40". Without it, now.
@@ -111,15 +119,24 @@ def close_case(
         >>> round(closed.distance_km, 2), closed.area_share < 0.5
         (0.67, True)
     """
+    mission = mission_or_default(mission)
     closing = Closing(
         place=_place_of_find(scenario_of(scenario), found, suspended, feedback),
-        time=_time_of_closing(scenario, time, time_zone, feedback),
+        time=_time_of_closing(scenario, time, time_zone or mission.time_zone, feedback),
         note=note or "",
     )
     last = Operation.of(scenario, feedback)
     record = scenario.record
-    if paths is not None:
-        scenario = update_scenario(scenario, paths, mission, source=source, feedback=feedback.part(0, 0.4))
+    if paths is not None or assignments is not None or reported:
+        step = feedback.part(0, 0.4)
+        try:
+            scenario = update_scenario(
+                scenario, paths, mission, assignments=assignments, reported=reported, source=source, feedback=step
+            )
+        except NothingNewError as error:
+            feedback.warn(f"No search is added. {error}")
+    if len(scenario.origin.searches) > len(last.now.origin.searches):
+        _warn_of_later_flights(Operation.of(scenario, SILENT).plans[-1], closing, feedback)
         text = f"The last search brings the POS to {scenario.origin.success:.1%}"
         record = record.logged(RESULT, text, closing.time)
     operation = Operation.of(scenario.with_record(record.closed(closing)), SILENT)
@@ -147,6 +164,15 @@ def close_case(
     return closed
 
 
+def _warn_of_later_flights(plan: Plan, closing: Closing, feedback: Feedback) -> None:
+    as_planned = [each for each in plan.flights if not (each.is_log or (each.area and each.area.is_reported))]
+    if later := sum(each.landing > closing.time for each in as_planned if each.landing and each.state != ABORTED):
+        feedback.warn(
+            f"{later:,} of the sorties and assignments were to end after {describe_moment(closing.time)}, and count "
+            "all the same. Mark how far they got, or give their logs."
+        )
+
+
 def _stage_report(outcome: Outcome, file: Path, staging: Staging) -> None:
     if file.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"The report is a web page, so “{file.name}” must end in .html.")
@@ -170,7 +196,7 @@ def _place_of_find(scenario: Scenario, found: Place | None, suspended: bool, fee
 
 
 def _time_of_closing(
-    scenario: Scenario, time: datetime | str | None, time_zone: str | None, feedback: Feedback
+    scenario: Scenario, time: datetime | str | None, time_zone: str | tzinfo | None, feedback: Feedback
 ) -> datetime:
     moment = moment_in_case(scenario, time, time_zone)
     seen = scenario.case.last_seen

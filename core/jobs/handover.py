@@ -278,7 +278,9 @@ def _style_of(group: str, layer: gpd.GeoDataFrame) -> str | None:
         return styles.paths(layer["drone"]) if group == "paths" else styles.flown(layer["drone"])
     if group == "no_fly":
         return styles.no_fly()
-    return styles.outlines() if group in ("assignments", "segments") else None
+    if group == "assignments" and "drone" in layer:
+        return styles.assignments(layer["drone"], are_routes=not layer.geom_type.str.contains("Polygon").any())
+    return styles.outlines() if group == "segments" else None
 
 
 def _add_team(contents: Contents, team: File | pd.DataFrame, folder: Path, feedback: Feedback) -> None:

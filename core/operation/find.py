@@ -70,9 +70,9 @@ class Find:
         bearing_deg, _, distance_m = GEOD.inv(first.ipp.lon, first.ipp.lat, place.lon, place.lat)
         cell = first.cell_at(place)
         pod, cause = None if cell is None else 0.0, None
-        if cell is not None and coverage is not None:
-            pod = float(coverage.pod.flat[cell])
-            cause = max(coverage.shares_left, key=lambda each: coverage.shares_left[each].flat[cell])
+        if coverage is not None and (searched := coverage.first.cell_at(place)) is not None:
+            pod = float(coverage.pod.flat[searched])
+            cause = max(coverage.shares_left, key=lambda each: coverage.shares_left[each].flat[searched])
         return cls(
             place=place,
             distance_km=distance_m / 1000,

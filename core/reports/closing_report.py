@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import tzinfo
 
 from ..flight.plan import Plan
+from ..flight.resource import Flight, Resource
 from ..geo.positions import notations
 from ..operation.coverage import Coverage
 from ..operation.explanation import factor_text
 from ..operation.find import Find, Rank, share_text
-from ..operation.operation import Operation
+from ..operation.operation import Operation, Period
 from ..values.case_record import Closing
-from ..values.clock_times import describe_moment, zone_name
+from ..values.clock_times import clock_text, describe_moment, zone_name
+from ..values.labels import aircraft_label
 from .html_page import Html, element, facts, legend, page, table
 from .map_figures import closing_map
 from .palette import drone_label, line_colours
@@ -90,6 +94,8 @@ def _map(outcome: Outcome) -> Html:
         signs += ", ◆ a clue or a hypothesis"
     if outcome.find is not None:
         signs += ", and the green cross the find"
+    if any(flight.area for plan in plans for flight in plan.flights):
+        signs += ". Dashed areas were searched on the ground"
     key = legend((drone_label(name), colour) for name, colour in colours.items())
     return element(
         "figure", Html(picture), element("figcaption", key, element("p", f"{signs}.", css="note")), css="maps"
@@ -109,7 +115,9 @@ def _ranking(outcome: Outcome) -> list[Html]:
     if find.last_rank is not None:
         rows.append(_rank_row("The last, after the searches that found nobody", find.last_rank))
     headings = ["Map", "Likelier ground (km²)", "Its share of the map", "Its probability", "Times the mean cell"]
-    factors = [[each.cause, f"× {factor_text(each.factor)}", each.detail] for each in find.factors.itertuples()]
+    factors = [
+        [each.cause, _unbroken(f"× {factor_text(each.factor)}"), each.detail] for each in find.factors.itertuples()
+    ]
     return [
         heading,
         table(headings, rows),
@@ -131,11 +139,20 @@ def _searches(outcome: Outcome) -> list[Html]:
     if not searches:
         return [heading, element("p", "No search is recorded on this map.")]
     plans = {period.number: period.plan for period in operation.periods}
-    rows = [
-        [number, _who(plans.get(number)), search.source, f"{search.length_km:,.1f}", f"{search.success:.1%}"]
-        for number, search in enumerate(searches, start=1)
-    ]
-    sections = [heading, table(["Search", "By", "From", "Length (km)", "POS so far"], rows, text_columns=(0, 1, 2))]
+    rows: list[list[object]] = []
+    for number, search in enumerate(searches, start=1):
+        title = element("b", f"Search {number}")
+        rows.append(
+            [title, "", "", search.source and f"From {search.source}", element("strong", f"{search.success:.1%}")]
+        )
+        if number not in plans:
+            rows.append(["Not stored with the map", "", "", f"{search.length_km:,.1f} km", ""])
+            continue
+        for name, flights in plans[number].by_drone.items():
+            times = _describe_times(flights, outcome.closing.time.tzinfo)
+            rows.append([drone_label(name), _kind_of(flights[0].resource), times, _describe_work(flights), ""])
+    headings = ["Who", "Kind", f"When ({zone_name(outcome.closing.time)})", "What", "POS so far"]
+    sections = [heading, table(headings, rows, text_columns=range(4))]
     if coverage is not None:
         if outcome.find is None:
             sections += [element("h3", "Where the probability is left"), _what_is_left(coverage)]
@@ -144,12 +161,44 @@ def _searches(outcome: Outcome) -> list[Html]:
     return [*sections, element("p", _ASSUMED, css="note")]
 
 
-def _who(plan: Plan | None) -> str:
-    """Return the names of those who searched in a period, each with the number of its sorties if it had several."""
-    if plan is None:
-        return "not stored with the map"
-    counts = {drone_label(name): len(flights) for name, flights in plan.by_drone.items()}
-    return ", ".join(name if count == 1 else f"{name} ({count} sorties)" for name, count in counts.items())
+def _kind_of(resource: Resource) -> str:
+    if resource.is_on_foot:
+        return "Dog team" if resource.kind == "dog" else "On foot"
+    return aircraft_label(resource.aircraft) if resource.aircraft else "Drone"
+
+
+def _describe_times(flights: Sequence[Flight], zone: tzinfo | None) -> str:
+    """Return when flights began and ended: by their logs, or else as planned. Without a clock time it is empty."""
+    logged = Period(number=0, source="", plan=Plan(crs="", flights=tuple(flights)))
+    moments = [logged.start, logged.end]
+    if logged.start is None:
+        moments = [moment for each in flights for moment in (each.take_off, each.landing)]
+    known = sorted(each.astimezone(zone) if each.tzinfo else each for each in moments if each is not None)
+    if not known:
+        return ""
+    by_own_clock = "" if known[0].tzinfo else ", by the log's clock"
+    return f"{known[0]:%Y-%m-%d}, {clock_text(known[0])} to {clock_text(known[-1])}{by_own_clock}"
+
+
+def _describe_work(flights: Sequence[Flight]) -> str:
+    """Return words on the lines and the assignments of one drone or team."""
+    parts = []
+    if lines := [each for each in flights if each.area is None and each.length_m]:
+        length = f"{sum(each.length_m for each in lines) / 1000:,.1f} km"
+        if all(each.is_log for each in lines):
+            parts.append(f"{length} by the {'track' if lines[0].resource.is_on_foot else 'log'}")
+        else:
+            noun = "route" if lines[0].resource.is_on_foot else "sortie"
+            parts.append(f"{length} in {len(lines)} {noun}{'' if len(lines) == 1 else 's'}")
+    parts += [f"one aborted at {each.flown_share:.0%}" for each in flights if each.flown_share is not None]
+    for area in (each.area for each in flights if each.area is not None):
+        pod = f", {'reported' if area.is_reported else 'planned'} POD {area.pod:.0%}" if area.pod else ""
+        parts.append(f"assignment {area.number}: {area.ground.area / 1e6:,.2f} km²{pod}")
+    return "; ".join(parts) or "nothing new"
+
+
+def _unbroken(text: object) -> Html:
+    return element("span", text, css="unbroken")
 
 
 def _describe_pod(pod: float, cause: str | None) -> str:
@@ -173,10 +222,10 @@ def _log(outcome: Outcome) -> list[Html]:
     zone = outcome.closing.time.tzinfo
     rows = [
         [
-            element("span", f"{entry.time.astimezone(zone):%Y-%m-%d %H:%M}", css="unbroken"),
+            _unbroken(f"{entry.time.astimezone(zone):%Y-%m-%d %H:%M}"),
             entry.kind.capitalize(),
             entry.text,
-            element("span", entry.place or "", css="unbroken"),
+            _unbroken(entry.place or ""),
         ]
         for entry in outcome.operation.now.record.log
     ]

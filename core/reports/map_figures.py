@@ -113,10 +113,16 @@ def closing_map(scenario: Scenario, plans: Sequence[Plan], colours: Mapping[obje
     for plan in plans:
         _draw_paths(axes, plan, colours, width=0.8)
         shown.append(lines_of(plan.flights).intersection(scenario.search_area))
+        for flight in plan.flights:
+            if flight.area is not None and flight.area.ground.area:
+                colour, ground = colours[flight.resource.name], flight.area.ground
+                look = {"facecolor": f"{colour}30", "edgecolor": colour, "linestyle": "--", "linewidth": 1.1}
+                axes.add_artist(PathPatch(_outline(np.array([ground])), zorder=2, **look))
+                shown.append(ground.intersection(scenario.search_area))
     shown += list(scenario.hypotheses().geometry)
     if find is not None:
         xy = to_xy(find, scenario.crs)
-        axes.scatter(*xy, s=190, marker="P", c="#12b052", edgecolors="white", linewidths=1.2, zorder=5)
+        axes.scatter(*xy, s=220, marker="P", c="#19e65f", edgecolors="black", linewidths=1.2, zorder=5)
         shown.append(shapely.Point(xy).buffer(200))
     west, south, east, north = shapely.total_bounds(shown)
     x, y, half_m = (west + east) / 2, (south + north) / 2, max(east - west, north - south) * 0.56

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from qgis.core import QgsProcessingOutputNumber
 
 from ...core.values.feedback import Feedback
-from ...core.values.parameters import flights, maps, record
+from ...core.values.parameters import assignments, flights, maps, record
 from ..parameters import flight_parameters, map_parameters
 from ..parameters.definitions import Parameter, file_output, from_table, report
 from ..resources import tr
@@ -25,7 +25,7 @@ class CloseCase(Algorithm):
             id="closecase",
             title=tr("Close case"),
             group="flights",
-            shown="MAP FOUND SUSPENDED TIME NOTE PATHS",
+            shown="MAP FOUND SUSPENDED TIME NOTE PATHS ASSIGNMENTS REPORTED",
             tags=tr("found,find,suspended,report,debrief,history,cases,incident"),
             help=tr(
                 "Closes a case with a report, when the person is found or the search is suspended.\n\n"
@@ -38,7 +38,7 @@ class CloseCase(Algorithm):
 
     def define(self) -> Iterator[Parameter]:
         yield from from_table(maps.MAP, record.FOUND, record.SUSPENDED, record.TIME, record.CLOSING_NOTE)
-        yield from from_table(flights.FLOWN_SINCE)
+        yield from from_table(flights.FLOWN_SINCE, *assignments.SEARCHED_ON_FOOT)
         yield from flight_parameters.mission("update")
         yield from flight_parameters.stated()
         yield from map_parameters.ipp_of_raster()
@@ -58,9 +58,11 @@ class CloseCase(Algorithm):
             inputs.scenario(feedback),
             inputs.flown_paths(),
             inputs.mission("update"),
+            assignments=inputs.optional_frame("ASSIGNMENTS"),
+            reported=inputs.text("REPORTED") or None,
             found=inputs.position("FOUND"),
             **inputs.values([record.SUSPENDED, record.TIME, record.TIME_ZONE, record.CLOSING_NOTE]),
-            source=inputs.source_name("PATHS") if inputs.is_given("PATHS") else "",
+            source=", ".join(inputs.source_name(key) for key in ("PATHS", "ASSIGNMENTS") if inputs.is_given(key)),
             report=outputs.path("REPORT") if outputs.is_wanted("REPORT") else None,
             cases=outputs.path("CASES") if outputs.is_wanted("CASES") else None,
             staging=outputs.staging,

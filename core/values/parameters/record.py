@@ -47,7 +47,7 @@ NEW_NAMES = tuple(each.replace(if_empty="as it is") for each in case.NAMING)
 # Handing over
 
 PLANS = Layers(key="paths", title="Plans", help="Path layers.", holds="lines")
-ASSIGNMENTS = Layers(key="assignments", title="Assignments", help="Those of the teams on foot.", holds="polygons")
+ASSIGNMENTS = Layers(key="assignments", title="Assignments", help="Those of the teams on foot.", holds="features")
 LOGS = File(
     key="logs",
     title="Logs",

@@ -5,9 +5,11 @@ import html
 import json
 from datetime import datetime, timedelta, timezone
 
+import geopandas as gpd
 import numpy as np
 import pyproj
 import pytest
+import shapely
 
 from qsarenv.core import (
     SAMPLE_OSM,
@@ -17,6 +19,9 @@ from qsarenv.core import (
     close_case,
     load_scenario,
     log_case,
+    mark_sorties,
+    plan_paths,
+    save_scenario,
     update_scenario,
 )
 from qsarenv.core.files.tables.cases import read_cases_km, read_past_cases
@@ -65,6 +70,39 @@ def test_the_last_paths_count_as_an_update_would(bare, searched):
     closed = close_case(bare, [(x, y), (x + 400, y)], Mission(pod=0.6, altitude_m=100, fov_deg=90), found=away(300))
     assert closed.pos == pytest.approx(searched.origin.success)
     assert not [entry for entry in closed.scenario.record.log if "nobody" in entry.text]
+
+
+def test_the_report_has_each_drone_and_each_team_on_the_ground(bare, qsarenv, tmp_path):
+    x, y = bare.ipp_xy
+    mission = Mission(team=[{"name": "Hawk", "aircraft": "M3T", "budget_m": 1000}], start=NOON)
+    mark_sorties(plan_paths(bare, "square", mission), "Hawk/1=40%").to_file(tmp_path / "plan.gpkg")
+    area = shapely.box(x + 300, y - 100, x + 500, y + 100)
+    gpd.GeoDataFrame({"drone": ["Rex"], "hours": [2]}, geometry=[area], crs=bare.crs).to_file(tmp_path / "areas.gpkg")
+    (tmp_path / "team.csv").write_text("name,kind,sweep_width_m\nHawk,drone,\nRex,dog,80\n")
+    save_scenario(bare, tmp_path / "map")
+    on_foot = ["--assignments", tmp_path / "areas.gpkg", "--reported", "Rex=70%", "--team", tmp_path / "team.csv"]
+    find = ["--found", "{}, {}".format(*away(400)), "--time-zone", "Europe/Vaduz", "--json", "--out", tmp_path / "end"]
+    figures = json.loads(qsarenv("close", tmp_path / "map", tmp_path / "plan.gpkg", *on_foot, *find))
+    assert figures["pod_at_find"] == pytest.approx(0.7)
+    page = (tmp_path / "end" / "closing-report.html").read_text(encoding="utf-8")
+    for words in ("DJI Mavic 3T", "2026-06-21, 12:00 to", "aborted at 40%", "Dog team", "0.04 km², reported POD 70%"):
+        assert words in page
+
+
+def test_sorties_that_the_map_holds_count_once_and_do_not_stop_the_closing(bare, log):
+    flown = mark_sorties(plan_paths(bare, "square", Mission(drones=1, budget_m=1000, start=NOON)), "1/1=flown")
+    updated = update_scenario(bare, flown)
+    assert close_case(updated, flown, suspended=True, feedback=log.feedback).pos == updated.origin.success
+    assert log.warned("No search is added")
+    assert close_case(updated, suspended=True).scenario.record.closing.time.utcoffset() == NOON.utcoffset()
+
+
+def test_a_sortie_that_was_to_end_after_the_find_gets_a_warning(bare, log):
+    paths = plan_paths(bare, "square", Mission(drones=1, budget_m=1000, start=NOON))
+    close_case(bare, paths, found=away(300), time=NOON + timedelta(hours=1), feedback=log.feedback)
+    assert not log.warned("were to end after")
+    close_case(bare, paths, found=away(300), time=NOON, feedback=log.feedback)
+    assert log.warned("were to end after")
 
 
 def test_the_report_tells_the_case_and_keeps_text_as_text(searched, tmp_path):
