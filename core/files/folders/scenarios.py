@@ -11,8 +11,6 @@ from pathlib import Path
 import geopandas as gpd
 import shapely
 
-from ...flight.layers.plan_fields import cells_of
-from ...flight.layers.searched_areas import SEARCHED_AREA
 from ...geo.grid import Grid
 from ...geo.projection import reproject
 from ...landscape.canopy import LAND_COVER, OSM_SOURCE, Canopy, CanopyRecord, StoredCanopy, tells_of_cover
@@ -268,15 +266,14 @@ def _operation_in(first_file: Path, flights_file: Path, scenario: Scenario) -> O
     first = replace(first, reach=scenario.reach, feature_source=scenario.feature_source)
     first = first.with_canopy(scenario.landscape.canopy).with_hazards(scenario.landscape.hazards)
     later = searches[len(first.origin.searches) :]
-    is_route = [kind != SEARCHED_AREA for kind in cells_of(flights, "kind")]
-    lengths_km = flights.length.where(is_route, 0).groupby(flights["search"]).sum() / 1000
-    if len(lengths_km) != len(later):
-        return None
-    if any(abs(km - search.length_km) > 1e-6 for km, search in zip(lengths_km, later, strict=True)):
-        return None
     try:
         # On level ground, because elevation that was added later may not reach as far as the flights did.
         plans = plans_in(flights, first.landscape)
     except InputError:
+        return None
+    if len(plans) != len(later):
+        return None
+    # The layer has all of an aborted sortie's line, and the plan only what was flown.
+    if any(abs(plan.length_m / 1000 - search.length_km) > 1e-6 for plan, search in zip(plans, later, strict=True)):
         return None
     return Operation.resumed(first.with_terrain(scenario.landscape.terrain), plans, scenario)

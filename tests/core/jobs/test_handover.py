@@ -20,6 +20,7 @@ from qsarenv.core import (
     Operation,
     build_scenario,
     load_scenario,
+    mark_sorties,
     pack_case,
     plan_paths,
     read_team,
@@ -64,7 +65,7 @@ def sent(tmp_path_factory):
             f"Kite,drone,{home / 'ours.csv'},M3T-thermal,2,,,first shift\nRex,dog,,,,80,K9,\n"
         )
         plan = plan_paths(first, "spiral", Mission(team=read_team(home / "team.csv")[:1]))
-        save_scenario(update_scenario(first, plan), home / "2")
+        save_scenario(update_scenario(first, mark_sorties(plan, "Kite/1=40%")), home / "2")
         second = load_scenario(home / "2")
         lines = score_paths(second, plan).paths().assign(state="tasked", elevation_file=str(home / "1/elevation.tif"))
         lines.to_file(home / "evening.gpkg")
@@ -122,7 +123,8 @@ def test_no_byte_of_any_member_names_a_folder_of_the_first_machine(sent):
 def test_every_part_arrives(sent, received):
     scenario = load_scenario(received.scenario)
     assert scenario.record == received.record == sent.record
-    assert len(Operation.of(scenario).periods) == 1
+    (period,) = Operation.of(scenario).periods
+    assert [each.flown_share for each in period.flights] == [0.4]
     assert read_team(received.team) == sent.team
     assert "first shift" in received.team.read_text()
     assert set(gpd.read_file(received.paths["evening"])["state"]) == {"tasked"}
