@@ -43,8 +43,9 @@ class ClosedCase:
         scenario: The map with all searches, whose record is closed. `save_scenario` keeps it.
         pos: The chance that those searches would find the person.
         distance_km: From the IPP to the find. It is None if the search was suspended, and so are the next two.
-        area_share: The share of the map that was likelier than the place, before any search. Off the map it is None.
-        pod_at_find: The POD of all searches at the place. Off the map it is None.
+        area_share: The share of the map that was likelier than the place, before any search.
+        pod_at_find: The POD of all searches at the place. This and `area_share` are None for a find off the map, and
+            if the map is not stored with the flights of its searches.
 
     Example:
         >>> close_case(load_scenario("steg"), suspended=True).scenario.record.closing.outcome
@@ -149,7 +150,7 @@ def close_case(
         scenario=operation.now,
         pos=operation.now.origin.success,
         distance_km=None if find is None else find.distance_km,
-        area_share=None if find is None or find.rank is None else find.rank.area_share,
+        area_share=None if find is None or find.rank is None or last.first.origin.searches else find.rank.area_share,
         pod_at_find=None if find is None else find.pod,
         _outcome=outcome,
     )

@@ -50,7 +50,8 @@ class Find:
     """A find has a `rank` on the map before any search, with the `factors` that gave its cell its value.
 
     `last_rank` is that on the last map, if it had been searched. `pod` is the POD that all searches had put on the
-    cell, and `cause` the main reason why that was no higher. Off the map, all of those are None.
+    cell, and `cause` the main reason why that was no higher. Off the map, all of those are None. If the
+    flights of some searches are not stored, `pod` is None too, and `rank` is that after those searches.
     """
 
     place: Position
@@ -69,8 +70,8 @@ class Find:
         first = operation.first
         bearing_deg, _, distance_m = GEOD.inv(first.ipp.lon, first.ipp.lat, place.lon, place.lat)
         cell = first.cell_at(place)
-        pod, cause = None if cell is None else 0.0, None
-        if coverage is not None and (searched := coverage.first.cell_at(place)) is not None:
+        pod, cause = None if cell is None or first.origin.searches else 0.0, None
+        if pod is not None and coverage is not None and (searched := coverage.first.cell_at(place)) is not None:
             pod = float(coverage.pod.flat[searched])
             cause = max(coverage.shares_left, key=lambda each: coverage.shares_left[each].flat[searched])
         return cls(

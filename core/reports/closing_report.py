@@ -89,7 +89,7 @@ def _map(outcome: Outcome) -> Html:
     plans = outcome.operation.plans
     colours = line_colours(name for plan in plans for name in plan.by_drone)
     picture = closing_map(outcome.operation.first, plans, colours, outcome.closing.place)
-    signs = "The map before any search: the redder, the likelier. ☆ is the IPP"
+    signs = f"The map {_stage_of(outcome)}: the redder, the likelier. ☆ is the IPP"
     if outcome.operation.first.case.hypotheses:
         signs += ", ◆ a clue or a hypothesis"
     if outcome.find is not None:
@@ -102,6 +102,11 @@ def _map(outcome: Outcome) -> Html:
     )
 
 
+def _stage_of(outcome: Outcome) -> str:
+    """Return words on when the first map stood."""
+    return "after searches that are not stored" if outcome.operation.first.origin.searches else "before any search"
+
+
 def _ranking(outcome: Outcome) -> list[Html]:
     find = outcome.find
     if find is None:
@@ -111,7 +116,7 @@ def _ranking(outcome: Outcome) -> list[Html]:
         radius_km = outcome.operation.first.radius_m / 1000
         return [heading, element("p", f"It did not: the place lies off the map, which reaches {radius_km:.3g} km.")]
     has_clues = bool(outcome.operation.first.case.hypotheses)
-    rows = [_rank_row("Before any search" + (", with all clues" if has_clues else ""), find.rank)]
+    rows = [_rank_row(_stage_of(outcome).capitalize() + (", with all clues" if has_clues else ""), find.rank)]
     if find.last_rank is not None:
         rows.append(_rank_row("The last, after the searches that found nobody", find.last_rank))
     headings = ["Map", "Likelier ground (km²)", "Its share of the map", "Its probability", "Times the mean cell"]
@@ -150,13 +155,15 @@ def _searches(outcome: Outcome) -> list[Html]:
             continue
         for name, flights in plans[number].by_drone.items():
             times = _describe_times(flights, outcome.closing.time.tzinfo)
-            rows.append([drone_label(name), _kind_of(flights[0].resource), times, _describe_work(flights), ""])
+            rows.append(
+                [drone_label(name), _unbroken(_kind_of(flights[0].resource)), times, _describe_work(flights), ""]
+            )
     headings = ["Who", "Kind", f"When ({zone_name(outcome.closing.time)})", "What", "POS so far"]
     sections = [heading, table(headings, rows, text_columns=range(4))]
     if coverage is not None:
-        if outcome.find is None:
+        if outcome.find is None and not operation.first.origin.searches:
             sections += [element("h3", "Where the probability is left"), _what_is_left(coverage)]
-        elif outcome.find.pod is not None:
+        elif outcome.find is not None and outcome.find.pod is not None:
             sections.append(element("p", _describe_pod(outcome.find.pod, outcome.find.cause)))
     return [*sections, element("p", _ASSUMED, css="note")]
 
@@ -222,7 +229,7 @@ def _log(outcome: Outcome) -> list[Html]:
     zone = outcome.closing.time.tzinfo
     rows = [
         [
-            _unbroken(f"{entry.time.astimezone(zone):%Y-%m-%d %H:%M}"),
+            _unbroken(entry.describe_time(zone)),
             entry.kind.capitalize(),
             entry.text,
             _unbroken(entry.place or ""),

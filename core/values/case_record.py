@@ -7,7 +7,7 @@ from datetime import datetime, timezone, tzinfo
 from typing import Any
 
 from .checks import check_choice, check_kind
-from .clock_times import describe_moment, moment_text, stored_moment, zone_name
+from .clock_times import describe_moment, later, moment_text, stored_moment, zone_name
 from .errors import InputError
 from .limits import MAX_TEXT
 from .position import Position
@@ -36,7 +36,11 @@ class LogEntry:
     def describe(self) -> str:
         """Return a line such as “2027-06-21 20:30  Clue: red cap (42.54000° N, 1.60000° E)”."""
         where = "" if self.place is None else f" ({self.place})"
-        return f"{self.time:%Y-%m-%d %H:%M}  {self.kind.capitalize()}: {self.text}{where}"
+        return f"{self.describe_time(self.time.tzinfo)}  {self.kind.capitalize()}: {self.text}{where}"
+
+    def describe_time(self, zone: tzinfo | None) -> str:
+        """Return the date and the time in a zone, to the nearest minute."""
+        return f"{later(self.time.astimezone(zone), 29):%Y-%m-%d %H:%M}"
 
 
 @dataclass(frozen=True, kw_only=True)

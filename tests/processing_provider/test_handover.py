@@ -58,3 +58,10 @@ def test_a_case_goes_from_its_first_search_to_its_find_on_another_machine(steg, 
     assert "The hut is empty." in Path(closed["REPORT"]).read_text(encoding="utf-8")
     (row,) = csv.DictReader(table.read_text(encoding="utf-8-sig").splitlines())
     assert (row["incident"], row["find_lat"], row["find_lon"]) == ("Steg 14", "47.113", "9.57")
+
+
+def test_a_reported_pod_counts_at_the_closing(steg):
+    areas = memory_layer("Polygon?crs=EPSG:4326&field=drone:string&field=hours:double", (SQUARE, "Alpha", 2))
+    find = {"MAP": str(steg / "probability.tif"), "FOUND": "9.571,47.101 [EPSG:4326]"}
+    closed = run("closecase", find | {"ASSIGNMENTS": areas, "REPORTED": "Alpha=60%"})
+    assert closed["POD_AT_FIND"] == pytest.approx(0.6)

@@ -3,6 +3,7 @@
 import csv
 import html
 import json
+from dataclasses import replace
 from datetime import datetime, timedelta, timezone
 
 import geopandas as gpd
@@ -115,6 +116,12 @@ def test_the_report_tells_the_case_and_keeps_text_as_text(searched, tmp_path):
     for words in ("12:00 on 2026-06-21", "0.30 km from the IPP, on a bearing of 90°", "POD of 60%", "found nobody"):
         assert words in page
     assert rows_of(files["cases"])[0]["incident"] == f"'{HOSTILE}"
+
+
+def test_nothing_is_claimed_of_searches_whose_flights_are_lost(searched, tmp_path):
+    closed = close_case(replace(searched, history=None), found=away(300), report=tmp_path / "report.html")
+    assert (closed.area_share, closed.pod_at_find, closed.pos) == (None, None, searched.origin.success)
+    assert "before any search" not in (tmp_path / "report.html").read_text(encoding="utf-8").lower()
 
 
 def test_a_find_off_the_map_has_no_rank(searched, tmp_path, log):
