@@ -16,10 +16,18 @@ from ..operation.operation import Operation, Period
 from ..values.case_record import Closing
 from ..values.clock_times import clock_text, describe_moment, zone_name
 from ..values.labels import aircraft_label
+from ..values.vocabulary import HIDDEN, LOW_POD, NOT_FLOWN, TOO_HIGH, TREES
 from .html_page import Html, element, facts, legend, page, table
 from .map_figures import closing_map
 from .palette import drone_label, line_colours
 
+_CAUSES = {
+    NOT_FLOWN: "not searched",
+    TREES: "under cover",
+    TOO_HIGH: "seen from too high or too far",
+    LOW_POD: "searched with a POD below 100%",
+    HIDDEN: "hidden by the terrain",
+}
 _ASSUMED = (
     "The chances of detection rest on assumed constants, or on what the teams reported. They are not measurements."
 )
@@ -209,19 +217,17 @@ def _unbroken(text: object) -> Html:
 
 
 def _describe_pod(pod: float, cause: str | None) -> str:
-    if pod < 0.005:
-        return f"These searches had not cleared the place of the find. The main reason: {cause}."
-    missed = "" if pod >= 0.995 else f" The main reason that it was no higher: {cause}."
-    return f"At the place of the find, these searches add up to a POD of {pod:.0%}.{missed}"
+    why = "" if cause is None or pod >= 0.995 else f" What remained there was mostly {_CAUSES[cause]}."
+    return f"At the place of the find, these searches add up to a POD of {pod:.0%}.{why}"
 
 
 def _what_is_left(coverage: Coverage) -> Html:
     """Return a table of the chance that the person is on ground of each kind, now that nobody was found."""
     first = coverage.first
-    left = {cause: float((first.probability * shares).sum()) for cause, shares in coverage.shares_left.items()}
+    left = {_CAUSES[cause]: float((first.probability * shares).sum()) for cause, shares in coverage.shares_left.items()}
     left["off the map"] = max(1 - first.total, 0.0)
     chances = {cause: value / (1 - coverage.found) for cause, value in left.items()}
-    rows = [[cause.capitalize(), f"{chance:.1%}"] for cause, chance in chances.items() if chance >= 0.0005]
+    rows = [[cause[0].upper() + cause[1:], f"{chance:.1%}"] for cause, chance in chances.items() if chance >= 0.0005]
     return table(["Ground", "Chance that the person is there"], rows)
 
 
