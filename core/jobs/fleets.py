@@ -20,6 +20,7 @@ from ..geo.shapes import Polygons
 from ..planning.district_fleets import DistrictFleets
 from ..planning.fleet import Fleet, sized_fleet
 from ..planning.fleet_teams import check_one_kind
+from ..planning.planning import in_last_wind
 from ..probability.scenario import Scenario
 from ..values.checks import check_kind
 from ..values.errors import InputError, OutputError
@@ -79,6 +80,7 @@ def size_fleet(
         [1, 2, 2, 4]
     """
     mission, drones, sorties = _question(mission, drones, sorties, target)
+    mission = in_last_wind(mission, scenario_of(scenario), feedback)
     check_kind(name, str, "name", "Give text.")
     table_file = _file_of(table, (".csv",), "table")
     report_file = _file_of(report, (*_PAGES, *_PICTURES), "report")

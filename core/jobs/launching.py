@@ -26,6 +26,7 @@ from ..planning.ground_in_reach import ground_in_reach
 from ..planning.launch_choice import team_to_estimate, with_chosen_launches
 from ..planning.launch_estimates import kind_of
 from ..planning.launch_ranking import ranked_sites, single_points
+from ..planning.planning import in_last_wind
 from ..probability.scenario import Scenario
 from ..values.checks import check_count, check_number
 from ..values.errors import InputError, blaming
@@ -138,7 +139,7 @@ def rank_bases(
         raise InputError("There is no scenario. Give at least one, or a district.", "scenarios")
     shares = _shares(weights, len(listed))
     maps = [with_given_hazards(each, hazards, feedback) for each in listed]
-    team = team_to_estimate(mission_or_default(mission))
+    team = team_to_estimate(in_last_wind(mission_or_default(mission), maps[0], feedback))
     check_plannable(team)
     for scenario in maps:
         for resource in team:

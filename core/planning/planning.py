@@ -22,6 +22,7 @@ from ..geo.shapes import Polygons
 from ..probability.parts import radius_holding
 from ..probability.scenario import Scenario
 from ..sensing.notes import report_sensors
+from ..sensing.searched import earlier_periods
 from ..values.checks import check_choice
 from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
@@ -83,6 +84,7 @@ def plan_sorties(
         begun = None if after is None else _drawn_plan(after, scenario, mission, feedback)
         drawn = {} if begun is None else _lines_by_drone(begun, mission)
     mission = mission if begun is None else _on_day_of(begun, mission)
+    mission = in_last_wind(mission, scenario, feedback)
     team = team_of(mission)
     check_plannable(team)
     scenario = area_to_plan_in(scenario, planner, mission, has_polygon=within is not None)
@@ -156,6 +158,23 @@ def with_usual_aircraft(mission: Mission, planners: Iterable[Planner], conventio
     """Return the mission with the paper's drone if it names none, and the conventions or a planner are the paper's."""
     is_the_papers = conventions == "published" or any(map(is_written_for_sarenv, planners))
     return mission.or_ideal() if is_the_papers else mission
+
+
+def in_last_wind(mission: Mission, scenario: Scenario, feedback: Feedback) -> Mission:
+    """Return a mission of aircraft in the wind of the last flights on its map, unless it gives a wind itself."""
+    periods = [plan.of_aircraft().flights for plan in earlier_periods(scenario) if plan.has_aircraft]
+    if mission.wind_mps is not None or not periods:
+        return mission
+    known = [each for each in periods[-1] if each.resource.wind_mps or not each.is_log]
+    last = max(known, key=lambda each: each.start_s).resource if known else None
+    drones = [each for each in team_of(mission) if not each.is_on_foot]
+    if last is None or not last.wind_mps or not drones or not all(each.is_aircraft for each in drones):
+        return mission
+    feedback.warn(
+        f"No wind is given, so the last search's counts: {last.conditions.describe_wind()}. If it has changed, give "
+        "it, or “calm”."
+    )
+    return replace(mission, wind_mps=last.wind_mps, wind_from_deg=last.wind_from_deg)
 
 
 def area_to_plan_in(scenario: Scenario, planner: Planner, mission: Mission, has_polygon: bool) -> Scenario:
