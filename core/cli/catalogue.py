@@ -20,6 +20,7 @@ from . import (
     map_commands,
     plan_commands,
     research_commands,
+    sortie_commands,
 )
 from .command import Command
 from .options import add_options, flags_of
@@ -32,6 +33,7 @@ COMMANDS = {
         fleet_commands,
         plan_commands,
         flight_commands,
+        sortie_commands,
         case_commands,
         battery_commands,
         research_commands,

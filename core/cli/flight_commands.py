@@ -78,12 +78,13 @@ def export(options: Namespace, feedback: Feedback) -> None:
 )
 def import_(options: Namespace, feedback: Feedback) -> None:
     from ..jobs.flights import describe_flights, read_flights
+    from ..jobs.sorties import colour_order
     from ..reports import styles
     from .reading import write_out
 
     values = values_of(options, [flights.MAX_SPEED_MPS, flights.CLEAN, *flights.READING, *flights.STATED])
     paths = read_flights(options.files, **values, feedback=feedback)
-    write_out(paths, options, styles.flown(paths["drone"]), feedback, *options.files)
+    write_out(paths, options, styles.flown(colour_order(paths, options.plan, SILENT)), feedback, *options.files)
     print(f"{describe_flights(paths)}: {options.out}")
 
 

@@ -27,8 +27,8 @@ from ..values.feedback import Feedback
 from ..values.limits import USUAL_TOLERANCE_M
 from .clearance import SPARE_ABOVE_M, SPARE_ACROSS_M, Clearance
 from .clocks import STRAY_M
-from .resource import Resource
-from .schedule import SHARED_RADIUS_M
+from .resource import Flight, Resource
+from .schedule import SAME_LAUNCH_M, SHARED_RADIUS_M
 from .ways_home import behind, needed_heights_m
 from .zones import NoFlyZones, Zone, heights_of
 
@@ -339,3 +339,19 @@ def _with_few_corners(exact: shapely.Geometry, world: shapely.Geometry, toleranc
             return outline
         tolerance_m *= 1.5
         exact = mitred(exact.buffer(tolerance_m, quad_segs=1), -tolerance_m / 2).union(exact)
+
+
+def clear_of_flights(
+    space: shapely.Geometry, drone: Resource, launch: Floats, in_the_air: Sequence[Flight]
+) -> shapely.Geometry:
+    """Return the part of `space` that keeps the gap from other aircraft's routes, except on their shared ground."""
+    for flight in in_the_air:
+        if flight.resource.name == drone.name or not (drone.is_aircraft and flight.resource.is_aircraft):
+            continue
+        gap_m = max(drone.separation_m, flight.resource.separation_m) + 2 * STRAY_M
+        near = flight.line.buffer(gap_m, quad_segs=3)
+        if math.dist(launch, flight.xy[0]) <= SAME_LAUNCH_M:
+            shared = shapely.Point(launch).buffer(SHARED_RADIUS_M - STRAY_M, quad_segs=4)
+            near = near.difference(shared).union(flight.line.difference(shared).buffer(gap_m, quad_segs=3))
+        space = space.difference(near.simplify(0.5)).buffer(0)
+    return space

@@ -15,7 +15,8 @@ import geopandas as gpd
 import shapely
 
 from ..flight.airspace import scene_of
-from ..flight.layers.plan_fields import cells_of, numbers_of, states_of, zones_as_text, zones_of_text
+from ..flight.layers.assignment_layer import Reports
+from ..flight.layers.plan_fields import cells_of, numbers_of, states_of
 from ..flight.layers.plan_from_paths import plan_from_paths
 from ..flight.layers.plan_to_layer import sortie_layer
 from ..flight.layers.recorded_sights import logged_rows
@@ -24,14 +25,15 @@ from ..flight.mission import Mission, PlannerSettings
 from ..flight.notes import describe_basis, describe_day, report_aircraft
 from ..flight.plan import Plan
 from ..flight.resource import Flight
-from ..flight.rules import check
+from ..flight.rules import check, outlasts_battery
 from ..flight.violations import warn_of
 from ..flight.zone_layers import GivenZones, as_zones
 from ..flight.zones import NoFlyZones
-from ..geo.shapes import Polygons, as_polygon, mitred
+from ..geo.shapes import Polygons, as_polygon
 from ..operation.operation import Operation
-from ..planning.replanning import NEARLY_ALL, Replanner, unseen_part
-from ..planning.situation import Situation, SortieKey, describe_sorties
+from ..planning.replanning import Replanner
+from ..planning.search_areas import SEARCH_AREA, SearchArea, parts_left, recorded_areas
+from ..planning.situation import Situation, SortieKey, count_sorties, describe_sorties
 from ..probability.scenario import Scenario
 from ..values.aircraft import IDEAL
 from ..values.checks import check_choice
@@ -40,33 +42,22 @@ from ..values.errors import InputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK, SILENT, Feedback, QuietLog
 from ..values.limits import MAX_SORTIES
 from ..values.parameters.planning import SEED
-from ..values.parameters.sorties import AREA_PATTERNS
-from ..values.sortie_states import ABORTED, FLOWN, OVER, UNDER_WAY, Marks
+from ..values.parameters.sorties import AREA_PATTERNS, BATTERIES
+from ..values.sortie_states import FLOWN, UNDER_WAY, Marks, sortie_title
 from ..values.typed_text import name_key
 from ..values.vocabulary import BUILT_IN_PLANNERS
-from .arguments import Files, Lines, mission_or_default, polygons_of, scenario_of
+from .arguments import Files, Layer, Lines, mission_or_default, polygons_of, scenario_of
+from .assignments import searched_on_foot
 from .hazards import GivenHazards, known_hazards, with_given_hazards
 from .sorties import Logs, list_sorties, logs_layer, mark_sorties, sorties_layer, with_own_sorties, with_states
 
-BATTERIES = "batteries"
 FAILED = "failed"
-SEARCH_AREA = "search_area"
 
 _LONGEST_PERIOD_H = 72
 _EARLIEST_H = 2  # a time of day may lie so far before the start, and is otherwise the next day's
-_SLIVER_M = 10.0
 
 Names = str | Sequence[str]
 """Names are those of drones, as a list or as text with semicolons."""
-
-
-@dataclass(frozen=True, eq=False)
-class _Area:
-    """An area is to be searched in a `pattern`, by the `drones` of these names or else by any."""
-
-    shape: shapely.Geometry
-    pattern: str
-    drones: Sequence[str] = ()
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -91,7 +82,10 @@ def replan_paths(
     now: datetime | str | float | None = None,
     states: Marks | None = None,
     failed: Names = (),
+    batteries: int | None = None,
     logs: Logs | None = None,
+    assignments: Layer | None = None,
+    reported: Reports | None = None,
     area: Polygons | Files = None,
     pattern: str = AREA_PATTERNS[0],
     area_drones: Names = (),
@@ -111,13 +105,16 @@ def replan_paths(
     Args:
         scenario: The map, with any new clue. It need not be updated with the plan's own sorties.
         paths: The plan so far, as a frame or a file. A tasked sortie whose take-off has passed is under way.
-        mission: What has changed, such as the wind. `sorties` counts all of a drone's batteries, the used ones too. A
-            row of its team that the plan lacks joins it, and a drone without a row flies no more.
+        mission: What has changed, such as the wind. A row of its team that the plan lacks joins it, and a drone
+            without a row flies no more.
         now: A datetime, a time such as "10:40", or the minutes since the plan's start. It is the present by default,
             or for a plan without a start the last landing that is over.
         states: Are set first, as by `mark_sorties`.
         failed: The names of drones that fly no more. The result remembers them.
+        batteries: How many each drone has, the used ones too, unless its row says. By default, the plan tells.
         logs: Files or a frame. Each gives its sortie a state, and counts in its place.
+        assignments: Those of the teams on the ground. What is over by its state, a track or a report is allowed for.
+        reported: The teams' PODs, as for `score_paths`.
         area: Polygons to search first. The result remembers them until their sorties are flown.
         pattern: Over that area: "lawnmower", "square", "contour" or "trails".
         area_drones: The names of those that share the area. By default, the first to be ready that can cover it flies.
@@ -147,7 +144,10 @@ def replan_paths(
             now=now,
             states=states,
             failed=failed,
+            batteries=batteries,
             logs=logs,
+            assignments=assignments,
+            reported=reported,
             area=area,
             pattern=pattern,
             area_drones=area_drones,
@@ -173,7 +173,10 @@ def replan(
     now: datetime | str | float | None = None,
     states: Marks | None = None,
     failed: Names = (),
+    batteries: int | None = None,
     logs: Logs | None = None,
+    assignments: Layer | None = None,
+    reported: Reports | None = None,
     area: Polygons | Files = None,
     pattern: str = AREA_PATTERNS[0],
     area_drones: Names = (),
@@ -204,27 +207,33 @@ def replan(
     names = [*plan.by_drone, *(mission.name_of(index) for index in range(len(mission.team or ())))]
     out = {*_named(failed, names, "failed"), *_recorded(layer, FAILED, plan)}
     now_s = _now_s(now, plan.start or mission.start_moment, mission)
-    situation = Situation.of(plan, mission, now_s, out, _recorded(layer, BATTERIES, plan), feedback)
-    areas = _recorded_areas(layer, plan, feedback)
-    waiting = _still_open(areas, situation) if keep_areas else {}
-    asked = None
+    counts = _recorded(layer, BATTERIES.key, plan)
+    if batteries is not None:
+        BATTERIES.check(batteries)
+        mission, counts = replace(mission, sorties=batteries), dict.fromkeys(plan.by_drone, batteries)
+    situation = Situation.of(plan, mission, now_s, out, counts, feedback)
+    areas = recorded_areas(layer, plan.crs, feedback)
+    waiting = parts_left(areas, situation.kept) if keep_areas else {}
     if (shape := _shape(area, "area", scenario, feedback)) is not None:
-        asked = _Area(shape, pattern, _named(area_drones, names, "area_drones"))
+        drones = _named(area_drones, names, "area_drones")
+        asked = SearchArea(shape=shape, crs=plan.crs, pattern=pattern, drones=drones, is_new=True)
         waiting = {asked: shape} | waiting
 
-    left = _what_remains(scenario, situation, layer, flown, feedback)
+    flown = None if flown is None else with_own_sorties(flown, layer, assignments, feedback=feedback)
+    searched, on_foot = searched_on_foot(scenario, flown, mission, assignments, reported, feedback)
+    left = _what_remains(scenario, situation, searched, on_foot, feedback)
     replanner = Replanner(scenario=left, situation=situation, mission=mission, settings=settings, seed=seed)
     area_of = {flight: areas[flight.row] for flight in situation.kept if flight.row in areas}
     lines = []
     for each, part in waiting.items():
-        flights = _over_area(replanner, each, part, each is asked, feedback.part(0, 0))
+        flights = each.sorties(part, replanner, feedback.part(0, 0))
         replanner, area_of = replanner.after(flights), area_of | dict.fromkeys(flights, each)
-        lines += _describe_area(each, part, flights, feedback)
+        lines += [each.describe(part, flights, feedback)] if flights else []
     replanner = replanner.after(_rest(replanner, planner, _shape(within, "within", scenario, feedback), feedback))
 
     joined = replanner.plan()
     new = replace(joined, flights=tuple(replace(each, row=row) for row, each in enumerate(joined.flights))).decided()
-    _report(new, situation, scenario, feedback)
+    _report(new, situation, mission, scenario, feedback)
     return Replanned(
         plan=new,
         layer=_layer_of(new, situation, out, [area_of.get(each) for each in joined.flights], planner),
@@ -317,84 +326,46 @@ def _shape(given: Polygons | Files, parameter: str, scenario: Scenario, feedback
         return None if polygons is None else as_polygon(polygons, scenario.crs, feedback)
 
 
-def _recorded_areas(layer: gpd.GeoDataFrame, plan: Plan, feedback: Feedback) -> dict[int, _Area]:
-    """Return the area that a feature is for, by its row. Those of one area share it."""
-    cells = list(zip(cells_of(layer, SEARCH_AREA), cells_of(layer, "planner"), strict=True))
-    areas = {}
-    for text, pattern in dict.fromkeys(cell for cell in cells if cell[0]):
-        if (zones := zones_of_text(text, plan.crs)) and pattern in AREA_PATTERNS:
-            areas[text, pattern] = _Area(zones[0].shape, pattern)
-        else:
-            feedback.warn("The plan's file has lost an area to search. If it is still to be searched, give it again.")
-    return {row: areas[cell] for row, cell in enumerate(cells) if cell in areas}
-
-
-def _still_open(areas: dict[int, _Area], situation: Situation) -> dict[_Area, shapely.Geometry]:
-    """Return what is left of each area that has a sortie which is not kept, or whose last one was aborted."""
-    parts = {}
-    for area in dict.fromkeys(areas.values()):
-        kept = sorted((each for each in situation.kept if areas.get(each.row) is area), key=lambda each: each.start_s)
-        if len(kept) < list(areas.values()).count(area) or kept[-1].state == ABORTED:
-            part = mitred(mitred(unseen_part(area.shape, kept), -_SLIVER_M), _SLIVER_M) if kept else area.shape
-            if part.area > (1 - NEARLY_ALL) * area.shape.area:
-                parts[area] = part
-    return parts
-
-
 def _what_remains(
-    scenario: Scenario, situation: Situation, layer: gpd.GeoDataFrame, logs: gpd.GeoDataFrame | None, feedback: Feedback
+    scenario: Scenario,
+    situation: Situation,
+    logs: gpd.GeoDataFrame | Plan | None,
+    on_foot: Sequence[Flight],
+    feedback: Feedback,
 ) -> Scenario:
-    """Return the map as it will be if the kept sorties find nobody. A log counts in place of its sortie."""
+    """Return the map as it will be if the kept sorties find nobody, and nor did the logs and the teams on foot."""
     operation = first = Operation.of(scenario, feedback)
     quiet = replace(SILENT, is_cancelled=feedback.is_cancelled)
-    logged: set[int] = set()
+
+    def count(paths: gpd.GeoDataFrame | Plan | None, mission: Mission, areas: Sequence[Flight] = ()) -> Operation:
+        with suppress(NothingNewError):
+            return operation.after(paths, mission, "paths", quiet, areas)
+        return operation
+
     if logs is not None:
         try:
-            with suppress(NothingNewError):
-                operation = operation.after(with_own_sorties(logs, layer, feedback=feedback), Mission(), "logs", quiet)
-            logged = {each.row for each in list_sorties(layer, logs=logs, feedback=quiet).entries if each.files}
+            operation = count(logs, Mission())
         except InputError as error:
             feedback.warn(f"The logs give their sorties a state, but the planned lines count as what was seen. {error}")
-    seen = tuple(
-        each if each.state in OVER else each.with_state(FLOWN)
-        for each in situation.kept
-        if each.length_m and each.row not in logged
-    )
-    if seen:
-        plan = replace(situation.plan, flights=seen).decided()
-        with suppress(NothingNewError):
-            operation = operation.after(plan, Mission(aircraft=None if plan.has_aircraft else IDEAL), "plan", quiet)
+    if over := [each for each in on_foot if each.is_over]:
+        operation = count(None, Mission(), over)
+    if seen := [each if each.is_over else each.with_state(FLOWN) for each in situation.kept if each.length_m]:
+        plan = replace(situation.plan, flights=tuple(seen)).decided()
+        operation = count(plan, Mission(aircraft=None if plan.has_aircraft else IDEAL))
     if operation is first:
         return scenario
     return operation.now.with_hazards(scenario.landscape.hazards).cut(scenario.size, quiet)
 
 
-def _over_area(
-    replanner: Replanner, area: _Area, part: shapely.Geometry, is_asked_for: bool, feedback: Feedback
-) -> list[Flight]:
-    """Return the sorties over what is left of an area. One from an earlier run is given up if it cannot be flown."""
-    try:
-        flights = replanner.over_area(part, area.pattern, area.drones, feedback)
-        if not flights:
-            raise InputError("No sortie can be flown over the area in the light that is left.", "within")
-    except InputError as error:
-        if is_asked_for:
-            parameter = {"within": "area", "drones": "area_drones"}.get(error.parameter or "", error.parameter)
-            raise InputError(_beside_those_in_the_air(error, replanner), parameter) from None
-        feedback.warn(f"An area that was to be searched is left out of the plan. {error}")
-        return []
-    return flights
-
-
 def _rest(replanner: Replanner, planner: str, within: shapely.Geometry | None, feedback: Feedback) -> list[Flight]:
     """Return the sorties of the other batteries. Beside those over an area, it is no error if there can be none."""
     if not replanner.situation.team:
-        feedback.warn("No drone has a battery left. To fly on, give more sorties per drone, or another drone.")
+        feedback.warn("No drone has a battery left. To fly on, give more batteries, or another drone.")
     try:
         flights = replanner.rest(planner, within, feedback)
     except InputError as error:
         if not replanner.added:
-            raise InputError(_beside_those_in_the_air(error, replanner), error.parameter) from None
+            raise InputError(replanner.explained(error), error.parameter) from None
         feedback.warn(f"The other batteries get no sorties. {error}")
         return []
     if idle := [each.name for each in replanner.team if all(new.resource.name != each.name for new in flights)]:
@@ -402,39 +373,15 @@ def _rest(replanner: Replanner, planner: str, within: shapely.Geometry | None, f
     return flights
 
 
-def _beside_those_in_the_air(error: InputError, replanner: Replanner) -> str:
-    """Return an error's message, with a further cause if it is about the ground in reach."""
-    if error.parameter in ("launch", "drones") and any(each.state == UNDER_WAY for each in replanner.situation.kept):
-        return f"{error} Sorties in the air may bar the way, until they are marked as flown."
-    return str(error)
-
-
-def _describe_area(area: _Area, part: shapely.Geometry, flights: Sequence[Flight], feedback: Feedback) -> list[str]:
-    """Return a line with the sorties over an area, if it has any, and warn if they leave much of it out."""
-    if not flights:
-        return []
-    share = 1 - unseen_part(part, flights).area / part.area
-    if share < NEARLY_ALL and area.pattern != "trails":
-        feedback.warn(
-            f"The pattern has only {share:.0%} of the area in view. Batteries, the map's rim, zones, hills or other "
-            "drones' routes may keep it from the rest, and contour and square leave gaps that lawnmower does not."
-        )
-    names = ", ".join(dict.fromkeys(each.resource.name for each in flights))
-    return [f"Area of {part.area / 1e6:,.2f} km²: {_count(flights)} of {area.pattern} by {names}, {share:.0%} in view"]
-
-
 def _describe_change(situation: Situation, new: Sequence[Flight]) -> str:
     """Return a line with the numbers of new sorties and of kept ones."""
     in_the_air = sum(each.state == UNDER_WAY for each in situation.kept)
     over = sum(each.is_over for each in situation.kept)
-    return f"From {situation.describe_now()}: {_count(new)} planned anew. Kept: {in_the_air} in the air, {over} over."
+    kept = f"Kept: {in_the_air} in the air, {over} over."
+    return f"From {situation.describe_now()}: {count_sorties(new)} planned anew. {kept}"
 
 
-def _count(flights: Sequence[Flight]) -> str:
-    return "1 sortie" if len(flights) == 1 else f"{len(flights)} sorties"
-
-
-def _report(plan: Plan, situation: Situation, scenario: Scenario, feedback: Feedback) -> None:
+def _report(plan: Plan, situation: Situation, mission: Mission, scenario: Scenario, feedback: Feedback) -> None:
     """Tell which files the pilots must drop, which rules a sortie in the air now breaks, and what the plan assumes."""
     if situation.withdrawn:
         feedback.warn(
@@ -442,6 +389,7 @@ def _report(plan: Plan, situation: Situation, scenario: Scenario, feedback: Feed
             "since new sorties have their numbers."
         )
     if any(each.state == UNDER_WAY for each in plan.flights):
+        _warn_of_new_wind(plan, mission, scenario, feedback)
         warn_of(check(plan, scenario.landscape), feedback)
     if new := tuple(each for each in plan.flights if each.length_m and not each.has_begun):
         report_aircraft(replace(plan, flights=new), scenario.landscape, feedback)
@@ -449,16 +397,30 @@ def _report(plan: Plan, situation: Situation, scenario: Scenario, feedback: Feed
         feedback.info(line)
 
 
+def _warn_of_new_wind(plan: Plan, mission: Mission, scenario: Scenario, feedback: Feedback) -> None:
+    """Warn of each sortie in the air that could not have been flown in the mission's wind. The plan keeps its own."""
+    for flight, number in zip(plan.flights, plan.sortie_numbers, strict=True):
+        if flight.state != UNDER_WAY or not flight.resource.is_aircraft or mission.wind_mps is None:
+            continue
+        drone = replace(flight.resource, wind_mps=mission.wind_mps, wind_from_deg=mission.wind_from_deg)
+        with suppress(InputError):
+            if not outlasts_battery(drone.fly(flight.xy, scenario.landscape.with_voids_bridged(), zones=plan.zones)):
+                continue
+        feedback.warn(
+            f"{sortie_title(drone.name, number)} is in the air, and {drone.conditions.describe_wind()} is too much for "
+            "its battery or its aircraft. Tell the pilot, who may have to turn home."
+        )
+
+
 def _layer_of(
-    plan: Plan, situation: Situation, failed: set[str], areas: Sequence[_Area | None], planner: str
+    plan: Plan, situation: Situation, failed: set[str], areas: Sequence[SearchArea | None], planner: str
 ) -> gpd.GeoDataFrame:
     """Return a plan's layer, with what the next run needs. `areas` has the one that each flight is for."""
     layer = sortie_layer(replace(plan, planner=planner))
-    texts = {each: zones_as_text(NoFlyZones.at_all_heights(each.shape), plan.crs) for each in set(areas) if each}
     cells = {
         "planner": [planner if each is None else each.pattern for each in areas],
-        BATTERIES: [situation.batteries[each.name] for each in plan.drones],
+        BATTERIES.key: [situation.batteries[each.name] for each in plan.drones],
         FAILED: [int(each.name in failed) for each in plan.drones],
-        SEARCH_AREA: [None if each is None else texts[each] for each in areas],
+        SEARCH_AREA: [None if each is None else each.text for each in areas],
     }
     return layer.assign(**cells)

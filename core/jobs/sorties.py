@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from itertools import cycle
 from typing import Any, TypeAlias
 
 import geopandas as gpd
@@ -13,12 +14,14 @@ from ..flight.layers.plan_fields import LAUNCH, cells_of, label_of, states_of, w
 from ..flight.layers.plan_to_layer import sortie_layer
 from ..flight.layers.recorded_sights import logged_rows
 from ..flight.plan import Plan
+from ..flight.resolving import WIND
 from ..geo.projection import WGS84, reproject
-from ..operation.sortie_list import SORTIE, Match, SortieList, names_in
+from ..operation.sortie_list import SORTIE, Match, SortieList, are_assignments, names_in
 from ..operation.sortie_list import Entry as Entry
-from ..reports.palette import line_colours
+from ..reports import styles
+from ..reports.palette import TEAM_COLOURS, line_colours
 from ..values.aircraft import FIGURES
-from ..values.errors import blaming
+from ..values.errors import InputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK, Feedback
 from ..values.sortie_states import ABORTED, FLOWN_SHARE, STATE, Marks, parse_marks
 from .arguments import Layer, Lines, lines_of, named_path
@@ -60,7 +63,9 @@ def list_sorties(
     layers = [] if paths is None else [sorties_layer(paths, feedback)]
     layers += [] if assignments is None else [assignments_layer(assignments)]
     with blaming("paths"):
-        colours = line_colours([*names, *(name for layer in layers for name in names_in(layer))])
+        drones = [name for layer in layers if not are_assignments(layer) for name in names_in(layer)]
+        teams = dict.fromkeys(name for layer in layers if are_assignments(layer) for name in names_in(layer))
+        colours = line_colours([*names, *drones]) | dict(zip(teams, cycle(TEAM_COLOURS)))
         return SortieList.of(layers, logs_layer(logs, feedback), colours)
 
 
@@ -68,7 +73,7 @@ def mark_sorties(paths: Lines, states: Marks, *, feedback: Feedback = DEFAULT_FE
     """Set the states of some sorties, or of some assignments.
 
     Args:
-        paths: A plan as a frame or a file, or a frame of assignments.
+        paths: A plan or assignments, as a frame or a file.
         states: Such as "Hawk/1=flown; Kite/1=40%" or {"Hawk/1": "flown", "Kite/1": 0.4}. A state is planned, tasked,
             under way or flown. A share says that the sortie was aborted after so much of its length.
         feedback: Where messages go.
@@ -84,6 +89,8 @@ def mark_sorties(paths: Lines, states: Marks, *, feedback: Feedback = DEFAULT_FE
     layer = sorties_layer(paths, feedback)
     with blaming("paths"):
         listed, marked = SortieList.of([layer]), states_of(layer)
+    if not listed.entries:
+        raise InputError("The layer has no sortie and no assignment. Give a plan.", "paths")
     for (drone, number), (state, share) in parse_marks(states).items():
         entry = listed.find(drone, number)
         marked[entry.row] = state, share
@@ -107,7 +114,7 @@ def assignments_layer(assignments: Layer) -> gpd.GeoDataFrame:
     """Return a frame of assignments as it is, or the one that a file holds."""
     if isinstance(assignments, gpd.GeoDataFrame):
         return assignments
-    return read_file(str(named_path(assignments)), "Polygon", "assignments")
+    return read_file(str(named_path(assignments)), "", "assignments")
 
 
 def logs_layer(logs: Logs | None, feedback: Feedback) -> gpd.GeoDataFrame | None:
@@ -123,7 +130,7 @@ def with_own_sorties(
 ) -> gpd.GeoDataFrame:
     """Return the logs, each with the `drone` and the `sortie` that it belongs to. Other lines stay as they are.
 
-    A drone's log also gets the plan's aircraft, camera, take-off point and altitude, where it records none.
+    A drone's log also gets the plan's aircraft, camera, take-off point, altitude and wind, where it records none.
     """
     rows = [row for row, is_log in enumerate(logged_rows(logs)) if is_log]
     planned = None if paths is None else sorties_layer(paths, feedback)
@@ -153,6 +160,13 @@ def describe_match(match: Match, row: int = 0) -> str:
     return f"{log} follows none of the sorties{f', and counts for {match.drone} by its name' if match.drone else ''}."
 
 
+def style_of(layer: gpd.GeoDataFrame) -> str:
+    """Return the style of a plan or of assignments."""
+    if are_assignments(layer):
+        return styles.assignments(cells_of(layer, "drone"), are_routes=not layer.geom_type.str.contains("Poly").any())
+    return styles.paths(cells_of(layer, "drone"))
+
+
 def colour_order(logs: gpd.GeoDataFrame, paths: Lines | None, feedback: Feedback) -> list[str]:
     """Return the names for a style of logs, in the order in which each drone has its colour in the plan."""
     planned = [] if paths is None else names_in(sorties_layer(paths, feedback))
@@ -177,6 +191,8 @@ def _cells_of_match(match: Match, log: gpd.GeoDataFrame, planned: gpd.GeoDataFra
     if lacks(*_SENSOR, "aircraft", "frame_deg"):
         # Beside a camera, a field of view would mark the log as one that an earlier step has judged.
         cells |= {name: of_plan(name) for name in (*_SENSOR, *_AIRCRAFT) if name != "fov_deg" or not of_plan("camera")}
+    if lacks(*WIND):
+        cells |= {name: of_plan(name) for name in WIND if of_plan("wind_mps")}
     if lacks("home_lon"):
         cells |= dict(zip(("home_lon", "home_lat"), map(of_plan, LAUNCH), strict=True))
     if lacks("altitude_m") and cells_of(log, "height_reference")[0] == "none":

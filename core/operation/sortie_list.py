@@ -69,12 +69,12 @@ class Entry:
         return sortie_title(self.drone, self.sortie, self.kind)
 
     def describe_times(self) -> str:
-        """Return words such as “10:05 to 10:32”, or without a clock time “minute 5 to 32”."""
+        """Return words such as “10:05 to 10:32”, or else “minute 5 to 32”. An aborted one has no end."""
         if math.isnan(self.end_min):
             return "no time"
-        if self.start is None or self.end is None:
-            return f"minute {self.start_min:,.0f} to {self.end_min:,.0f}"
-        return f"{clock_text(self.start)} to {clock_text(self.end)}"
+        first = f"minute {self.start_min:,.0f}" if self.start is None else clock_text(self.start)
+        last = f"{self.end_min:,.0f}" if self.end is None else clock_text(self.end)
+        return f"from {first}" if self.state == ABORTED else f"{first} to {last}"
 
     def describe_state(self) -> str:
         """Return the state, as in “flown” or “aborted at 40%”. An assignment that is over is called done."""
@@ -140,7 +140,8 @@ class SortieList:
     def table(self) -> pd.DataFrame:
         """Return a row for each entry, with its kind, drone, number, state, times and the files of its logs."""
         rows = [{name: getattr(each, name) for name in _COLUMNS} for each in self.entries]
-        return pd.DataFrame(rows, columns=list(_COLUMNS)).assign(files=["; ".join(row["files"]) for row in rows])
+        table = pd.DataFrame(rows, columns=list(_COLUMNS)).round({"start_min": 2, "end_min": 2})
+        return table.assign(files=["; ".join(row["files"]) for row in rows])
 
     def describe(self) -> list[str]:
         """Return a line for each entry, with its times, its state and its logs."""
@@ -191,9 +192,14 @@ class SortieList:
         return Match(file=file, drone=found[0].drone if found else named, entries=tuple(found))
 
 
+def are_assignments(layer: gpd.GeoDataFrame) -> bool:
+    """Return whether a layer holds the assignments of teams on the ground."""
+    return ASSIGNMENT in cells_of(layer, "kind")
+
+
 def names_in(layer: gpd.GeoDataFrame) -> list[str]:
     """Return the drone or the team of each feature."""
-    return drone_names(layer, "drone" if ASSIGNMENT in cells_of(layer, "kind") else None, SILENT)
+    return drone_names(layer, "drone" if are_assignments(layer) else None, SILENT)
 
 
 def _entries_of(layer: gpd.GeoDataFrame, zero: datetime | None) -> list[Entry]:

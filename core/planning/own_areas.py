@@ -18,8 +18,8 @@ from scipy.optimize import linear_sum_assignment
 from ..flight.airspace import GUARD_M, Airspace
 from ..flight.clocks import STRAY_M
 from ..flight.plan import Plan
-from ..flight.reach import with_known_ground, within_reach
-from ..flight.resource import Flight, Resource
+from ..flight.reach import clear_of_flights, with_known_ground, within_reach
+from ..flight.resource import Resource
 from ..flight.rules import check
 from ..flight.schedule import SAME_LAUNCH_M, SHARED_RADIUS_M
 from ..geo.arrays import Bools, Floats, Ints
@@ -109,29 +109,13 @@ def _claims(problem: PlanningProblem, space: shapely.Geometry) -> list[_Claim]:
         key = (prefix[0].tobytes(), replace(drone, name="", launch=None))
         if key not in by_limits:
             by_limits[key] = within_reach(space, prefix[0], drone, landscape, problem.airspace.all_zones, feedback)
-        free = _clear_of_others(by_limits[key], drone, prefix[0], problem.in_the_air)
+        free = clear_of_flights(by_limits[key], drone, prefix[0], problem.in_the_air)
         claim = _Claim(prefix=prefix, free=free, range_m=drone.range_m)
         if len(prefix) > 1 and not claim.free.covers(shapely.LineString(prefix)):
             _check_drawn_line(problem, drone, prefix)
             claim = replace(claim, free=claim.free.union(claim.given))
         claims.append(claim)
     return claims
-
-
-def _clear_of_others(
-    space: shapely.Geometry, drone: Resource, launch: Floats, in_the_air: Sequence[Flight]
-) -> shapely.Geometry:
-    """Return the part of `space` that keeps the gap from other aircraft's routes, except on their shared ground."""
-    for flight in in_the_air:
-        if flight.resource.name == drone.name or not (drone.is_aircraft and flight.resource.is_aircraft):
-            continue
-        gap_m = max(drone.separation_m, flight.resource.separation_m) + 2 * STRAY_M
-        near = flight.line.buffer(gap_m, quad_segs=3)
-        if math.dist(launch, flight.xy[0]) <= SAME_LAUNCH_M:
-            shared = shapely.Point(launch).buffer(SHARED_RADIUS_M - STRAY_M, quad_segs=4)
-            near = near.difference(shared).union(flight.line.difference(shared).buffer(gap_m, quad_segs=3))
-        space = space.difference(near.simplify(0.5)).buffer(0)
-    return space
 
 
 def _check_drawn_line(problem: PlanningProblem, drone: Resource, xy: Floats) -> None:

@@ -74,7 +74,7 @@ class Replanner:
         if spent := [name for name in names if all(each.name != name for each in team)]:
             raise InputError(f"Drone {spent[0]} can fly no more. Choose another, or give it batteries.", "drones")
         if not team:
-            raise InputError("No drone has a battery left for the area. Give more sorties per drone.", "sorties")
+            raise InputError("No drone has a battery left for the area. Give more batteries.", "batteries")
         if names:
             return self._sorties([each for each in team if each.name in names], pattern, area, feedback)
 
@@ -111,6 +111,12 @@ class Replanner:
             launches |= {name: own[-1].xy[0]} if own else {}
         plan = replace(situation.plan, flights=tuple(flights), launches=launches)
         return plan.with_zones_over(self.scenario.landscape)
+
+    def explained(self, error: InputError) -> str:
+        """Return an error's message, with a further cause if it is about the ground in reach."""
+        if error.parameter in ("launch", "drones") and any(each.state == UNDER_WAY for each in self.situation.kept):
+            return f"{error} Sorties in the air may bar the way, until they are marked as flown."
+        return str(error)
 
     def _held(self) -> list[Flight]:
         """Return the sorties that still need their air, on the clock that starts now. An overdue one lands now."""

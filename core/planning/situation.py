@@ -117,6 +117,11 @@ def describe_sorties(keys: Sequence[SortieKey]) -> str:
     return ", ".join(f"{name}/{number}" for name, number in keys[:_MOST_NAMES])
 
 
+def count_sorties(flights: Sequence[Flight]) -> str:
+    """Return words such as “2 sorties”."""
+    return "1 sortie" if len(flights) == 1 else f"{len(flights)} sorties"
+
+
 def _describe_time(start: datetime | None, time_s: float) -> str:
     return f"minute {time_s / 60:,.0f}" if start is None else clock_text(later(start, time_s))
 

@@ -50,15 +50,18 @@ class ImportFlights(Algorithm):
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
         from ...core.jobs.flights import describe_flights, read_flights
+        from ...core.jobs.sorties import colour_order
         from ...core.reports import styles
 
+        stated = inputs.stated()
         paths = read_flights(
             inputs.paths("FILES"),
             **inputs.values([flights.MAX_SPEED_MPS, flights.CLEAN, *flights.READING_VALUES]),
             keep_within=inputs.polygons("KEEP_WITHIN"),
-            **inputs.stated(),
+            **stated,
             feedback=feedback,
         )
         outputs.log_lines([describe_flights(paths)])
-        outputs.layer("OUTPUT", paths, "MultiLineStringZ", tr("Flights"), styles.flown(paths["drone"]))
+        style = styles.flown(colour_order(paths, stated["plan"], feedback))
+        outputs.layer("OUTPUT", paths, "MultiLineStringZ", tr("Flights"), style)
         outputs.values(LENGTH_KM=paths["length_km"].sum(), RAW_LENGTH_KM=paths["raw_length_km"].sum())

@@ -48,6 +48,8 @@ def working_parameters(steg):
         "fitprofile": {"PERCENTILES": "0.6; 1.8; 3.2; 9.9"},
         "samplepersons": raster,
         "planpaths": raster | {"AIRCRAFT": "ideal", "DRONES": 2, "BUDGET_KM": 2, "EFFORT": 0.2},
+        "replanpaths": raster | {"PATHS": small_ring, "STATES": "1/1=10%", "BATTERIES": 2, "PLANNER": "lawnmower"},
+        "marksorties": {"PATHS": small_ring, "STATES": "1/1=flown"},
         "launchsites": raster | {"DRONES": 2},
         "sizefleet": raster | {"DRONES": 2, "SORTIES": 1, "BATTERY_MIN": 8},
         "launchreach": raster | {"DRONES": 2},

@@ -43,10 +43,10 @@ def with_sorties_once(plan: Plan, searched: Sequence[Plan], clears_ground: bool,
     repeats = logged | counted
     if not clears_ground:
         return replace(plan, flights=tuple(_blind(each) if each in repeats else each for each in plan.flights))
-    others = [each for each in plan.flights if each not in repeats and each.length_m]
-    if waiting := sum(not each.is_over for each in others):
+    others = [each for each in plan.flights if each not in repeats]
+    if waiting := sum(not each.is_over for each in others if each.length_m):
         feedback.warn(f"Sorties that have no log and are not marked as flown or aborted do not count: {waiting}.")
-    if not (left := tuple(each for each in others if each.is_over)):
+    if not (left := tuple(each for each in others if each.is_over or each.area)):
         raise NothingNewError(
             "These sorties are part of an earlier search of this map, and each counts once. Give new ones, or use the "
             "map from before that search."

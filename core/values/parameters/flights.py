@@ -70,7 +70,7 @@ TAKE_OFF = Point(
 FLOWN_PLAN = Layer(
     key="plan",
     title="Plan that was flown",
-    help="A log that records no take-off point gets that of the line which it follows.",
+    help="A log gets the drone and the sortie that it follows, and their camera and take-off point if it records none.",
     holds="lines",
 )
 GIMBAL_PITCH_DEG = Number(

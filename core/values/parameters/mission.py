@@ -47,13 +47,14 @@ _NOT_TAKEN = {
     "reach": (*_ONLY_FOR_ROUTES, *_TIME),
     "sites": (*_ONLY_FOR_ROUTES, "launch"),
 }
+_OF_A_NEW_PLAN = ("drones", "sorties", "auto_altitude", "turnaround_min")
 
 USER_NAMES = {name: parameter.key for name, parameter in _BY_FIELD.items() if name != parameter.key}
 """Dialogs and commands have these names for the fields that they give in other units."""
 
 
 def mission_parameters(step: str) -> list[Parameter]:
-    """Return what a step takes: one of `STEPS`, "compare", "coverage", "sites", "reach" or "fleet".
+    """Return what a step takes: one of `STEPS`, "compare", "replan", "coverage", "sites", "reach" or "fleet".
 
     A parameter has no default there if the paths or the aircraft may decide it, so that only what is typed is given.
     """
@@ -61,6 +62,8 @@ def mission_parameters(step: str) -> list[Parameter]:
         return [each for each in mission_parameters("update") if each.key in (*OF_A_SENSOR, *_TIME)]
     if step in _NOT_TAKEN:
         return [each for each in mission_parameters("plan") if each.key not in _NOT_TAKEN[step]]
+    if step == "replan":
+        return [_for_replanning(each) for each in mission_parameters("compare") if each.key not in _OF_A_NEW_PLAN]
     if step == "compare":
         return [_left_empty(each) if each.key in _RECORDED else each for each in mission_parameters("plan")]
     parameters = [each.replace(default=None) if each.if_empty else each for each in _ALL if step in each.steps]
@@ -103,6 +106,18 @@ def _left_empty(parameter: Parameter) -> Parameter:
         return parameter
     usual = f"{parameter.default:g}{parameter.suffix}" if isinstance(parameter, Number) else parameter.default
     return parameter.replace(default=None, if_empty=usual)
+
+
+def _for_replanning(parameter: Parameter) -> Parameter:
+    """Return the parameter as a step takes it that changes a plan. What is left empty stays as it was."""
+    if parameter.key == "altitude_m":
+        parameter = _left_empty(_BY_FIELD["altitude_m"])
+    if parameter.key == "launch":
+        parameter = parameter.replace(help="Where the new sorties take off.", command={})
+    if parameter.key == "start":
+        return parameter.replace(help="When the plan began, if it does not record that.", if_empty="the plan's own")
+    is_recorded = parameter.key in (*_RECORDED, "launch") and parameter.key != "time_zone"
+    return parameter.replace(if_empty="as the plan records it") if is_recorded else parameter
 
 
 def _for_paths(parameter: Parameter, step: str) -> Parameter:

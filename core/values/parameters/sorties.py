@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from ..limits import MAX_SORTIES
 from ..vocabulary import BUILT_IN_PLANNERS
-from . import planning
-from .kinds import Areas, Choice, Layer, Parameter, Switch, Text
+from . import assignments, planning
+from .kinds import Areas, Choice, Count, Layer, Parameter, Switch, Text
 
 AREA_PATTERNS = ("lawnmower", "square", "contour", "trails")
 
@@ -15,6 +16,9 @@ PLAN = Layer(
     holds="lines",
     required=True,
     command={"flags": None, "metavar": "PATHS"},
+)
+LISTED = PLAN.replace(
+    title="Plan or assignments", help="The lines of a plan, or the assignments of teams on foot.", holds="features"
 )
 STATES = Text(
     key="states",
@@ -34,7 +38,14 @@ LOGS = Layer(
     help="Imported flights. Each finds the sortie that it followed, and shows whether that was flown or aborted.",
     holds="lines",
     repeatable=True,
-    command={"help": "A log. It finds the sortie that it followed, and shows whether that was flown or aborted."},
+    command={"help": "Each finds the sortie that it followed, and shows whether that was flown or aborted."},
+)
+ON_THE_GROUND = (
+    assignments.ASSIGNMENTS.replace(
+        help="Those of the teams on foot and dogs. What is over by its state, a track or a report is allowed for.",
+        advanced=True,
+    ),
+    assignments.REPORTED.replace(advanced=True),
 )
 NOW = Text(
     key="now",
@@ -55,6 +66,17 @@ FAILED = Text(
     repeatable=True,
     metavar="NAME",
 )
+BATTERIES = Count(
+    key="batteries",
+    title="Batteries per drone",
+    noun="The number of batteries",
+    help="All that a drone has, the used ones too. A row of the team table may give its own.",
+    if_empty="as the plan records them, or one for each of its sorties",
+    at_least=1,
+    at_most=MAX_SORTIES,
+    advanced=True,
+    flags=("--batteries", "--sorties"),
+)
 AREA = Areas(
     key="area",
     title="Search this area",
@@ -64,7 +86,7 @@ AREA = Areas(
 PATTERN = Choice(
     key="pattern",
     title="Pattern over the area",
-    help="How the area is flown.",
+    help="Several drones each fly it in a share of the area.",
     choices=AREA_PATTERNS,
     glossary="lawnmower: parallel tracks. square: an expanding square. contour: along the contours. trails: along "
     "trails, roads and streams.",
@@ -99,6 +121,7 @@ REPLANNING: tuple[Parameter, ...] = (
     STATES,
     NOW,
     FAILED,
+    BATTERIES,
     PATTERN,
     AREA_DRONES,
     KEEP_AREAS,

@@ -4,13 +4,23 @@ from dataclasses import replace
 from datetime import timedelta
 from itertools import combinations
 
+import geopandas as gpd
 import numpy as np
 import pandas as pd
 import pytest
 import shapely
 from shapely.ops import substring
 
-from qsarenv.core import InputError, Mission, mark_sorties, read_flights, replan_paths, score_paths, update_scenario
+from qsarenv.core import (
+    InputError,
+    Mission,
+    mark_sorties,
+    plan_paths,
+    read_flights,
+    replan_paths,
+    score_paths,
+    update_scenario,
+)
 from qsarenv.core.geo.projection import to_position
 from qsarenv.core.values.feedback import SILENT
 from support.sorties import MAP, START, TEAM, line_of, small_plan, write_log
@@ -118,7 +128,7 @@ def test_a_clue_draws_the_new_sorties(paths):
 
 
 def test_the_plan_remembers_the_wind_a_failure_and_spare_batteries(paths):
-    first = again(paths, Mission(wind="6 m/s from W", sorties=3), states="Hawk/1=40%; Kite/1=40%", failed="kite")
+    first = again(paths, Mission(wind="6 m/s from W"), batteries=3, states="Hawk/1=40%; Kite/1=40%", failed="kite")
     second = again(first, Mission(team=[{"name": "Hawk"}, TEAM[1], {"name": "Owl", "battery_min": 10}]))
     assert new_in(second)[["drone", "wind_mps"]].to_numpy().tolist() == [["Hawk", 6], ["Hawk", 6], ["Owl", 6]]
 
@@ -128,6 +138,35 @@ def test_tasked_sorties_are_under_way_by_the_clock_or_withdrawn(paths, log):
     after = again(tasked, now="10:06", feedback=log.feedback)
     assert after["state"].tolist() == ["under way", "planned"] * 2
     assert any("Withdrawn: Hawk/2, Kite/2" in text for text in log.warnings)
+
+
+def test_a_wind_that_a_sortie_in_the_air_cannot_bear_is_told(paths, log):
+    again(paths, Mission(wind="calm"), states="Hawk/1=under way", feedback=log.feedback)
+    assert not log.warned("Tell the pilot")
+    again(paths, Mission(wind="11 m/s from W"), states="Hawk/1=under way", feedback=log.feedback)
+    assert log.warned("Hawk, sortie 1 is in the air, and a wind of 11 m/s")
+
+
+def test_ground_that_a_team_has_reported_is_left_alone(paths):
+    cells = {"drone": "Alpha", "sortie": 1, "kind": "assignment", "team_kind": "foot", "hours": 2}
+    west = shapely.box(IPP.x - 900, IPP.y - 900, IPP.x, IPP.y + 900)
+    given = {"failed": "Kite", "assignments": gpd.GeoDataFrame([cells], geometry=[west], crs=MAP.crs)}
+    before, after = (new_in(again(paths, **given, reported=pod)) for pod in (None, "Alpha=99%"))
+    assert after.intersection(west).length.sum() < 0.2 * before.intersection(west).length.sum()
+
+
+def test_a_plan_on_an_updated_map_has_the_last_wind_unless_one_is_given(tmp_path, log):
+    windy = small_plan(wind="6 m/s from W")
+    logs = read_flights(
+        write_log(tmp_path / "a.csv", windy.geometry[0]), plan=windy, level_ground=True, feedback=SILENT
+    )
+    for flown in (windy, logs):
+        updated = update_scenario(MAP, flown, feedback=SILENT)
+        for given, wind_mps in [({}, 6), ({"wind": "calm"}, 0), ({"aircraft": "ideal"}, 0)]:
+            mission = Mission(drones=1, budget_m=2000, **given)
+            planned = plan_paths(updated, "square", mission, feedback=log.feedback)
+            assert list(planned.get("wind_mps", [0])) == [wind_mps]
+    assert log.warned("the last search's counts: a wind of 6 m/s")
 
 
 def test_a_colour_camera_gets_no_sortie_after_dusk():
