@@ -58,8 +58,13 @@ class Landmarks:
     shade: Floats | None
 
 
-def landmarks_of(landscape: Landscape, features: gpd.GeoDataFrame | None, feedback: Feedback) -> Landmarks:
-    """Return the landmarks of a landscape, from its terrain and its map's feature layer. A wire is none."""
+def landmarks_of(
+    landscape: Landscape, features: gpd.GeoDataFrame | None, feedback: Feedback, part: Grid | None = None
+) -> Landmarks:
+    """Return the landmarks of a landscape, from its terrain and its map's feature layer. A wire is none.
+
+    The relief covers the whole grid, or else only a `part` of it.
+    """
     crs = landscape.grid.crs
     has_features = features is not None and "class" in features
     shapes = with_source_shapes(reproject(features, crs), SILENT) if has_features else no_shapes(crs)
@@ -70,7 +75,7 @@ def landmarks_of(landscape: Landscape, features: gpd.GeoDataFrame | None, feedba
     dimensions = shapely.get_dimensions(shapes.geometry.to_numpy())
     feedback.progress(0.3)
 
-    grid = _grid_over(landscape.grid)
+    grid = _grid_over(part or landscape.grid)
     contours = gpd.GeoDataFrame({"height_m": np.zeros(0), "is_index": np.zeros(0, bool)}, geometry=[], crs=crs)
     shade = None
     if landscape.terrain is not None:

@@ -108,7 +108,7 @@ def closing_map(scenario: Scenario, plans: Sequence[Plan], colours: Mapping[obje
     """Return an HTML image of all that was searched over the map, in a frame that also holds the IPP and the find."""
     figure = Figure(figsize=(5.5, 5.5))
     axes = figure.add_axes((0, 0, 1, 1))
-    draw_scenario(axes, scenario, colour_bar=False)
+    draw_scenario(axes, scenario, landmarks=False, colour_bar=False)
     shown = [shapely.Point(scenario.ipp_xy).buffer(scenario.radius_m if find is None and not plans else 600)]
     for plan in plans:
         _draw_paths(axes, plan, colours, width=0.8)
@@ -126,6 +126,8 @@ def closing_map(scenario: Scenario, plans: Sequence[Plan], colours: Mapping[obje
         shown.append(shapely.Point(xy).buffer(200))
     west, south, east, north = shapely.total_bounds(shown)
     x, y, half_m = (west + east) / 2, (south + north) / 2, max(east - west, north - south) * 0.56
+    _draw_landmarks(axes, scenario, scenario.grid.crop((x, y), half_m)[0])
+    _draw_hazards(axes, scenario)
     axes.set(xlim=(x - half_m, x + half_m), ylim=(y - half_m, y + half_m))
     axes.set_axis_off()
     _scale_bar(axes, 2 * half_m)
@@ -195,9 +197,9 @@ def _add_colour_bar(axes: Axes, scenario: Scenario, wash: AxesImage) -> None:
     bar.set_label(f"Probability {units[0]}", fontsize=9)
 
 
-def _draw_landmarks(axes: Axes, scenario: Scenario) -> None:
+def _draw_landmarks(axes: Axes, scenario: Scenario, part: Grid | None = None) -> None:
     """Draw the hills' shade, and roads, trails and streams, over the probability."""
-    landmarks = landmarks_of(scenario.landscape, scenario.features, SILENT)
+    landmarks = landmarks_of(scenario.landscape, scenario.features, SILENT, part)
     if landmarks.shade is not None:
         darkness = np.nan_to_num(0.4 * landmarks.shade)
         axes.imshow(np.dstack([np.zeros((*darkness.shape, 3)), darkness]), extent=_extent(landmarks.grid))
@@ -205,7 +207,7 @@ def _draw_landmarks(axes: Axes, scenario: Scenario) -> None:
         lines = landmarks.lines.geometry[landmarks.lines["class"] == name].to_numpy()
         parts, _ = simple_parts(shapely.intersection(lines, scenario.search_area))
         vertices = [shapely.get_coordinates(part) for part in parts]
-        axes.add_collection(LineCollection(vertices, colors=colour, linewidths=0.35), autolim=False)
+        axes.add_collection(LineCollection(vertices, colors=colour, linewidths=0.35, zorder=1.5), autolim=False)
 
 
 def _draw_hazards(axes: Axes, scenario: Scenario) -> None:
