@@ -18,6 +18,7 @@ from qsarenv.core import (
     InputError,
     Mission,
     Operation,
+    assign_teams,
     build_scenario,
     load_scenario,
     mark_sorties,
@@ -71,10 +72,12 @@ def sent(tmp_path_factory):
         lines.to_file(home / "evening.gpkg")
         layer(shapely.box(9.57, 47.10, 9.572, 47.102), name="Quarry").to_file(home / "zones.shp")
         shutil.copy(TRACK, home / "photos" / "aux" / "12:30.gpx")
+        areas = assign_teams(second, Mission(team=read_team(home / "team.csv")), 2)
         pack_case(
             second,
             root / "case.zip",
             paths=home / "evening.gpkg",
+            assignments=areas,
             logs=[shutil.copy(TRACK, home), home / "photos"],
             team=home / "team.csv",
             no_fly=home / "zones.shp",
@@ -86,7 +89,7 @@ def sent(tmp_path_factory):
         expected = SimpleNamespace(
             file=root / "case.zip",
             record=second.record,
-            pos=score_paths(second, home / "evening.gpkg").probability,
+            pos=score_paths(second, home / "evening.gpkg", assignments=areas).probability,
             with_clue=update_scenario(second, **CLUE).probability,
             team=read_team(home / "team.csv"),
         )
@@ -143,7 +146,8 @@ def test_the_next_steps_give_what_they_gave_on_the_first_machine(sent, received,
     qsarenv("export", received.paths["evening"], "--format", "plan", "--out", tmp_path / "missions")
     assert list((tmp_path / "missions").glob("*.plan"))
     scenario = load_scenario(received.scenario)
-    assert score_paths(scenario, received.paths["evening"]).probability == pytest.approx(sent.pos, rel=1e-9)
+    score = score_paths(scenario, received.paths["evening"], assignments=received.assignments["assignments"])
+    assert score.probability == pytest.approx(sent.pos, rel=1e-9)
     np.testing.assert_allclose(
         update_scenario(scenario, **CLUE, feedback=log.feedback).probability, sent.with_clue, rtol=1e-6
     )
@@ -151,7 +155,10 @@ def test_the_next_steps_give_what_they_gave_on_the_first_machine(sent, received,
 
 
 def test_a_case_can_be_handed_on_again(sent, received, tmp_path):
-    groups = {name: getattr(received, name) for name in ("paths", "logs", "team", "no_fly", "earlier", "settings")}
+    groups = {
+        name: getattr(received, name)
+        for name in ("paths", "assignments", "logs", "team", "no_fly", "earlier", "settings")
+    }
     pack_case(load_scenario(received.scenario), tmp_path / "again.zip", **groups)
     again = members_of(tmp_path / "again.zip")
     assert set(members_of(sent.file)) - set(again) == {"hazards/cable.gpkg", "segments/A_B.gpkg"}
