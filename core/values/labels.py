@@ -108,6 +108,7 @@ _CHOICES = {
     "download_elevation": _YES_OR_NO,
     "elevation_unit": {"m": "Metres", "ft": "Feet"},
     "format": {**_FORMATS, "qsarenv": "Scenario folder", "sarenv": "The SAREnv authors' format"},
+    "kind": {"note": "Note", "clue": "Clue", "tasking": "Tasking", "result": "Result"},
     "link": {"keep": "Keep in sight of the launch point", "ignore": "Ignore: there is a relay or a mobile network"},
     "lost_link": {"return": "Return home", "hover": "Hover", "land": "Land", "continue": "Continue the mission"},
     "model": _MODELS,
