@@ -7,7 +7,7 @@ from argparse import Namespace
 
 from ..values.errors import blaming
 from ..values.feedback import SILENT, Feedback
-from ..values.parameters import case, flights, maps, planning
+from ..values.parameters import assignments, case, flights, maps, planning
 from ..values.parameters import export as export_options
 from ..values.parameters.kinds import File
 from ..values.parameters.mission import mission_parameters
@@ -73,6 +73,7 @@ def export(options: Namespace, feedback: Feedback) -> None:
         flights.CLEAN,
         *flights.READING,
         *flights.STATED,
+        assignments.WALKERS,
         layer_output("line"),
     ],
 )
@@ -83,7 +84,7 @@ def import_(options: Namespace, feedback: Feedback) -> None:
     from .reading import write_out
 
     values = values_of(options, [flights.MAX_SPEED_MPS, flights.CLEAN, *flights.READING, *flights.STATED])
-    paths = read_flights(options.files, **values, feedback=feedback)
+    paths = read_flights(options.files, **values, team=options.team, feedback=feedback)
     write_out(paths, options, styles.flown(colour_order(paths, options.plan, SILENT)), feedback, *options.files)
     print(f"{describe_flights(paths)}: {options.out}")
 
@@ -94,6 +95,7 @@ def import_(options: Namespace, feedback: Feedback) -> None:
     [
         *SCENARIO,
         case.FLOWN,
+        *assignments.SEARCHED_ON_FOOT,
         *case.NEW_DIRECTION,
         *case.CLUES_AND_TIME,
         *case.DATA_FOR_UPDATE,
@@ -118,7 +120,7 @@ def update(options: Namespace, feedback: Feedback) -> None:
         read_scenario(options, feedback),
         read_flown(options, mission, feedback) if options.paths else None,
         mission,
-        **values_of(options, [*case.NEW_DIRECTION, *case.CLUES_AND_TIME]),
+        **values_of(options, [*assignments.SEARCHED_ON_FOOT, *case.NEW_DIRECTION, *case.CLUES_AND_TIME]),
         osm=options.osm_file,
         source=", ".join(split_name(name)[0].name for name in options.paths),
         servers=Servers(overpass=Server.configured(options.overpass_url)),
@@ -138,6 +140,7 @@ def update(options: Namespace, feedback: Feedback) -> None:
     [
         *SCENARIO,
         flights.FLOWN_SINCE,
+        *assignments.SEARCHED_ON_FOOT,
         *flights.READING,
         *flights.STATED,
         *mission_parameters("coverage"),
@@ -158,6 +161,7 @@ def coverage(options: Namespace, feedback: Feedback) -> None:
         read_scenario(options, feedback),
         read_flown(options, mission, feedback) if options.paths else None,
         mission,
+        **values_of(options, assignments.SEARCHED_ON_FOOT),
         enough_pod=options.enough_pod,
         feedback=feedback,
     )

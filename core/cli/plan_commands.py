@@ -7,7 +7,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from ..values.feedback import Feedback
-from ..values.parameters import flights, maps, planning
+from ..values.parameters import assignments, flights, maps, planning
 from ..values.parameters.kinds import File
 from ..values.parameters.mission import mission_parameters
 from ..values.vocabulary import USUAL_PLANNERS
@@ -80,6 +80,7 @@ def plan(options: Namespace, feedback: Feedback) -> None:
         *SCENARIO,
         maps.SEARCH_SIZE,
         planning.PATHS,
+        *assignments.SEARCHED_ON_FOOT,
         *flights.READING,
         *flights.STATED,
         planning.PERSONS,
@@ -108,7 +109,7 @@ def score(options: Namespace, feedback: Feedback) -> None:
         read_flown(options, mission, feedback),
         mission,
         **values_of(options, [planning.PERSONS, planning.DRONE_FIELD, *planning.ALTERNATIVES, planning.RULES]),
-        **values_of(options, [planning.NO_FLY, maps.HAZARDS]),
+        **values_of(options, [*assignments.SEARCHED_ON_FOOT, planning.NO_FLY, maps.HAZARDS]),
         feedback=feedback,
     )
     inputs = [*options.paths, *listed(options.persons), *listed(options.no_fly)]

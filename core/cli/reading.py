@@ -46,6 +46,7 @@ def protected_files(options: Namespace, *names: str | Path | None) -> list[Path]
             *names,
             given.get("plan"),
             given.get("team"),
+            *listed(given.get("assignments")),
             *listed(given.get("keep_within")),
             *listed(given.get("hazards")),
         ],

@@ -14,6 +14,7 @@ from ..files.vectors.line_markup import gpx_points, write_gpx
 from ..flight.assignment import Assignment
 from ..geo.arrays import simple_parts
 from ..geo.projection import WGS84, reproject_geometry
+from ..logs.gpx import TO_WALK, WAY_IN
 from ..values.clock_times import describe_moment
 from .mission_files import file_labels
 
@@ -30,9 +31,9 @@ def stage_gpx(assignment: Assignment, file: Path, staging: Staging) -> None:
     The tracks have no times, and their kind keeps them from being taken for a record of what was walked.
     """
     title = f"{assignment.name} {assignment.sortie}"
-    lines = {title: assignment.route} if assignment.route is not None else _outlines(assignment.ground, title)
+    lines = {title + TO_WALK: assignment.route} if assignment.route is not None else _outlines(assignment.ground, title)
     if len(way := assignment.approach.xy) > 2:
-        lines[f"{title}: way in, estimated"] = shapely.linestrings(way).simplify(assignment.footing.grid.cell_m / 2)
+        lines[title + WAY_IN] = shapely.linestrings(way).simplify(assignment.footing.grid.cell_m / 2)
     place = assignment.drop_off
     elements = [
         f'<wpt lat="{place.lat:.7f}" lon="{place.lon:.7f}"><name>{escaped(title)}: start</name>'

@@ -14,11 +14,14 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 import shapely
+from scipy.spatial import KDTree
 
-from ..geo.arrays import Floats, Ints
+from ..geo.arrays import Floats, Ints, distances_along
+from ..geo.lines import points_at
 from ..geo.projection import reproject, to_position
+from ..geo.shapes import grid_points_in
 from ..landscape.features import with_source_shapes
-from ..landscape.footing import CLASSES, STRIDE_M, Approach, Footing
+from ..landscape.footing import CLASSES, STEEPEST, STRIDE_M, Approach, Footing
 from ..landscape.walking import pace_on
 from ..probability.scenario import Scenario
 from ..values.clock_times import later
@@ -30,6 +33,9 @@ from ..values.sortie_states import ABORTED, PLANNED
 from .daylight import at_night, dark_spans_s
 from .recorded import SearchedArea
 from .resource import Flight, Resource
+
+_SPOTS = 20_000
+_MOST_STEPS = 100_000
 
 _footings: WeakKeyDictionary[Scenario, Footing] = WeakKeyDictionary()
 
@@ -135,7 +141,9 @@ class Assignment:
         if self.route is not None:
             xy = shapely.get_coordinates(self.route.segmentize(STRIDE_M))
             return float(
-                self.resource.speed_mps * self.route.length / level_metres(self.footing, xy[:-1], xy[1:]).sum()
+                self.resource.speed_mps
+                * self.route.length
+                / level_metres(self.footing, xy[:-1], xy[1:], self.resource).sum()
             )
         slowness = self.footing.slowness.take(self.cells)
         return self.resource.speed_mps / (float(slowness.mean()) if len(slowness) else 1.0)
@@ -147,10 +155,22 @@ class Assignment:
         swept = swept_m2(self.resource, self.search_s, self.dark_s) * self.search_speed_mps / self.resource.speed_mps
         return swept / area_m2 if area_m2 else 0.0
 
-    @property
+    @cached_property
     def planned_pod(self) -> float:
         """Return the chance that the team finds a person who is on its ground."""
-        return -math.expm1(-self.coverage)
+        if self.route is None:
+            return -math.expm1(-self.coverage)
+        # A route that winds or turns back passes some spots often. A pass is a run of steps near a spot.
+        radius_m = self.resource.footprint_radius_m
+        count = min(math.ceil(4 * self.route.length / radius_m), _MOST_STEPS)
+        xy = shapely.get_coordinates(self.route)
+        steps = points_at(xy, distances_along(xy), (np.arange(count) + 0.5) * self.route.length / count)
+        spots = np.concatenate([grid_points_in(self.area, _SPOTS), steps[:1]])
+        near = KDTree(spots).sparse_distance_matrix(KDTree(steps), radius_m, output_type="ndarray")
+        pairs = np.sort(near["i"] * (count + 1) + near["j"])
+        passes = np.bincount(pairs[np.diff(pairs, prepend=-2) > 1] // (count + 1), minlength=len(spots))
+        per_pass = self.coverage * self.area.area / (2 * radius_m * self.route.length)
+        return float(-np.expm1(-per_pass * passes).mean())
 
     @property
     def pod(self) -> float:
@@ -200,9 +220,16 @@ def footing_of(scenario: Scenario) -> Footing:
     return _footings[scenario]
 
 
-def level_metres(footing: Footing, starts: Floats, ends: Floats) -> Floats:
-    """Return the level distance that takes as long as each step along a trail."""
-    return np.asarray(np.hypot(*(ends - starts).T) / pace_on(footing.slopes_along(starts, ends).clip(-1, 1)))
+def level_metres(footing: Footing, starts: Floats, ends: Floats, team: Resource) -> Floats:
+    """Return the level distance that takes a team as long as each step along a trail.
+
+    One searcher keeps to the trail. Several go side by side, at the pace of the slope beside it.
+    """
+    slowness = 1 / pace_on(footing.slopes_along(starts, ends).clip(-STEEPEST, STEEPEST))
+    if (team.searchers or 1) > 1:
+        cells = footing.grid.cells_at((starts + ends) / 2)
+        slowness = np.where(cells < 0, slowness, footing.slowness.take(cells))
+    return np.asarray(np.hypot(*(ends - starts).T) * slowness)
 
 
 def swept_m2(team: Resource, search_s: float, dark_s: float) -> float:

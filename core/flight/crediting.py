@@ -81,12 +81,13 @@ def with_tracks_for_reports(earlier: Sequence[Plan], plan: Plan, feedback: Feedb
     return periods
 
 
-def only_searched(plan: Plan, has_states: bool, feedback: Feedback) -> Plan:
+def only_searched(plan: Plan, has_states: bool, areas: Sequence[Flight], feedback: Feedback) -> Plan:
     """Return what has cleared ground, marked as over. Once anything has begun, that is only what is over.
 
-    Until then all is taken to have gone as planned. So are lines whose layer has no states to mark them by.
+    Until then all is taken to have gone as planned. So are lines whose layer has no states to mark them by. `areas` are
+    all assignments that were given, with those that an earlier period has counted.
     """
-    has_begun = any(each.has_begun for each in plan.flights)
+    has_begun = any(each.has_begun for each in (*plan.flights, *areas))
     has_logs = any(each.is_log for each in plan.flights)
 
     def counts(flight: Flight) -> bool:
@@ -105,9 +106,9 @@ def only_searched(plan: Plan, has_states: bool, feedback: Feedback) -> Plan:
         feedback.warn(f"Counted at the planned POD, with no track and no report: {_listed(as_planned)}.")
     if aborted := [titles[each] for each in unreported if each.state == ABORTED]:
         feedback.info(f"Aborted, so only a track or a reported POD counts: {_listed(aborted)}.")
-    if not (has_begun or any(each.area for each in kept)):
-        return plan
-    return replace(plan, flights=tuple(each if each.is_over else replace(each, state=FLOWN) for each in kept))
+    if has_begun or any(each.area for each in kept):
+        kept = [each if each.is_over else replace(each, state=FLOWN) for each in kept]
+    return replace(plan, flights=tuple(kept))
 
 
 def _listed(titles: Iterable[str]) -> str:

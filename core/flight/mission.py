@@ -6,7 +6,7 @@ A team may be given as rows, each of which has the name and the own settings of 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -266,11 +266,11 @@ class Mission(TeamSettings):
         """Return the indices of the teams on foot and the dogs."""
         return [index for index in range(self.drones) if is_on_foot(self.given_for(index))]
 
-    def of_drones(self: _Mission) -> _Mission:
-        """Return the mission without its teams on foot and dogs, unless it has nothing else."""
+    def of_drones(self: _Mission, beside: Collection[str] = ()) -> _Mission:
+        """Return the mission of the drones and the teams named `beside` them. One without drones stays as it is."""
         on_foot = self.indices_on_foot
-        drones = [index for index in range(self.drones) if index not in on_foot]
-        return self.part(drones) if on_foot and drones else self
+        kept = [index for index in range(self.drones) if index not in on_foot or self.name_of(index) in beside]
+        return self.part(kept) if len(on_foot) < self.drones and len(kept) < self.drones else self
 
     def alone(self: _Mission, index: int) -> _Mission:
         """Return the mission of the resource at `index` by itself."""

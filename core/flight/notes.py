@@ -9,9 +9,11 @@ import numpy as np
 
 from ..landscape.landscape import Landscape
 from ..values.aircraft import IDEAL, find_preset
+from ..values.cameras import DOG, FOOT
 from ..values.clock_times import clock_text, describe_moment
 from ..values.feedback import Feedback
 from ..values.parameters.drone import LIMITS
+from ..values.vocabulary import DRONE
 from .mission import Mission
 from .plan import Plan
 from .radio import report_radio
@@ -48,8 +50,8 @@ def camera_names(drones: Iterable[Resource]) -> str | None:
 
 def describe_count(team: Sequence[Resource]) -> str:
     """Return words such as “2 drones and 1 team on foot”."""
-    walkers = sum(each.is_on_foot for each in team)
-    counts = ((len(team) - walkers, "drone", "drones"), (walkers, "team on foot", "teams on foot"))
+    words = {DRONE: ("drone", "drones"), FOOT: ("team on foot", "teams on foot"), DOG: ("dog", "dogs")}
+    counts = [(sum(each.kind == kind for each in team), *own) for kind, own in words.items()]
     return " and ".join(f"{count} {one if count == 1 else several}" for count, one, several in counts if count)
 
 
@@ -70,6 +72,20 @@ def describe_resource(resource: Resource) -> str:
         limits = {name: getattr(resource, name) for name in ("ceiling_m", *LIMITS)}
         facts += [f"{name} = {value:g}" for name, value in limits.items() if value is not None]
     return f"{resource.name}: {', '.join(facts)}, from {resource.launch or 'the IPP'}."
+
+
+def to_plan_for(mission: Mission, feedback: Feedback, drawn_for: Iterable[str] = ()) -> Mission:
+    """Return a team without those on the ground who get assignments, and say so.
+
+    Beside drones, a planner gives a line only to those whose row has a distance, or whom a line is `drawn_for`.
+    """
+    if mission.team is None:
+        return mission
+    planned = mission.of_drones([*drawn_for, *(row["name"] for row in mission.team if "budget_m" in row)])
+    kept = {row["name"] for row in planned.team or ()}
+    if others := [row["name"] for row in mission.team if row["name"] not in kept]:
+        feedback.info(f"Not planned for here: {', '.join(others)}. Assign teams (qsarenv assign) gives them ground.")
+    return planned
 
 
 def report_budget(mission: Mission, flights: Sequence[Flight], feedback: Feedback) -> None:

@@ -55,6 +55,7 @@ def assign_teams(
     segments: Layer | None = None,
     *,
     routes: bool = False,
+    redrawn: Layer | None = None,
     feedback: Feedback = DEFAULT_FEEDBACK,
 ) -> gpd.GeoDataFrame:
     """Give each team on foot and each dog the ground where it adds most to the chance of finding.
@@ -70,6 +71,8 @@ def assign_teams(
         segments: Polygons in a frame or a file, of which each team gets one. Without them, areas are drawn along
             trails, roads and streams, and else along the lines of the map's grid.
         routes: Whether each team gets a route along trails and roads in place of an area.
+        redrawn: Assignments that you have edited or drawn, as a frame or a file. They keep their shapes and their
+            hours and get new figures, and nothing else is assigned.
         feedback: Where messages and progress go.
 
     Returns:
@@ -84,8 +87,10 @@ def assign_teams(
     """
     scenario, mission = scenario_of(scenario), mission_or_default(mission)
     HOURS.check(hours)
-    if routes and segments is not None:
-        raise InputError("A team gets either a segment or a route. Leave out the one or the other.", "routes")
+    if sum((bool(routes), segments is not None, redrawn is not None)) > 1:
+        raise InputError("Give only one of these: segments, routes along trails, or redrawn assignments.", "segments")
+    if redrawn is not None:
+        return _redrawn(scenario, redrawn, mission, paths, feedback)
     with QuietLog(feedback) as feedback:
         teams = _ground_teams(mission)
         flights = _flights(scenario, paths, mission, feedback)
@@ -207,6 +212,20 @@ def describe_assignments(layer: gpd.GeoDataFrame) -> list[str]:
             f"road. POA {row.poa:.1%}, planned POD {row.planned_pod:.0%}, adds {row.pos:.2%}"
         )
     return lines
+
+
+def _redrawn(
+    scenario: Scenario, redrawn: Layer, mission: Mission, paths: Lines | None, feedback: Feedback
+) -> gpd.GeoDataFrame:
+    """Return the user's assignments with their figures, and refuse a layer that could not be written as one."""
+    try:
+        layer = refigured(scenario, redrawn, mission, paths, feedback=feedback)
+    except InputError as error:
+        raise InputError(str(error), "redrawn" if error.parameter == "assignments" else error.parameter) from None
+    if len(set(layer.area > 0)) != 1:
+        raise InputError("Give at least one assignment, and either only areas or only routes.", "redrawn")
+    report_assignments(feedback)
+    return layer
 
 
 def _ground_teams(mission: Mission) -> list[Resource]:

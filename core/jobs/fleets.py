@@ -12,6 +12,7 @@ import shapely
 from ..files.tables.writing import write_csv
 from ..flight.layers.plan_fields import label_of
 from ..flight.mission import Mission
+from ..flight.notes import to_plan_for
 from ..flight.resource import team_of
 from ..flight.zone_layers import GivenZones
 from ..geo.positions import parse_position
@@ -79,7 +80,7 @@ def size_fleet(
         >>> fleet.teams["batteries"].tolist()
         [1, 2, 2, 4]
     """
-    mission, drones, sorties = _question(mission, drones, sorties, target)
+    mission, drones, sorties = _question(mission, drones, sorties, target, feedback)
     mission = in_last_wind(mission, scenario_of(scenario), feedback)
     check_kind(name, str, "name", "Give text.")
     table_file = _file_of(table, (".csv",), "table")
@@ -148,7 +149,7 @@ def size_district_fleets(
         >>> len(size_district_fleets([load_scenario("steg"), load_scenario("steg", size="small")], mission).teams)
         4
     """
-    mission, drones, sorties = _question(mission, drones, sorties, target)
+    mission, drones, sorties = _question(mission, drones, sorties, target, feedback)
     check_one_kind(mission)
     table_file = _file_of(table, (".csv",), "table")
     report_file = _file_of(report, (*_PAGES, *_PICTURES), "report")
@@ -212,11 +213,11 @@ def check_map_or_district(has_map: bool, has_district: bool, name: str | None) -
 
 
 def _question(
-    mission: Mission | None, drones: int | None, sorties: int | None, target: float | None
+    mission: Mission | None, drones: int | None, sorties: int | None, target: float | None, feedback: Feedback
 ) -> tuple[Mission, int, int]:
     """Return the mission with the most drones and sorties to try, and refuse numbers that make no sense."""
     is_given = mission is not None
-    mission = mission_or_default(mission)
+    mission = to_plan_for(mission_or_default(mission), feedback)
     if drones is None:
         drones = mission.drones if is_given else DRONES.default
     if sorties is None:

@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from typing import Any
 
 import geopandas as gpd
 
 from ..flight.layers.stated import with_stated
+from ..flight.layers.walked_tracks import as_walked
 from ..flight.mission import Mission
+from ..flight.resource import team_of
 from ..geo.shapes import Polygons
 from ..values.errors import blaming
 from ..values.feedback import DEFAULT_FEEDBACK, SILENT, Feedback
 from ..values.parameters.team import Place
 from ..values.vocabulary import DEFAULT_MAX_SPEED_MPS
-from .arguments import Files, Lines, lines_of, named_path, polygons_of
+from .arguments import Files, Layer, Lines, lines_of, named_path, polygons_of
+from .missions import mission_of
 from .named_files import import_flights, read_paths
 from .sorties import with_own_sorties
 
@@ -32,6 +35,7 @@ def read_flights(
     plan: Lines | None = None,
     gimbal_pitch_deg: float | None = None,
     level_ground: bool = False,
+    team: Sequence[Mapping[str, Any]] | Layer | None = None,
     max_speed_mps: float = DEFAULT_MAX_SPEED_MPS,
     clean: bool = True,
     feedback: Feedback = DEFAULT_FEEDBACK,
@@ -50,6 +54,8 @@ def read_flights(
             its camera and its take-off point if it records none.
         gimbal_pitch_deg: For files that record none, in degrees: 0 is the horizon, and -90 straight down.
         level_ground: Whether the ground is as high as the take-off point, for a scenario without elevation.
+        team: A team table, or its rows. A track that has the name or the call sign of a team on foot or a dog, in its
+            own name or its file's, records that team and its sweep width.
         max_speed_mps: A faster leg of a track is a jump, in metres a second.
         clean: Whether jumps and holes are left out.
         feedback: Is told what was read, left out and trimmed.
@@ -76,6 +82,8 @@ def read_flights(
             keep_until=keep_until,
             keep_within=polygons_of(keep_within, "keep_within", feedback),
         )
+    if team is not None:
+        paths = as_walked(paths, team_of(mission_of({"team": team}, feedback)))
     return flown_paths(
         paths, launch=launch, plan=plan, gimbal_pitch_deg=gimbal_pitch_deg, level_ground=level_ground, feedback=feedback
     )

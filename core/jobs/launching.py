@@ -16,6 +16,7 @@ from ..flight.airspace import launch_points, scene_of
 from ..flight.layers.plan_fields import label_of
 from ..flight.layers.plan_from_paths import plan_from_paths
 from ..flight.mission import Mission
+from ..flight.notes import to_plan_for
 from ..flight.resource import Resource, check_plannable
 from ..flight.zone_layers import GivenZones, as_zones
 from ..flight.zones import NoFlyZones
@@ -139,7 +140,7 @@ def rank_bases(
         raise InputError("There is no scenario. Give at least one, or a district.", "scenarios")
     shares = _shares(weights, len(listed))
     maps = [with_given_hazards(each, hazards, feedback) for each in listed]
-    team = team_to_estimate(in_last_wind(mission_or_default(mission), maps[0], feedback))
+    team = team_to_estimate(in_last_wind(to_plan_for(mission_or_default(mission), feedback), maps[0], feedback))
     check_plannable(team)
     for scenario in maps:
         for resource in team:
@@ -232,6 +233,7 @@ def launch_reach(
     """
     scenario = with_given_hazards(scenario_of(scenario), hazards, feedback)
     mission = mission_or_default(mission)
+    mission = to_plan_for(mission, feedback) if paths is None else mission
     zones = zones_of(no_fly, feedback)
     own = None
     if paths is not None:

@@ -9,6 +9,10 @@ from ..geo.arrays import Floats
 from .dates import utc_seconds
 from .recordings import HEIGHT, TIME, Recording, number_or_nan, to_fixes
 
+WAY_IN = ": way in, estimated"
+TO_WALK = ": route to walk"
+"""The names of an assignment's lines end in these, which tell them from tracks after a receiver has saved them."""
+
 
 def read_gpx(root: Node) -> list[Recording]:
     """Return a recording for each route and each track that has points."""
@@ -28,6 +32,8 @@ def _recording(element: Node, segments: Sequence[Floats], kind: str) -> Recordin
         field.name: field.text.strip() for extensions in element.own("extensions") for field in extensions.children
     }
     name = element.own_value("name")
+    if record.get("kind") == "assignment" or name.endswith((WAY_IN, TO_WALK)):
+        kind = "assignment"
     return Recording(name=name, segments=segments, kind=kind, height_reference="sea level", record=record)
 
 

@@ -207,7 +207,7 @@ class Operation:
         has_states = isinstance(paths, Plan) or (isinstance(paths, pd.DataFrame) and records_states(paths))
         with blaming("paths"):
             flown = plan_with_areas(None if paths is None else read, areas, landscape, self.plans, feedback)
-            flown = only_searched(flown, has_states, feedback)
+            flown = only_searched(flown, has_states, areas, feedback)
         flown = _with_known_detection(flown, mission)
         _warn_of_assumed_altitude(flown, feedback)
         with blaming("paths"):

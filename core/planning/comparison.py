@@ -15,6 +15,7 @@ from ..flight.airspace import has_launch_points, launch_points, scene_of
 from ..flight.budget import Budget, with_budgets
 from ..flight.layers.plan_fields import LOG_FIELDS, PLAN_FIELDS
 from ..flight.mission import Mission, PlannerSettings
+from ..flight.notes import to_plan_for
 from ..flight.plan import Plan
 from ..flight.resource import Resource, resource_for, team_of
 from ..flight.rules import outlasts_battery
@@ -149,6 +150,7 @@ def rank_plans(
         with naming_plan(name):
             own_scores[name] = score(paths, mission, drone_field=field, zones=zones, feedback=step)
 
+    mission = to_plan_for(mission, feedback) if planners else mission
     time_of = next(iter(best_first(own_scores, rank_by))) if same_time and planners else None
     if time_of is not None:
         model = own_scores[time_of].plan

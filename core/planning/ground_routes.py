@@ -31,13 +31,14 @@ _TOLERANCE_M = 3.0
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class _Network:
-    """A network has the points `xy` along the trails, and between neighbours the level metres that take as long.
+    """A network has the points `xy` along the trails, and a step from `here` to `there` between neighbours.
 
     Each point stands for `length_m` of trail, lies in one of the `cells`, and is `walk_s` from the nearest road.
     """
 
     xy: Floats
-    level_m: csr_matrix
+    here: Ints
+    there: Ints
     length_m: Floats
     cells: Ints
     walk_s: Floats
@@ -62,7 +63,11 @@ def trail_routes(work: GroundWork) -> dict[int, Assignment]:
         gains = density.take(network.cells) * network.length_m * sensor.swath_m * sensor.pod
         promise = density.take(network.cells) * work.time_left(network.walk_s)
         starts = spread_starts(network.xy, promise, team.speed_mps * 3600 * work.hours / 10, _STARTS)
-        tried = [_route(network, gains, team, work.hours, start, count) for start in starts for count in _STRETCHES]
+        level_m = level_metres(work.footing, network.xy[network.here], network.xy[network.there], team)
+        steps = csr_matrix((level_m, (network.here, network.there)), shape=(len(gains),) * 2)
+        tried = [
+            _route(network, steps, gains, team, work.hours, start, count) for start in starts for count in _STRETCHES
+        ]
         if (best := max(tried, default=None)) is not None and len(best.points) > 1:
             routes[index] = route = work.assignment(index, shapely.linestrings(network.xy[best.points]))
             left.ravel()[route.cells] *= 1 - route.planned_pod
@@ -87,22 +92,28 @@ def _network(work: GroundWork) -> _Network:
     cells = footing.grid.cells_at(xy)
     return _Network(
         xy=xy,
-        level_m=csr_matrix((level_metres(footing, xy[here], xy[there]), (here, there)), shape=(len(xy),) * 2),
+        here=here,
+        there=there,
         length_m=np.bincount(here, np.hypot(*(xy[here] - xy[there]).T), len(xy)) / 2,
         cells=cells,
         walk_s=footing.walk_s.take(cells),
     )
 
 
-def _route(network: _Network, gains: Floats, team: Resource, hours: float, start: int, stretches: int) -> _Route:
-    """Return a route from a point, which looks so far ahead that it has at least this many stretches."""
+def _route(
+    network: _Network, steps: csr_matrix, gains: Floats, team: Resource, hours: float, start: int, stretches: int
+) -> _Route:
+    """Return a route from a point, which looks so far ahead that it has at least this many stretches.
+
+    `steps` has the level metres that take as long as each.
+    """
     gains = gains.copy()
     missed = 1 - sensor_of(team).pod
     points, found = [start], 0.0
     left_s = 3600 * hours - network.walk_s[start]
-    ahead_m = max(team.speed_mps * 3600 * hours / stretches, 3 * STRIDE_M)
+    ahead_m = max(team.speed_mps * 3600 * hours / stretches, steps.data.max(initial=1))
     while True:
-        level_m, came_from = dijkstra(network.level_m, indices=points[-1], limit=ahead_m, return_predecessors=True)
+        level_m, came_from = dijkstra(steps, indices=points[-1], limit=ahead_m, return_predecessors=True)
         reached = np.flatnonzero(came_from >= 0)
         seconds = level_m[reached] / team.speed_mps
         # A little time is added to each stretch, so that a route does not go to and fro on its best spot.

@@ -12,7 +12,7 @@ from ..flight.airspace import Airspace, constrain, has_launch_points, launch_poi
 from ..flight.layers.plan_from_layer import Paths
 from ..flight.layers.plan_from_paths import plan_from_paths
 from ..flight.mission import Mission, PlannerSettings
-from ..flight.notes import describe_resource, report_aircraft, report_budget
+from ..flight.notes import describe_resource, report_aircraft, report_budget, to_plan_for
 from ..flight.plan import Plan
 from ..flight.resource import Resource, check_plannable, has_aircraft, team_of
 from ..flight.rules import LAUNCH_RADIUS_M
@@ -82,6 +82,7 @@ def plan_sorties(
     mission = with_usual_aircraft(mission, [planner], settings.conventions)
     with blaming("after"):
         begun = None if after is None else _drawn_plan(after, scenario, mission, feedback)
+        mission = to_plan_for(mission, feedback, () if begun is None else begun.by_drone)
         drawn = {} if begun is None else _lines_by_drone(begun, mission)
     mission = mission if begun is None else _on_day_of(begun, mission)
     mission = in_last_wind(mission, scenario, feedback)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from qgis.core import QgsProcessingOutputNumber, QgsProcessingParameterRasterDestination
 
 from ...core.values.feedback import Feedback
-from ...core.values.parameters import flights, maps
+from ...core.values.parameters import assignments, flights, maps
 from ..parameters import flight_parameters, map_parameters
 from ..parameters.definitions import POLYGONS, Parameter, from_table, helped, sink
 from ..resources import tr
@@ -26,13 +26,13 @@ class CoverageMap(Algorithm):
             id="coveragemap",
             title=tr("Coverage map"),
             group="flights",
-            shown="MAP PATHS AIRCRAFT CAMERA POD ENOUGH_POD",
+            shown="MAP PATHS ASSIGNMENTS REPORTED AIRCRAFT CAMERA POD ENOUGH_POD",
             tags=tr("pod,gaps,holes,trees,canopy,hidden,cleared,searched,debrief"),
             help=tr(
                 "Shows the POD so far in each cell, and the gaps that matter, ranked by the probability left in "
                 "them.\n\n"
                 "Each gap has its cause: not flown, trees, too high, hidden by terrain, or a low POD that you gave. So "
-                "you see where to fly again, and where to send people on foot.\n\n"
+                "you see where to fly again, and where to send people on foot, which Assign teams does.\n\n"
                 "It counts the searches in an updated scenario folder, and the flown paths given here. A camera's "
                 "PODs rest on assumed constants, which the log lists."
             ),
@@ -42,6 +42,7 @@ class CoverageMap(Algorithm):
         yield from from_table(maps.MAP, flights.FLOWN_SINCE)
         yield from flight_parameters.mission("coverage")
         yield from flight_parameters.stated()
+        yield from from_table(*assignments.SEARCHED_ON_FOOT)
         yield from from_table(flights.ENOUGH_POD)
         yield from map_parameters.ipp_of_raster()
         yield helped(
@@ -61,6 +62,7 @@ class CoverageMap(Algorithm):
             inputs.scenario(feedback),
             inputs.flown_paths(),
             mission,
+            **inputs.searched_on_foot(),
             enough_pod=inputs.number("ENOUGH_POD"),
             feedback=feedback,
         )

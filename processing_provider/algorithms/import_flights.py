@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from qgis.core import QgsProcessingOutputNumber
 
 from ...core.values.feedback import Feedback
-from ...core.values.parameters import flights
+from ...core.values.parameters import assignments, flights
 from ..parameters import flight_parameters
 from ..parameters.definitions import LINES, Parameter, from_table, sink
 from ..resources import tr
@@ -25,7 +25,7 @@ class ImportFlights(Algorithm):
             id="importflights",
             title=tr("Import flights"),
             group="flights",
-            shown="FILES UTC_OFFSET_H KEEP_FROM KEEP_UNTIL KEEP_WITHIN LAUNCH_TEXT PLAN",
+            shown="FILES UTC_OFFSET_H KEEP_FROM KEEP_UNTIL KEEP_WITHIN LAUNCH_TEXT PLAN TEAM",
             tags=tr(
                 "gpx,kml,kmz,track,log,airdata,caltopo,litchi,dji,qgroundcontrol,csv,srt,photos,ardupilot,px4,trim"
             ),
@@ -44,6 +44,7 @@ class ImportFlights(Algorithm):
         yield flight_parameters.flight_files()
         yield from from_table(flights.MAX_SPEED_MPS, flights.CLEAN, *flights.READING)
         yield from flight_parameters.stated()
+        yield from from_table(assignments.WALKERS)
         yield sink("OUTPUT", tr("Flights"), LINES, tr("A feature for each track, route and camera."))
         yield QgsProcessingOutputNumber("LENGTH_KM", tr("Length (km)"))
         yield QgsProcessingOutputNumber("RAW_LENGTH_KM", tr("Length before cleaning (km)"))
@@ -59,6 +60,7 @@ class ImportFlights(Algorithm):
             **inputs.values([flights.MAX_SPEED_MPS, flights.CLEAN, *flights.READING_VALUES]),
             keep_within=inputs.polygons("KEEP_WITHIN"),
             **stated,
+            team=inputs.team(),
             feedback=feedback,
         )
         outputs.log_lines([describe_flights(paths)])

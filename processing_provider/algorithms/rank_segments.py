@@ -9,7 +9,7 @@ from qgis.core import QgsProcessingOutputNumber
 
 from ...core.values.errors import InputError
 from ...core.values.feedback import Feedback
-from ...core.values.parameters import flights, maps
+from ...core.values.parameters import assignments, flights, maps
 from ..parameters import flight_parameters
 from ..parameters.definitions import POLYGONS, Parameter, file, from_table, sink
 from ..resources import tr
@@ -48,6 +48,7 @@ class RankSegments(Algorithm):
         yield from from_table(flights.FLOWN_SINCE)
         yield from flight_parameters.mission("coverage")
         yield from flight_parameters.stated()
+        yield from from_table(*assignments.SEARCHED_ON_FOOT)
         yield sink("OUTPUT", tr("Ranked segments"), POLYGONS, tr("The best first. The last row has no geometry."))
         yield QgsProcessingOutputNumber("REST_OF_WORLD", tr("Probability outside all segments"))
 
@@ -62,7 +63,8 @@ class RankSegments(Algorithm):
             inputs.scenario(feedback),
             export or inputs.frame("SEGMENTS"),
             paths=inputs.flown_paths(),
-            mission=inputs.mission("coverage") if inputs.is_given("PATHS") else None,
+            mission=inputs.mission("coverage") if inputs.is_given("PATHS") or inputs.is_given("ASSIGNMENTS") else None,
+            **inputs.searched_on_foot(),
             **inputs.values([flights.NAME_FIELD, flights.RANK_BY]),
             feedback=feedback,
         )

@@ -9,7 +9,7 @@ from qgis.core import QgsProcessingOutputNumber, QgsProcessingOutputString, QgsP
 
 from ...core.values.errors import InputError
 from ...core.values.feedback import Feedback
-from ...core.values.parameters import maps, planning
+from ...core.values.parameters import assignments, maps, planning
 from ..parameters import flight_parameters, map_parameters
 from ..parameters.definitions import (
     LINES,
@@ -92,6 +92,7 @@ class ScorePaths(Algorithm):
         yield from from_table(planning.PERSONS, planning.NO_FLY.replace(help=zones))
         yield from flight_parameters.mission("score")
         yield from flight_parameters.stated()
+        yield from from_table(*assignments.SEARCHED_ON_FOOT)
         yield from map_parameters.hazards()
         yield from from_table(planning.RULES)
         yield sink("TOTALS", tr("Totals"), TABLE, tr("A row per plan with its rank, the best first."), optional=True)
@@ -139,6 +140,7 @@ class ScorePaths(Algorithm):
             inputs.flown_paths(),
             mission,
             inputs.optional_frame("PERSONS"),
+            **inputs.searched_on_foot(),
             no_fly=inputs.zones(),
             hazards=inputs.hazards(),
             drone_field=inputs.text("DRONE_FIELD"),

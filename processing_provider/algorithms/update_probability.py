@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from qgis.core import QgsProcessingOutputNumber
 
 from ...core.values.feedback import SILENT, Feedback
-from ...core.values.parameters import case, maps
+from ...core.values.parameters import assignments, case, maps
 from ..parameters import flight_parameters, map_parameters
 from ..parameters.definitions import Parameter, from_table
 from ..resources import tr
@@ -28,7 +28,7 @@ class UpdateProbability(Algorithm):
             title=tr("Update probability"),
             advises=True,
             group="flights",
-            shown="MAP PATHS CAMERA POD CLUE_TEXT CLUE_CONFIDENCE DIRECTION_DEG HOURS_MISSING",
+            shown="MAP PATHS CAMERA POD ASSIGNMENTS REPORTED CLUE_TEXT CLUE_CONFIDENCE",
             tags=tr("bayes,remaining,pod,pos,success,next search,period,clue,direction,hypothesis"),
             help=tr(
                 "Makes the map that remains after a search that found nobody, for planning the next one.\n\n"
@@ -38,6 +38,8 @@ class UpdateProbability(Algorithm):
                 "with height and under trees, by assumed constants, and a person "
                 "who was hidden on one pass stays hidden on the next. Imported tracks count at their own heights and "
                 "gimbal angles, without what the terrain hid.\n\n"
+                "A team on the ground counts with its track, or with the POD that it reports for its assignment. Once "
+                "any sortie or assignment has begun, only those that are over count.\n\n"
                 "A clue, a direction of travel, a hypothesis or a time missing makes the map anew, as if it had been "
                 "known from the start. All earlier flights count on it. A new direction replaces the earlier one, and "
                 "so does a clue at the same place.\n\n"
@@ -50,6 +52,7 @@ class UpdateProbability(Algorithm):
         yield from from_table(maps.MAP, case.FLOWN)
         yield from flight_parameters.mission("update")
         yield from flight_parameters.stated()
+        yield from from_table(*assignments.SEARCHED_ON_FOOT)
         yield from from_table(*case.NEW_DIRECTION)
         yield from map_parameters.clues_and_time()
         yield from from_table(*case.DATA_FOR_UPDATE)
@@ -72,6 +75,7 @@ class UpdateProbability(Algorithm):
             inputs.scenario(feedback),
             inputs.flown_paths(),
             mission,
+            **inputs.searched_on_foot(),
             **known,
             osm=inputs.path("OSM_FILE"),
             source=inputs.source_name("PATHS") if inputs.is_given("PATHS") else "",

@@ -35,9 +35,16 @@ class Inputs(MapInputs):
         """Return the mission of a step. Whatever the step does not ask for has its default."""
         parameters = [each for each in mission_parameters(step) if each.key not in ("launch", "team")]
         values = {each.key: self._for_drones(each) if each.per_drone else self.value(each) for each in parameters}
+        return mission_of(values | {"launch": self._launches(), "team": self.team()}, self._feedback)
+
+    def team(self) -> list[dict[str, Any]] | None:
+        """Return the rows of the table TEAM, or None if it is not given."""
         source, folder = self.team_table()
-        team = None if source is None else read_team(source, self._feedback, folder=folder)
-        return mission_of(values | {"launch": self._launches(), "team": team}, self._feedback)
+        return None if source is None else read_team(source, self._feedback, folder=folder)
+
+    def searched_on_foot(self) -> dict[str, Any]:
+        """Return the assignments and the reported PODs, as keywords of a job."""
+        return {"assignments": self.optional_frame("ASSIGNMENTS"), "reported": self.text("REPORTED") or None}
 
     def scenario(self, feedback: Feedback) -> Scenario:
         """Return the raster MAP as a scenario, whose credit the outputs then carry."""

@@ -50,6 +50,7 @@ def working_parameters(steg):
         "planpaths": raster | {"AIRCRAFT": "ideal", "DRONES": 2, "BUDGET_KM": 2, "EFFORT": 0.2},
         "replanpaths": raster | {"PATHS": small_ring, "STATES": "1/1=10%", "BATTERIES": 2, "PLANNER": "lawnmower"},
         "marksorties": {"PATHS": small_ring, "STATES": "1/1=flown"},
+        "assignteams": raster | {"TEAM": str(Path(__file__).with_name("ground-teams.csv")), "HOURS": 1},
         "launchsites": raster | {"DRONES": 2},
         "sizefleet": raster | {"DRONES": 2, "SORTIES": 1, "BATTERY_MIN": 8},
         "launchreach": raster | {"DRONES": 2},

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from .kinds import Layer, Number, Switch, Text
+from .mission import TEAM
 
 HOURS = Number(
     key="hours",
@@ -18,6 +19,7 @@ BESIDE = Layer(
     title="Drones' paths",
     help="The plan or the logs. The teams get the ground that these leave most of.",
     holds="lines",
+    repeatable=True,
 )
 OWN_SEGMENTS = Layer(
     key="segments",
@@ -31,6 +33,15 @@ ROUTES = Switch(
     title="Routes along trails",
     help="Each team gets a route along trails and roads in place of an area, as for a hasty search.",
 )
+REDRAWN = Layer(
+    key="redrawn",
+    title="Redrawn assignments",
+    help="Assignments that you have edited or drawn. They keep their shapes and hours, and get new figures and files.",
+    holds="features",
+)
+ASSIGNING = (HOURS, BESIDE, OWN_SEGMENTS, ROUTES, REDRAWN)
+"""The keys are arguments of `assign_teams`."""
+
 ASSIGNMENTS = Layer(
     key="assignments",
     title="Assignments",
@@ -50,3 +61,4 @@ REPORTED = Text(
 )
 SEARCHED_ON_FOOT = (ASSIGNMENTS, REPORTED)
 """Every step that counts what was searched takes these."""
+WALKERS = TEAM.replace(help="A track that has the name or the call sign of a team on foot or a dog is that team's.")

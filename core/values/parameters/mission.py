@@ -29,7 +29,7 @@ COLUMNS = {name: parameter for name, parameter in _BY_FIELD.items() if name not 
 TEAM = Layer(
     key="team",
     title="Team table",
-    help="A row for each drone or team on foot, with its name and whatever is its own, such as aircraft, camera, "
+    help="A row for each drone, team on foot or dog, with its name and whatever is its own, such as aircraft, camera, "
     "altitude_m, speed_mps, batteries or launch. A layer's points are the launch points. An empty cell takes the value "
     "that is given for all. Paths find their rows by their field drone.",
     holds="points",
@@ -54,10 +54,17 @@ USER_NAMES = {name: parameter.key for name, parameter in _BY_FIELD.items() if na
 
 
 def mission_parameters(step: str) -> list[Parameter]:
-    """Return what a step takes: one of `STEPS`, "compare", "replan", "coverage", "sites", "reach" or "fleet".
+    """Return what a step takes: one of `STEPS`, or assign, compare, replan, coverage, sites, reach or fleet.
 
     A parameter has no default there if the paths or the aircraft may decide it, so that only what is typed is given.
     """
+    if step == "assign":
+        team = TEAM.replace(
+            help="A row for each team, with its name, its kind (foot or dog), and any searchers, sweep_width_m, "
+            "speed_mps, call_sign and radio_channel. Drones may stand beside them."
+        )
+        start = _BY_FIELD["start"].replace(help="When the teams leave the road. In the dark, searchers see less.")
+        return [team, start, _BY_FIELD["time_zone"]]
     if step == "coverage":
         return [each for each in mission_parameters("update") if each.key in (*OF_A_SENSOR, *_TIME)]
     if step in _NOT_TAKEN:

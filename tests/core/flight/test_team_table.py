@@ -99,8 +99,10 @@ def test_the_papers_drones_keep_their_own_budgets(scenario, planner):
     assert paths["flight_min"].to_numpy() == pytest.approx(paths.length / [5, 5, 10] / 60)
 
 
-def test_a_team_on_foot_walks_and_takes_no_ground_from_the_drones(scenario, paths):
-    mixed = plan_paths(scenario, "square", Mission(team=[KITE, OWL, {"name": "Alpha", "kind": "foot"}]))
+def test_a_team_on_foot_with_a_distance_walks_and_takes_no_ground_from_the_drones(scenario, paths):
+    mixed = plan_paths(
+        scenario, "square", Mission(team=[KITE, OWL, {"name": "Alpha", "kind": "foot", "budget_m": 11_520}])
+    )
     assert mixed.geometry[:3].geom_equals_exact(paths.geometry, 1e-9).all()
     walk = mixed.iloc[3]
     assert (walk["drone"], walk["flight_min"]) == ("Alpha", pytest.approx(240))
@@ -295,7 +297,7 @@ def test_the_options_count_for_a_team_that_is_all_on_foot(scenario):
 
 @pytest.mark.slow
 def test_the_reports_last_landing_is_no_walkers(scenario, paths, tmp_path):
-    mission = Mission(team=[KITE, OWL, {"kind": "foot"}])
+    mission = Mission(team=[KITE, OWL, {"kind": "foot", "budget_m": 11_520}])
     compare_plans(scenario, ["square"], mission, report=tmp_path / "report.html")
     flying = (
         (tmp_path / "report.html").read_text(encoding="utf-8").partition("Last landing")[2].partition("</table>")[0]
