@@ -266,9 +266,9 @@ def describe_gaps(gaps: pd.DataFrame) -> list[str]:
     shown.columns = ["Gap", "Cause", "POA", "km²", "POD so far", "Advice"]
     formats = {"POA": "{:.2%}".format, "km²": "{:.2f}".format, "POD so far": "{:.0%}".format}
     lines = str(shown.to_string(index=False, formatters=formats)).splitlines()
-    if len(gaps) > len(shown):
-        lines.append(f"and {len(gaps) - len(shown):,} smaller ones")
-    return [*lines, _TO_ASSIGN] if shown["Advice"].str.contains("on foot").any() else lines
+    notes = [f"and {len(gaps) - len(shown):,} smaller ones"] if len(gaps) > len(shown) else []
+    notes += [_TO_ASSIGN] if shown["Advice"].str.contains("on foot").any() else []
+    return [*lines, ". ".join(notes)] if notes else lines
 
 
 def describe_segments(table: pd.DataFrame) -> list[str]:

@@ -30,7 +30,7 @@ def test_its_help_is_its_own_and_has_the_disclaimer_where_that_applies(name):
     assert re.fullmatch(r"[A-Z].{20,200}\.", summary), "the toolbox shows it as a tooltip"
     advisers = (
         "buildscenario probabilitymap planpaths replanpaths exportmission updateprobability ranksegments"
-        " launchsites launchreach taskingsheets sizefleet"
+        " launchsites launchreach taskingsheets sizefleet assignteams"
     )
     assert (details[-1] == PLANNING_AID) == (name in advisers.split())
     of_others = {text for kind in ALGORITHMS if kind().name() != name for text in help_paragraphs(kind().name())}
