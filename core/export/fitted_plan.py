@@ -83,7 +83,7 @@ class FittedPlan:
         if not settings.limits.is_for_aircraft:
             return violations
         for index, (sortie, home) in enumerate(zip(self.sorties, returns, strict=True)):
-            if not sortie.flight.resource.is_on_foot:
+            if sortie.parts:
                 violations += _format_violations(self, index, home)
         return [self._with_fix_for_corners(violation) for violation in violations]
 
@@ -161,9 +161,16 @@ def _fitted_sorties(
         with _naming(name):
             zones = own_zones[line.flight.resource]
             # An aircraft of another app is timed as its own files fly it, so that all exports have one schedule.
-            own = settings if line.other_format is None else settings.for_format(line.other_format)
-            sortie = fitted_to_format(line, zones, plan.zones, landscape, own, feedback)
-        sorties.append(sortie if own is settings else FittedSortie(flight=sortie.flight, parts=[], dampings_m=[]))
+            whole = replace(line, flight=line.flight.as_planned)
+            told = (
+                feedback if line.is_wanted and line.other_settings is None else replace(feedback, warn=feedback.detail)
+            )
+            sortie = fitted_to_format(whole, zones, plan.zones, landscape, line.other_settings or settings, told)
+        flight = sortie.flight.with_state(line.flight.state, line.flight.flown_share)
+        if line.is_wanted and line.other_settings is None:
+            sorties.append(replace(sortie, flight=flight))
+        else:
+            sorties.append(FittedSortie(flight=flight, parts=[], dampings_m=[]))
         if sum(len(each.parts) for each in sorties) > MAX_MISSION_FILES:
             raise InputError(
                 f"That makes more than {MAX_MISSION_FILES:,} files. Raise the tolerance, or export fewer paths.",

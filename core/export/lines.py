@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -47,7 +48,8 @@ class Line:
     """A line is a planned flight on its way to export, with any `heights` of its own and any other `launch` point.
 
     The launch point is its file's own, unless it `is_launch_given`. The line `is_left_out` if it is walked and the
-    format is for aircraft. If its aircraft needs an `other_format` than its teammates', it gets no file either.
+    format is for aircraft. It gets no file either if it is exported by `other_settings` than its teammates', or
+    unless it `is_wanted`. It still takes its turn in the air then.
     """
 
     flight: Flight
@@ -55,7 +57,8 @@ class Line:
     launch: Floats | None = None
     is_launch_given: bool = False
     is_left_out: bool = False
-    other_format: str | None = None
+    other_settings: ExportSettings | None = None
+    is_wanted: bool = True
 
     @property
     def xy(self) -> Floats:
@@ -131,11 +134,17 @@ def _without_ideal(mission: Mission) -> Mission:
 
 
 def lines_to_export(
-    plan: Plan, paths: Plan | gpd.GeoDataFrame, mission: Mission, settings: ExportSettings, feedback: Feedback
+    plan: Plan,
+    paths: Plan | gpd.GeoDataFrame,
+    mission: Mission,
+    settings: ExportSettings,
+    teammates: Mapping[str, ExportSettings],
+    feedback: Feedback,
 ) -> list[Line]:
     """Return a line for each flight of the plan that was made of these `paths`.
 
     Only a layer's lines can have heights of their own. An altitude that is given for their drone overrules those.
+    The `teammates` get their files from another export, by these settings.
     """
     given = mission.given_to(plan.by_drone)
     launches = _given_launches(plan, mission, feedback)
@@ -162,8 +171,25 @@ def lines_to_export(
             feedback.warn(f"A path records no altitude, so {drone.altitude_m:g} m is used. Give one to change that.")
         if "speed_mps" in drone.assumed:
             feedback.warn(f"A path records no speed, so {drone.speed_mps:g} m/s is used. Give one to change that.")
+    if teammates:
+        return [replace(line, other_settings=teammates.get(line.flight.resource.name)) for line in lines]
     _check_something_is_left(plan, lines, settings, feedback)
     return _with_other_formats(lines, settings, feedback)
+
+
+def with_wanted(
+    lines: list[Line], plan: Plan, only: Collection[tuple[str, int]] | None, feedback: Feedback
+) -> list[Line]:
+    """Return the lines, of which those are wanted that have not begun. `only` narrows them by drone and number."""
+    begun = sum(line.flight.has_begun for line in lines)
+    if begun == len(lines):
+        raise InputError("Every sortie is under way or over, so none needs a file. Plan what is left first.")
+    if begun and only is None:
+        feedback.info(f"Sorties that are under way or over get no files: {begun:,} of {len(lines):,}.")
+    return [
+        replace(line, is_wanted=not line.flight.has_begun and (only is None or (drone.name, number) in only))
+        for line, drone, number in zip(lines, plan.drones, plan.sortie_numbers, strict=True)
+    ]
 
 
 def _with_other_formats(lines: list[Line], settings: ExportSettings, feedback: Feedback) -> list[Line]:
@@ -176,7 +202,10 @@ def _with_other_formats(lines: list[Line], settings: ExportSettings, feedback: F
             f"Drone {name} gets no files, since its aircraft needs another app. Export the same plan in the format "
             f"{format} too, into another folder."
         )
-    return [replace(line, other_format=formats[line]) for line in lines]
+    return [
+        line if format is None else replace(line, other_settings=settings.for_format(format))
+        for line, format in formats.items()
+    ]
 
 
 def _given_launches(plan: Plan, mission: Mission, feedback: Feedback) -> dict[str, Floats]:
@@ -276,8 +305,9 @@ def _flown_by(plan: Plan, drones: list[Resource], level: Landscape) -> Plan:
     for own in plan.by_drone.values():
         ready_s = 0.0
         for flight in own:
-            start_s = max(flight.start_s, ready_s)
-            again = flight.resource.fly(flight.xy, level, start_s, plan.zones)
+            start_s = flight.start_s if flight.has_begun else max(flight.start_s, ready_s)
+            again = flight.resource.fly(flight.as_planned.xy, level, start_s, plan.zones)
+            again = again.with_state(flight.state, flight.flown_share)
             timed.append(replace(again, row=flight.row, earliest_s=start_s))
             ready_s = again.end_s + flight.resource.turnaround_s
     return replace(plan, flights=staggered(timed))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -80,6 +80,20 @@ def violations_layer(violations: Sequence[Violation]) -> gpd.GeoDataFrame:
     """Return a point for each violation, in longitude and latitude."""
     table = pd.DataFrame(map(as_record, violations), columns=list(_COLUMNS)).astype(_COLUMNS)
     return gpd.GeoDataFrame(table, geometry=gpd.points_from_xy(table["lon"], table["lat"]), crs=WGS84)
+
+
+def concerning(
+    violations: Sequence[Violation], sorties: Collection[tuple[str, int]], conflicts: gpd.GeoDataFrame
+) -> list[Violation]:
+    """Return the violations of these sorties, by drone and number, and those of others that could collide with them."""
+    met = conflicts[conflicts["other_drone"].isin({drone for drone, _ in sorties})]
+    colliding = set(zip(met["drone"], met["sortie"], strict=True))
+    return [
+        each
+        for each in violations
+        if (each.drone, each.sortie) in sorties
+        or (each.rule == "separation" and (each.drone, each.sortie) in colliding)
+    ]
 
 
 def summaries_of(violations: Sequence[Violation]) -> list[str]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
@@ -13,7 +13,7 @@ import shapely
 
 from ..export.fitted_plan import fit_plan
 from ..export.ground import NEAR_ROUTES_M, GroundSource, ground_flown, level_ground
-from ..export.lines import Line, lines_to_export, plan_to_export
+from ..export.lines import Line, lines_to_export, plan_to_export, with_wanted
 from ..export.mission_files import MissionFile, mission_files, sortie_names
 from ..export.pilot_notes import notes_file, pilot_notes, report_export, report_written
 from ..export.settings import ExportSettings
@@ -23,7 +23,7 @@ from ..flight.conflicts import conflicts_of
 from ..flight.mission import Mission
 from ..flight.plan import Plan, lines_of
 from ..flight.returning import Briefing, ReturnHeights
-from ..flight.violations import Violation, refuse, warn_of
+from ..flight.violations import Violation, concerning, refuse, warn_of
 from ..geo.projection import to_position
 from ..geo.shapes import Polygons
 from ..landscape.hazards import Hazards
@@ -47,7 +47,8 @@ class Export:
     """An export is a plan or a path layer, with all that decides its files.
 
     The paths' own settings, or else the defaults, count where the `mission` gives none. The `prefix` stands before
-    each file's name.
+    each file's name. With `only`, just these sorties get files, by drone and number. The `teammates` are drones that
+    get theirs from another export, by the settings given here, so that all exports of a team have one schedule.
     """
 
     paths: Plan | gpd.GeoDataFrame
@@ -60,6 +61,8 @@ class Export:
     elevation_crs: str | None = None
     scenario: Scenario | None = None
     prefix: str = ""
+    only: Collection[tuple[str, int]] | None = None
+    teammates: Mapping[str, ExportSettings] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -130,6 +133,7 @@ def export_mission(
     """Write a mission file for each sortie, and notes for the pilots. Review each file in the flight app.
 
     A plan that is not safe to fly is refused with an `InputError`, except as GPX or KML, which are for looking at.
+    A sortie that is under way or over gets no file.
 
     Args:
         paths: As for `score_paths`. Bare lines need their `scenario`.
@@ -218,7 +222,8 @@ def export_missions(export: Export, folder: Path, staging: Staging, feedback: Fe
     with blaming("paths"):
         level = level_ground(export.paths, source)
         planned = plan_to_export(export.paths, export.mission, export.no_fly, level, export.settings, feedback)
-        lines = lines_to_export(planned, export.paths, export.mission, export.settings, feedback)
+        lines = lines_to_export(planned, export.paths, export.mission, export.settings, export.teammates, feedback)
+        lines = with_wanted(lines, planned, export.only, feedback)
     names = sortie_names(planned, export.prefix)
     flown = ground_flown([line for line in lines if not line.flight.resource.is_on_foot] or lines)
     hazards, unknown = _hazards(export, planned, lines, flown, feedback)
@@ -233,7 +238,9 @@ def export_missions(export: Export, folder: Path, staging: Staging, feedback: Fe
     cautions: list[str] = []
     returns = fitted.returns(feedback.recording(cautions))
     conflicts = conflicts_of(fitted.in_the_air, landscape, feedback.part(0.6, 0.7))
-    violations = fitted.violations(returns, conflicts)
+    sorties = zip(lines, plan.drones, plan.sortie_numbers, strict=True)
+    wanted = {(drone.name, number) for line, drone, number in sorties if line.is_wanted}
+    violations = concerning(fitted.violations(returns, conflicts), wanted, conflicts)
     if settings.limits.is_for_aircraft:
         refuse(violations)
         if unknown is not None:
@@ -255,7 +262,7 @@ def export_missions(export: Export, folder: Path, staging: Staging, feedback: Fe
     stage_files(files, settings, folder, export.prefix, staging, feedback.part(0.9, 1))
     report_written(settings, feedback)
     notes = None
-    if plan.has_aircraft:
+    if plan.has_aircraft and not all(file.is_on_foot for file in files):
         notes = notes_file(folder, export.prefix, settings.limits.extension)
         staging.path_for(notes).write_text(pilot_notes(plan, briefings, violations, cautions, advice), encoding="utf-8")
         feedback.info(f"Give the pilots {notes.name}, which has the take-off points and times, and the heights to set.")
