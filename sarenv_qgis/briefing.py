@@ -8,7 +8,7 @@ from pathlib import Path
 from qgis.core import QgsMapLayer, QgsPrintLayout, QgsProject, QgsVectorLayer
 from qgis.PyQt import sip
 
-from ..core.jobs.live_tasking import Tasking
+from ..core.jobs.tasking import Tasking
 from ..core.reports import styles
 from ..core.values.errors import OutputError
 from ..processing_provider.resources import tr

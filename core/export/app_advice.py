@@ -13,6 +13,10 @@ from .mission_files import MissionFile, photo_spacing_m, rates_mps
 from .settings import ExportSettings
 from .waypoints import LOADING_S
 
+SEVERAL_FILES = (
+    f"A sortie in several files hovers while each next one is loaded. Load it within {LOADING_S:g} s: that time comes "
+    "out of the reserve, and is counted in the battery left at landing."
+)
 _USUAL_PHOTO_INTERVAL_S = 2.0
 _C0_HEIGHT_M = 120
 
@@ -37,10 +41,7 @@ def report_format(
     _report_c0_label(briefings, settings, feedback)
     _report_camera(drones, settings, feedback)
     if settings.limits.is_for_aircraft and not all(file.return_home for file in files):
-        feedback.warn(
-            f"A sortie in several files hovers while each next one is loaded. Load it within {LOADING_S:g} s: that "
-            "time comes out of the reserve, and is counted in the battery left at landing."
-        )
+        feedback.warn(SEVERAL_FILES)
     _report_lost_link(drones, settings, feedback)
 
 

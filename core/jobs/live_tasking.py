@@ -2,44 +2,30 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, fields, replace
-from functools import cached_property
+from collections.abc import Collection
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
 import geopandas as gpd
-import pandas as pd
-import shapely
 
+from ..export.assignment_files import gpx_names, stage_gpx
 from ..export.dji_models import lacks_payload, preset_name, usual_format
 from ..export.settings import ExportSettings
 from ..files.rasters.sources import NONE
-from ..flight.conditions import Conditions
-from ..flight.daylight import at_night, seconds_in_dark
-from ..flight.notes import WAY_HOME_CROSSES
-from ..flight.plan import Plan, lines_of
-from ..flight.radio import hidden_share
-from ..flight.resource import Flight, Resource
-from ..flight.returning import Briefing, ReturnHeights, briefings_of, returns_of
-from ..flight.rules import check
-from ..flight.violations import Violation, messages_of
-from ..geo.positions import notations
-from ..operation.operation import Operation
-from ..probability.profile import limits_of
-from ..probability.scenario import Scenario
-from ..scoring.score import Score
-from ..sensing.notes import sensor_lines
-from ..sensing.sweeps import sensor_of
+from ..flight.violations import messages_of
+from ..reports.palette import line_colours
 from ..values.errors import InputError
 from ..values.feedback import SILENT, Feedback
 from ..values.mission_formats import FORMATS
-from .exporting import Exported, export_mission
-from .live_hazards import are_known, opened_beside, passed_over
-from .live_plans import ScoredPlan, describe_pairs, lost_link_shadow, profile_of
+from .assignments import read_assignments
+from .exporting import Export, export_missions
+from .hazards import HazardSources
+from .live_plans import ScoredPlan
 from .live_team import TeamForm
+from .outputs import staged_outputs
+from .tasking import Task, Tasking, WrittenFiles, without_areas
 
-_AT_THE_IPP_M = 2
+__all__ = ["EXPORT_KEYS", "ExportForm", "Tasking", "broken_rules", "format_of_team", "tasking_of", "write_missions"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,8 +45,11 @@ class ExportForm:
     launch_height_m: float | None = None
 
     def holds_lost_link(self, team: TeamForm) -> bool:
-        """Return whether the team's files say what to do on a lost link."""
-        return FORMATS[self.format or format_of_team(team)].holds_lost_link
+        """Return whether the files of any of the team's drones say what to do on a lost link."""
+        formats = (
+            [self.format] if self.format else [usual_format(team.value(at, "aircraft")) for at in range(team.count)]
+        )
+        return any(FORMATS[each].holds_lost_link for each in formats)
 
     def action_on_lost_link(self, team: TeamForm) -> str | None:
         """Return the action that the team's files get in place of each drone's own, if any."""
@@ -75,21 +64,26 @@ class ExportForm:
         model = self.dji_model if needs_model else None
         return self.format in ("", "wpml") and any(lacks_payload(each.aircraft, model, each.frame) for each in drones)
 
-    def settings(self, scored: ScoredPlan) -> ExportSettings:
-        """Return the choices that count for a plan. Without a format, its aircraft's own app has one."""
-        formats = {usual_format(each.aircraft) for each in scored.plan.drones if not each.is_on_foot}
-        if not self.format and len(formats) > 1:
-            raise InputError("The aircraft fly with different apps. Choose a format that all can use.", "format")
-        chosen = self.format or next(iter(formats), usual_format(None))
-        has_elevation = scored.setup.scenario.landscape.terrain is not None
+    def settings(self, scored: ScoredPlan) -> dict[str, ExportSettings]:
+        """Return the choices that count for each of a plan's drones. Without a format, each has that of its own app."""
+        return {
+            drone.name: self._settings_for(self.format or usual_format(drone.aircraft), scored)
+            for drone in scored.plan.drones
+        }
+
+    def _settings_for(self, format: str, scored: ScoredPlan) -> ExportSettings:
+        has_ground = self.level_ground or scored.setup.scenario.landscape.terrain is not None
+        names_model, names_payload = (
+            format == "wpml" and self.asks_for(key, scored) for key in ("dji_model", "payload")
+        )
         return ExportSettings(
-            format=chosen,
+            format=format,
             recording=self.recording,
             level_ground=self.level_ground,
-            launch_height_m=self.launch_height_m if has_elevation else None,
-            lost_link=(self.lost_link or None) if FORMATS[chosen].holds_lost_link else None,
-            dji_model=(self.dji_model or None) if self.asks_for("dji_model", scored) else None,
-            payload=(self.payload or None) if self.asks_for("payload", scored) else None,
+            launch_height_m=self.launch_height_m if has_ground else None,
+            lost_link=(self.lost_link or None) if FORMATS[format].holds_lost_link else None,
+            dji_model=(self.dji_model or None) if names_model else None,
+            payload=(self.payload or None) if names_payload else None,
         )
 
 
@@ -102,228 +96,37 @@ def format_of_team(team: TeamForm) -> str:
     return usual_format(next(filter(None, aircraft), None))
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class SortieSheet:
-    """A sortie's sheet has the `flight` as it was planned, and as it is `flown` by the aircraft of its mission files.
-
-    `index` is the flight's in the plan. If it loses its link, `hidden_share` is that of its length which is hidden.
-    """
-
-    index: int
-    flight: Flight
-    flown: Flight
-    home: ReturnHeights
-    briefing: Briefing
-    colour: str
-    profile: pd.DataFrame
-    hidden_share: float
-    lost_link: str
-    broken_rules: frozenset[str]
-
-    @property
-    def name(self) -> str:
-        return self.flight.resource.name
-
-    @property
-    def number(self) -> int:
-        return self.briefing.sortie
-
-    @property
-    def is_on_foot(self) -> bool:
-        return self.flight.resource.is_on_foot
-
-    @property
-    def crosses_zone(self) -> bool:
-        """Return whether an autopilot's straight way home can cross a no-fly zone or a landing place."""
-        return self.home.crosses_zone and not self.is_on_foot
-
-    @property
-    def returns_above_ceiling(self) -> bool:
-        return not self.is_on_foot and self.briefing.return_height_m > (self.flown.resource.ceiling_m or math.inf)
-
-    @property
-    def in_the_dark(self) -> tuple[float, float]:
-        """Return the minutes that a team on foot walks in the dark, and its sweep width then."""
-        return seconds_in_dark(self.flight) / 60, at_night(self.flight.resource).searcher_width_m
-
-    @property
-    def launch_notations(self) -> dict[str, str]:
-        """Return the launch point in each notation, by the notation's name."""
-        return notations(self.briefing.launch)
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Tasking:
-    """A tasking is all that the sheets tell of a scored plan for one `period` of an `incident`.
-
-    The plan has its `name`, the `colours` of its resources, and `notes` on what its score assumes.
-    After an export, it has the figures of the files that were `exported` to the `folder`, and that export's `warnings`.
-    `lost_link` is the action that is set in place of each drone's own.
-    """
-
-    score: Score
-    name: str
-    colours: Mapping[object, str]
-    notes: Sequence[str]
-    incident: str
-    period: int
-    lost_link: str | None = None
-    no_other_hazards: bool = False
-    settings: ExportSettings | None = None
-    folder: Path | None = None
-    exported: Exported | None = None
-    warnings: Sequence[str] = ()
-
-    @property
-    def plan(self) -> Plan:
-        return self.score.plan
-
-    @property
-    def scenario(self) -> Scenario:
-        return self.score.scenario
-
-    @property
-    def conflicts(self) -> gpd.GeoDataFrame | None:
-        """Return the stretches on which aircraft could collide, or None if there are none."""
-        return self.score.conflicts if self.plan.has_aircraft and len(self.score.conflicts) else None
-
-    @cached_property
-    def shadow(self) -> gpd.GeoDataFrame | None:
-        """Return the hidden stretches of the sorties that lose their link, or None if none does."""
-        return lost_link_shadow(self.score)
-
-    @property
-    def hidden_share(self) -> float:
-        """Return the share of the plan's length that lies in the `shadow`."""
-        return 0.0 if self.shadow is None else hidden_share(self.shadow, self.plan.flights)
-
-    @property
-    def has_elevation(self) -> bool:
-        return self.score.landscape.terrain is not None
-
-    @property
-    def conditions(self) -> list[Conditions]:
-        """Return the conditions that the aircraft are timed in, each once. Without aircraft, there are none."""
-        return list(dict.fromkeys(each.briefing.conditions for each in self.sorties if each.flown.resource.is_aircraft))
-
-    @property
-    def ipp_text(self) -> str:
-        """Return the IPP in degrees and in MGRS."""
-        written = notations(self.scenario.ipp)
-        return "; ".join(written[name] for name in ("Degrees", "MGRS") if name in written)
-
-    @property
-    def profile_limits(self) -> str:
-        """Return the limits of the lost-person profile that the map rests on, if it records one."""
-        profile = self.scenario.profile
-        return "" if profile is None else limits_of(profile)
-
-    @cached_property
-    def sorties(self) -> list[SortieSheet]:
-        """Return a sheet for each of the plan's flights."""
-        plan = self.plan
-        if self.exported is None:
-            flown, returns = plan, self._returns[0]
-            briefings = briefings_of(flown, returns)
-        else:
-            flown, returns, briefings = self.exported.plan, self.exported.returns, self.exported.briefings
-        shadow, colours = self.shadow, self.colours
-        return [
-            SortieSheet(
-                index=index,
-                flight=flight,
-                flown=flown.flights[index],
-                home=returns[index],
-                briefing=briefings[index],
-                colour=colours[flight.resource.name],
-                profile=profile_of(flight, plan, self.scenario),
-                hidden_share=0 if shadow is None else hidden_share(shadow[shadow["sortie"] == number], [flight]),
-                lost_link=self.lost_link or flight.resource.lost_link,
-                broken_rules=frozenset(
-                    each.rule for each in self.violations if (each.drone, each.sortie) == (flight.resource.name, number)
-                ),
-            )
-            for index, (flight, number) in enumerate(zip(plan.flights, plan.sortie_numbers, strict=True))
-        ]
-
-    @property
-    def other_warnings(self) -> list[str]:
-        """Return the warnings of the export and the map, without those that the sheets word for each sortie."""
-        own = self._returns[1] if self.exported is None else self.warnings
-        worded = messages_of(self.violations)
-        warnings = dict.fromkeys([*own, *self.scenario.origin.warnings])
-        return [text for text in warnings if not text.startswith(WAY_HOME_CROSSES) and text not in worded]
-
-    def broken_rules(self, sorties: Sequence[SortieSheet]) -> list[str]:
-        """Return a message for each rule that these sorties break."""
-        keys = {(each.briefing.drone, each.number) for each in sorties}
-        return messages_of([each for each in self.violations if (each.drone, each.sortie) in keys])
-
-    def hazards_of(self, sorties: Sequence[SortieSheet]) -> tuple[list[str], list[str], bool]:
-        """Return the hazards that these sorties pass over, the opened ones, and whether the map tells all."""
-        scenario, flights = self.scenario, [each.flight for each in sorties]
-        hazards = scenario.landscape.hazards
-        return passed_over(hazards, flights), opened_beside(hazards, flights), are_known(scenario, flights)
-
-    def colliding_pairs(self, sorties: Sequence[SortieSheet]) -> str:
-        """Return the pairs of drones that could collide, of which one flies any of these sorties."""
-        if (conflicts := self.conflicts) is None:
-            return ""
-        names = {each.name for each in sorties}
-        return describe_pairs(conflicts[conflicts["drone"].isin(names) | conflicts["other_drone"].isin(names)])
-
-    def layers(self, launch_label: str) -> dict[str, gpd.GeoDataFrame]:
-        """Return the layers "paths", "launches", "zones" and "searched" for the sheets' maps. Any may be empty.
-
-        A path has the number of its `sheet`. Launch points at the IPP are left out, and several say who starts there.
-        """
-        scenario, plan = self.scenario, self.plan
-
-        def layer(shapes: Sequence[shapely.Geometry]) -> gpd.GeoDataFrame:
-            return gpd.GeoDataFrame({"number": range(len(shapes))}, geometry=list(shapes), crs=scenario.crs)
-
-        starts: dict[shapely.Point, list[str]] = {}
-        for name, flights in plan.by_drone.items():
-            starts.setdefault(shapely.Point(flights[0].xy[0].round()), []).append(name)
-        away = [point for point in starts if point.distance(shapely.Point(scenario.ipp_xy)) > _AT_THE_IPP_M]
-        labels = [launch_label if len(starts) == 1 else f"{launch_label}: {', '.join(starts[each])}" for each in away]
-        paths = layer([flight.line for flight in plan.flights])
-        return {
-            "paths": paths.assign(sheet=paths["number"] + 1, drone=[drone.name for drone in plan.drones]),
-            "launches": layer(away).assign(label=labels),
-            "zones": layer([] if plan.zones is None else [plan.zones]),
-            "searched": layer([lines_of(period.flights) for period in Operation.of(scenario, SILENT).periods]),
-        }
-
-    @cached_property
-    def violations(self) -> Sequence[Violation]:
-        """Return the rules that the plan breaks, or that its mission files break if there are any."""
-        if self.exported is not None:
-            return self.exported.violations
-        if self.lost_link is None:
-            return self.score.violations
-        return check(self.plan, self.score.landscape, lost_link=self.lost_link, conflicts=self.score.conflicts)
-
-    @cached_property
-    def _returns(self) -> tuple[list[ReturnHeights], list[str]]:
-        """Return the return heights of a plan that was not exported, and the warnings about them."""
-        warnings: list[str] = []
-        return returns_of(self.plan, self.score.landscape, Feedback(warn=warnings.append)), warnings
-
-
 def tasking_of(
-    scored: ScoredPlan, incident: str, period: int, lost_link: str | None, no_other_hazards: bool
+    scored: ScoredPlan,
+    incident: str,
+    period: int,
+    lost_link: str | None,
+    no_other_hazards: bool,
+    *,
+    description: str = "",
+    assignments: gpd.GeoDataFrame | None = None,
+    only: Collection[Task] | None = None,
 ) -> Tasking:
-    """Return the tasking of a window's plan, and refuse a plan without lines."""
-    if scored.score is None:
+    """Return the tasking of what has not begun in a window's plan and its assignments, or of `only` some tasks.
+
+    The plan may be one without lines if there are assignments.
+    """
+    scenario, mission = scored.setup.scenario, scored.setup.mission
+    has_teams = assignments is not None and not assignments.empty
+    if scored.score is None and not has_teams:
         raise InputError("This layer has no lines yet. Draw some, or choose another plan.")
+    teams = read_assignments(scenario, assignments, mission, feedback=SILENT) if has_teams else []
     return Tasking(
+        scenario=scenario,
         score=scored.score,
-        name=scored.name,
-        colours=scored.colours,
+        name=scored.name if scored.score else "",
+        colours=line_colours([*scored.colours, *(each.name for each in teams)]),
         notes=scored.notes,
-        incident=incident,
+        incident=incident or scenario.record.incident,
         period=period,
+        description=description or scenario.record.description,
+        assignments=teams,
+        only=only,
         lost_link=lost_link,
         no_other_hazards=no_other_hazards,
     )
@@ -334,25 +137,35 @@ def broken_rules(scored: ScoredPlan, lost_link: str | None) -> list[str]:
     return messages_of(scored.violations(lost_link))
 
 
-def describe_sensor(resource: Resource) -> tuple[str, float]:
-    """Return the figures of a camera or of a team on foot, which are empty for a plain disc, and the swath."""
-    return " ".join(sensor_lines(resource)), sensor_of(resource).swath_m
-
-
 def write_missions(
     scored: ScoredPlan, tasking: Tasking, form: ExportForm, folder: Path, prefix: str, feedback: Feedback
 ) -> Tasking:
-    """Write a plan's mission files under names that start with `prefix`, and return its tasking with their figures."""
-    settings = form.settings(scored)
-    warnings: list[str] = []
-    files = export_mission(
-        scored.as_planned(),
-        folder,
-        scenario=scored.setup.scenario,
-        hazards=NONE if form.no_other_hazards else None,
-        prefix=prefix,
-        feedback=feedback.recording(warnings),
-        **asdict(settings),
-    )
-    written = replace(tasking, settings=settings, lost_link=settings.lost_link)
-    return replace(written, folder=folder, exported=files.exported, warnings=tuple(warnings))
+    """Write all of a tasking's files or none, under names that start with `prefix`. Return it with their figures.
+
+    If the aircraft fly with several apps, each app gets a folder of its own, since two share an extension.
+    """
+    by_drone = form.settings(scored)
+    kinds = list(dict.fromkeys(by_drone[name] for name, _ in tasking.open_flights.values()))
+    has_several_apps = sum(each.limits.is_for_aircraft for each in kinds) > 1
+    written = []
+    with staged_outputs("folder") as staging:
+        for done, settings in enumerate(kinds):
+            export = Export(
+                paths=without_areas(scored.as_planned()),
+                settings=settings,
+                hazards=HazardSources.given(NONE if form.no_other_hazards else None),
+                scenario=tasking.scenario,
+                prefix=prefix,
+                only={sortie for sortie in tasking.open_flights.values() if by_drone[sortie[0]] == settings},
+                teammates={name: other for name, other in by_drone.items() if other != settings},
+            )
+            own = Path(settings.format if has_several_apps and settings.limits.is_for_aircraft else "")
+            warnings: list[str] = []
+            step = feedback.part(done / len(kinds), (done + 1) / len(kinds)).recording(warnings)
+            exported = export_missions(export, folder / own, staging, step)
+            written.append(WrittenFiles(settings=settings, folder=own, exported=exported, warnings=warnings))
+        names = gpx_names(tasking.assignments, prefix)
+        for index, assignment in tasking.open_assignments.items():
+            stage_gpx(assignment, folder / names[index], staging)
+    tracks = {index: names[index] for index in tasking.open_assignments}
+    return replace(tasking, folder=folder, written=written, assignment_files=tracks)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,10 +21,12 @@ from ..flight.violations import messages_of
 from ..probability.scenario import Scenario
 from ..reports.palette import line_colours
 from ..scoring.alternatives import PlanMessages, naming_plan
+from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
+from .assignments import read_assignments
 from .live_maps import draw_base_map
-from .live_tasking import Tasking
 from .scores import score_paths
+from .tasking import Tasking
 
 __all__ = ["Backdrop", "Viewport", "add_viewports", "backdrop_of", "taskings_of"]
 
@@ -50,11 +53,13 @@ def backdrop_of(scenario: Scenario, feedback: Feedback) -> Iterator[Backdrop]:
 
 def taskings_of(
     scenario: Scenario,
-    paths: gpd.GeoDataFrame,
+    paths: gpd.GeoDataFrame | None,
     mission: Mission,
     *,
     name: str,
     title: str,
+    description: str = "",
+    assignments: gpd.GeoDataFrame | None = None,
     no_other_hazards: bool,
     plan_field: str | None,
     each_feature: bool,
@@ -63,8 +68,26 @@ def taskings_of(
 ) -> list[Tasking]:
     """Return a tasking for the paths under this `name`, or one for each of their alternatives, the best first.
 
-    `scoring` has keywords of `score_paths`. The period is the one after the map's last search.
+    `scoring` has keywords of `score_paths`. The period is the one after the map's last search. Without a `title`
+    and a `description`, those of the map's record count.
     """
+    teams = read_assignments(scenario, assignments, mission, feedback=feedback)
+    tasking_for = partial(
+        Tasking,
+        scenario=scenario,
+        incident=title or scenario.record.incident,
+        period=len(scenario.origin.searches) + 1,
+        description=description or scenario.record.description,
+        assignments=teams,
+        no_other_hazards=no_other_hazards,
+    )
+    names = [each.name for each in teams]
+    if paths is None:
+        if not teams:
+            raise InputError("There is nothing to print. Give paths, or assignments.", "paths")
+        with blaming("assignments"):
+            return [tasking_for(score=None, name="", colours=line_colours(names), notes=())]
+
     plan_field = plan_field_of(paths, plan_field, each_feature)
     is_split = bool(plan_field or each_feature)
     layers = alternatives_in(paths, plan_field, each_feature) if is_split else {name: paths}
@@ -78,15 +101,9 @@ def taskings_of(
         with naming_plan(plan_name) if is_split else nullcontext():
             score = score_paths(scenario, layer, mission, feedback=step, **scoring)
         said_elsewhere = [LEVEL_GROUND, *messages_of(score.violations)]
-        tasking = Tasking(
-            score=score,
-            name=plan_name,
-            colours=line_colours(score.plan.by_drone),
-            notes=[*apart, *(text for text in warnings if text not in said_elsewhere)],
-            incident=title,
-            period=len(scenario.origin.searches) + 1,
-            no_other_hazards=no_other_hazards,
-        )
-        taskings.append(tasking)
+        notes = [*apart, *(text for text in warnings if text not in said_elsewhere)]
+        colours = line_colours([*score.plan.by_drone, *names])
+        with blaming("paths"):
+            taskings.append(tasking_for(score=score, name=plan_name, colours=colours, notes=notes))
     messages.tell()
-    return sorted(taskings, key=lambda each: -each.score.probability)
+    return sorted(taskings, key=lambda each: -each.probability)

@@ -150,6 +150,12 @@ def hypothesis_points() -> str:
     return qml.document(qml.categories("kind", [clue, start]), qml.labels(qml.tag("placement", placement=0, dist=2.5)))
 
 
+def clues() -> str:
+    """Return a style with a diamond for each clue, labelled with its name."""
+    diamond = qml.dot(CLUE_COLOUR, "#ffffff", 4.6, "diamond")
+    return qml.document(qml.single(diamond), qml.labels(qml.tag("placement", placement=0, dist=2.5), '"name"'))
+
+
 def hypothesis_areas() -> str:
     """Return a style that draws the areas of hypotheses as labelled outlines."""
     outline = Symbol("fill", [{"style": "no", "outline_color": CLUE_COLOUR, "outline_width": 0.6}])
@@ -225,6 +231,47 @@ def assignments(teams: Iterable[object], are_routes: bool = False) -> str:
 def other_sorties() -> str:
     """Return a style of thin grey lines, for flights that are only there to be seen beside another."""
     return qml.document(qml.single(Symbol("line", [{"line_color": "#4b5563", "line_width": 0.25}])))
+
+
+def own_ground(teams: Iterable[object]) -> str:
+    """Return a style for print that edges each team's ground in its colour, and leaves the map in it readable."""
+    categories = []
+    for team, colour in line_colours(teams).items():
+        tint = {
+            "color": f"#14{colour[1:]}",
+            "outline_color": f"#55{colour[1:]}",
+            "outline_width": 2,
+            "joinstyle": "round",
+        }
+        edge = {"style": "no", "outline_color": colour, "outline_width": 0.45}
+        categories.append(Category(team, str(team), Symbol("fill", [tint, edge])))
+    return qml.document(qml.categories("drone", categories))
+
+
+def others_ground() -> str:
+    """Return a style of thin outlines with labels, for assignments that are there to be seen beside another."""
+    outline = {"style": "no", "outline_color": "#4b5563", "outline_width": 0.3, "outline_style": "dash dot"}
+    return qml.document(qml.single(Symbol("fill", [outline])), qml.labels(qml.tag("placement", placement=4)))
+
+
+def corners() -> str:
+    """Return a style that marks the corners of an assignment with their letters."""
+    letters = qml.labels(
+        qml.tag("placement", placement=6, dist=1.6, priority=10), lettering=qml.Lettering(12, INK, True)
+    )
+    return qml.document(qml.single(qml.dot("#ffffff", INK, 2.2)), letters)
+
+
+def keep_off() -> str:
+    """Return a style that hatches ground in a warning's colour."""
+    options = {"color": "#b3261e", "style": "f_diagonal", "outline_color": "#b3261e", "outline_width": 0.25}
+    return qml.document(qml.single(Symbol("fill", [options])))
+
+
+def way_in() -> str:
+    """Return a style of bold dots, for a team's walk from the road to its ground."""
+    dots = {"line_color": INK, "line_width": 0.8, "line_style": "dot", "capstyle": "round"}
+    return qml.document(qml.single(Symbol("line", [dots])))
 
 
 def searched_before() -> str:

@@ -10,11 +10,12 @@ from qgis.core import QgsProcessingOutputNumber, QgsProcessingParameterField
 
 from ...core.values.errors import blaming
 from ...core.values.feedback import Feedback
-from ...core.values.parameters import export, maps, planning
+from ...core.values.parameters import assignments, export, maps, planning
 from ..parameters import flight_parameters, map_parameters
 from ..parameters.definitions import Parameter, file_output, from_table, help_of, helped, title_of
 from ..resources import tr
 from ..runtime.base import About, Algorithm
+from ..wording import percent
 
 if TYPE_CHECKING:
     from ..parameters.inputs import Inputs
@@ -28,13 +29,15 @@ class TaskingSheets(Algorithm):
             title=tr("Tasking sheets"),
             advises=True,
             group="fly",
-            shown="MAP PATHS TITLE EACH_FEATURE PLAN_FIELD AIRCRAFT WIND START",
+            shown="MAP PATHS ASSIGNMENTS TITLE DESCRIPTION EACH_FEATURE WIND START",
             tags=tr("print,pdf,geopdf,georeferenced,briefing,layout,pilots,assignment"),
             help=tr(
-                "Prints planned or digitised paths as a PDF, with an overview and a sheet for each sortie.\n\n"
-                "A sheet has a map with a grid, the height profile, the launch point, the heights to set, the hazards "
-                "and the battery left at landing. Each map is georeferenced. It shows the roads, trails and contours "
-                "that the probability map was made from.\n\n"
+                "Prints planned or digitised paths as a PDF, with an overview and a sheet for each sortie and "
+                "assignment that has not begun.\n\n"
+                "A sortie's sheet has the person's description, the call sign, the times, the settings to make, the "
+                "hazards and its warnings. A team's has its boundary, its start, its spacing and a place for its POD. "
+                "Each map is georeferenced, and shows the roads, trails and contours that the probability map was "
+                "made from.\n\n"
                 "Paths are flown as in Score paths, from their first vertex. What they record counts, such as the "
                 "wind and the start, unless you give another value. A sortie that breaks a rule is printed too, and "
                 "marked NOT SAFE TO FLY. Alternatives get their own sheets, the best first."
@@ -42,7 +45,13 @@ class TaskingSheets(Algorithm):
         )
 
     def define(self) -> Iterator[Parameter]:
-        yield from from_table(maps.MAP, planning.PATHS, export.TITLE)
+        yield from from_table(
+            maps.MAP,
+            planning.PATHS,
+            assignments.ASSIGNMENTS.replace(help=tr("Each that has not begun gets a sheet for its team.")),
+            export.TITLE,
+            export.DESCRIPTION,
+        )
         field = QgsProcessingParameterField("DRONE_FIELD", title_of(planning.DRONE_FIELD), None, "PATHS", optional=True)
         yield helped(field, help_of(planning.DRONE_FIELD))
         yield from flight_parameters.alternatives()
@@ -67,6 +76,8 @@ class TaskingSheets(Algorithm):
             inputs.mission("score"),
             name=inputs.source_name("PATHS"),
             title=inputs.text("TITLE") or "",
+            description=inputs.text("DESCRIPTION") or "",
+            assignments=inputs.frame("ASSIGNMENTS") if inputs.is_given("ASSIGNMENTS") else None,
             **inputs.values(planning.ALTERNATIVES),
             no_fly=inputs.zones(),
             hazards=inputs.hazard_layers(),
@@ -78,5 +89,8 @@ class TaskingSheets(Algorithm):
             file = outputs.staging.path_for(outputs.path("OUTPUT"))
             pages = outputs.on_main_thread(partial(print_sheets, taskings, backdrop, file))
         outputs.log_lines([tr("Printed {} pages, with georeferenced maps.").format(pages)])
-        outputs.log_lines([f"{tasking.name}: {tasking.score.describe_probability()}" for tasking in taskings])
+        found = tr("Chance of finding (POS): {}")
+        outputs.log_lines(
+            [f"{each.name}: {found.format(percent(each.probability))}".removeprefix(": ") for each in taskings]
+        )
         outputs.values(PAGES=pages, VIOLATION_COUNT=sum(len(each.violations) for each in taskings))

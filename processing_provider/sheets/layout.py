@@ -1,10 +1,11 @@
-"""The tasking sheets are a print layout, with an overview and a page for each sortie."""
+"""The tasking sheets are a print layout, with an overview and a page for each sortie and assignment."""
 
 from __future__ import annotations
 
 from base64 import b64encode
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import shapely
 from qgis.core import (
@@ -16,6 +17,7 @@ from qgis.core import (
     QgsLayoutItemPicture,
     QgsLayoutTable,
     QgsLayoutTableColumn,
+    QgsMapLayer,
     QgsPrintLayout,
     QgsProject,
     QgsTableCell,
@@ -24,30 +26,39 @@ from qgis.PyQt.QtCore import QBuffer, QPointF, QRectF, Qt
 from qgis.PyQt.QtGui import QColor, QPainter
 from qgis.PyQt.QtSvg import QSvgGenerator
 
-from ...core.jobs.live_tasking import SortieSheet, Tasking
+from ...core import Resource
+from ...core.jobs.assignment_sheets import AssignmentSheet
 from ...core.jobs.sheets import Viewport, add_viewports
+from ...core.jobs.tasking import SortieSheet, Tasking
 from ...core.values.errors import OutputError
 from ..resources import tr
 from ..runtime.layers import crs_text
-from ..wording import decimal, drone_title, whole_percent
-from . import texts
-from .maps import SheetLayers, add_legend, add_map, add_wind_arrow
+from ..wording import decimal, whole_percent
+from . import team_texts, texts
+from .legend import add_legend
+from .maps import SheetLayers, add_map, add_wind_arrow
 from .page import MM_PER_PT, Page, add_item, add_label, text_format
 from .profile import paint_profile
 
-# In millimetres on the page.
-_MAP = QRectF(14, 25, 176, 164)
-_SORTIE_MAP = QRectF(14, 25, 176, 124)
-_PROFILE = QRectF(8, 155, 182, 38)
-_LEGEND_MM = 38
+# In millimetres on the page. The map shares its box with the grid's figures, the legend and what stands under that.
+_MAP = QRectF(14, 25, 176, 170)
+_FIGURES_MM = 4.5
+_LEGEND_MM = 14
+_PROFILE = QRectF(8, 165, 182, 30)
 _DPI = 200
 _PROFILE_PX_PER_MM = 10
 _PROFILE_TEXT_MM = 2.6
 
+_ROWS_UNDER_THE_MAP = 12
 _ROWS_ON_A_PAGE = 30
 _HEADER_MM = 5.0
 _ROW_MM = 4.9
-_LONGEST_NAME = 12
+_LONGEST_NAME = 14
+
+
+class _Row(NamedTuple):
+    colour: str
+    cells: list[str]
 
 
 def new_layout(project: QgsProject) -> QgsPrintLayout:
@@ -58,10 +69,13 @@ def new_layout(project: QgsProject) -> QgsPrintLayout:
 
 
 def add_pages(layout: QgsPrintLayout, tasking: Tasking, layers: SheetLayers) -> None:
-    """Add a tasking's overview and a page for each of its sorties."""
-    _add_overview(layout, tasking, layers)
+    """Add a tasking's overview, and a page for each of its sorties and assignments."""
+    if tasking.has_overview:
+        _add_overview(layout, tasking, layers)
     for sortie in tasking.sorties:
         _add_sortie(layout, tasking, layers, sortie)
+    for sheet in tasking.teams:
+        _add_assignment(layout, tasking, layers, sheet)
 
 
 def write_pdf(layout: QgsPrintLayout, file: Path) -> None:
@@ -91,38 +105,54 @@ def _viewport(frame: QgsLayoutItemMap) -> Viewport:
 
 
 def _add_overview(layout: QgsPrintLayout, tasking: Tasking, layers: SheetLayers) -> None:
+    """Add the map of everyone's tasks with their table under it. A long table goes on a page of its own."""
     scenario = tasking.scenario
-    page = Page(layout, texts.titles(tr("Tasking: overview"), tasking), texts.credit(tasking), "", text_pt=7.5)
-    shapes = [shapely.Point(scenario.ipp_xy), *(flight.line for flight in tasking.plan.flights)]
-    frame = add_map(page, _MAP, shapes, scenario.crs, layers.of_overview)
-    add_wind_arrow(frame, tasking)
-    add_legend(frame, layers.in_legend, page.keep_free(_LEGEND_MM))
-    page.write("cautions", tr("Warnings"), texts.cautions(tasking, tasking.sorties))
-    page.write("facts", tr("The search"), texts.search(tasking))
-    page.write("hazards", tr("Hazards"), texts.hazards(tasking, tasking.sorties))
-    page.write("plan", tr("The plan"), texts.plan(tasking))
-    for first in range(0, len(tasking.sorties), _ROWS_ON_A_PAGE):
-        sorties = tasking.sorties[first : first + _ROWS_ON_A_PAGE]
-        _add_table(layout, sorties, page.next_box(_table_height_mm(len(sorties))))
+    page = Page(layout, texts.overview_head(tasking), texts.credit(tasking), "")
+    shapes = [
+        shapely.Point(scenario.ipp_xy),
+        *(each.flight.line for each in tasking.sorties),
+        *(each.assignment.area for each in tasking.teams),
+    ]
+    rows = [*map(_sortie_row, tasking.sorties), *map(_assignment_row, tasking.teams)]
+    table_mm = _table_height_mm(len(rows)) if len(rows) <= _ROWS_UNDER_THE_MAP else 0
+    _add_map_with_legend(page, tasking, shapes, layers.of_overview, layers.wash, table_mm)
+    if table_mm:
+        _add_table(layout, rows, page.box(QRectF(_MAP.left(), _MAP.bottom() - table_mm, _MAP.width(), table_mm)))
+    page.write(texts.overview_blocks(tasking))
+    for first in range(0, 0 if table_mm else len(rows), _ROWS_ON_A_PAGE):
+        part = rows[first : first + _ROWS_ON_A_PAGE]
+        _add_table(layout, part, page.wide_box(_table_height_mm(len(part))))
 
 
 def _add_sortie(layout: QgsPrintLayout, tasking: Tasking, layers: SheetLayers, sortie: SortieSheet) -> None:
-    title = tr("{}, sortie {}").format(drone_title(sortie.name), sortie.number)
-    page = Page(layout, texts.titles(title, tasking), texts.credit(tasking), f" {sortie.index + 1}", text_pt=8)
-    frame = add_map(page, _SORTIE_MAP, [sortie.flight.line], tasking.scenario.crs, layers.of_sortie)
-    add_wind_arrow(frame, tasking)
+    page = Page(layout, texts.sortie_head(tasking, sortie), texts.credit(tasking), f" {tasking.number_of(sortie)}")
+    _add_map_with_legend(page, tasking, [sortie.flight.line], layers.of_sortie, layers.wash, _PROFILE.height())
     _add_profile(page, tasking, sortie)
-    page.write("cautions", tr("Warnings"), texts.cautions(tasking, [sortie]))
-    page.write("file", tr("Mission file"), texts.file(tasking, sortie))
-    if sortie.is_on_foot:
-        page.write("launch", tr("Starting point"), texts.launch(sortie))
-        page.write("flight", tr("On foot"), texts.walk(sortie))
-    else:
-        page.write("launch", tr("Launch point"), texts.launch(sortie))
-        page.write("heights", tr("Heights"), texts.heights(tasking, sortie))
-        page.write("hazards", tr("Hazards"), texts.hazards(tasking, [sortie]))
-        page.write("flight", tr("Flight"), texts.flight(tasking, sortie))
-    page.write("facts", tr("The search"), texts.search(tasking, in_short=True))
+    page.write(texts.sortie_blocks(tasking, sortie))
+
+
+def _add_assignment(layout: QgsPrintLayout, tasking: Tasking, layers: SheetLayers, sheet: AssignmentSheet) -> None:
+    page = Page(layout, team_texts.head(tasking, sheet), texts.credit(tasking), f" {tasking.number_of(sheet)}")
+    shapes = [sheet.assignment.area, shapely.multipoints(sheet.assignment.approach.xy)]
+    _add_map_with_legend(page, tasking, shapes, layers.of_assignment, layers.wash, 0)
+    page.write(team_texts.blocks(tasking, sheet))
+
+
+def _add_map_with_legend(
+    page: Page,
+    tasking: Tasking,
+    shapes: Sequence[shapely.Geometry],
+    layers: list[QgsMapLayer],
+    wash: QgsMapLayer,
+    free_mm: float,
+) -> None:
+    """Add a map of the shapes with its legend under it, and leave so much free at the foot of the page."""
+    box = _MAP.adjusted(0, 0, 0, -free_mm - _LEGEND_MM - _FIGURES_MM)
+    # The map is printed as a picture, which is stretched unless it takes whole pixels.
+    box = QRectF(*(round(each_mm * _DPI / 25.4) * 25.4 / _DPI for each_mm in box.getRect()))
+    frame = add_map(page, box, shapes, tasking.scenario.crs, layers)
+    add_wind_arrow(frame, tasking)
+    add_legend(page, frame, wash, QRectF(box.left(), box.bottom() + _FIGURES_MM, box.width(), _LEGEND_MM))
 
 
 class _PainterWithoutText(QPainter):
@@ -166,26 +196,26 @@ def _table_height_mm(rows: int) -> float:
     return _HEADER_MM + _ROW_MM * rows
 
 
-def _add_table(layout: QgsPrintLayout, sorties: Sequence[SortieSheet], box: QRectF) -> None:
+def _add_table(layout: QgsPrintLayout, rows: Sequence[_Row], box: QRectF) -> None:
     table = QgsLayoutItemManualTable.create(layout)
     layout.addMultiFrame(table)
     contents = []
-    for sortie in sorties:
-        cells = [QgsTableCell(text) for text in _row(sortie)]
-        coloured = text_format(7.5, bold=True)
-        coloured.setColor(QColor(sortie.colour))
-        cells[0].setTextFormat(coloured)
+    for row in rows:
+        cells = [QgsTableCell(text) for text in row.cells]
+        cells[0].setTextFormat(text_format(7.5, bold=True, colour=row.colour))
         contents.append(cells)
     table.setTableContents(contents)
     headings = (
-        tr("Drone"),
+        tr("Who"),
         tr("No."),
         tr("Time"),
         tr("Min"),
-        tr("Battery"),
-        tr("km"),
-        tr("Return"),
+        tr("Battery left"),
+        tr("Size"),
+        tr("Return at"),
         tr("Limit"),
+        tr("Call sign"),
+        tr("Channel"),
     )
     table.setHeaders([QgsLayoutTableColumn(heading) for heading in headings])
     table.setIncludeTableHeader(True)
@@ -200,21 +230,40 @@ def _add_table(layout: QgsPrintLayout, sorties: Sequence[SortieSheet], box: QRec
     table.addFrame(frame)
 
 
-def _row(sortie: SortieSheet) -> list[str]:
-    """Return a sortie's cells. A drone that has only a number is told by its aircraft too."""
-    flown = sortie.flown
-    name = sortie.name
-    if name.isdecimal():
-        name = f"{name} {flown.resource.aircraft or ''}".strip()
-    if len(name) > _LONGEST_NAME:
-        name = f"{name[: _LONGEST_NAME - 4]}…{name[-3:]}"  # call signs often differ only at the end
-    heights = [f"{sortie.briefing.return_height_m} m", f"{sortie.briefing.height_limit_m:.0f} m"]
-    return [
-        name,
+def _sortie_row(sortie: SortieSheet) -> _Row:
+    """Return a sortie's row. A drone that has only a number is told by its aircraft too."""
+    flown, briefing = sortie.flown, sortie.briefing
+    name = f"{sortie.name} {flown.resource.aircraft or ''}".strip() if sortie.name.isdecimal() else sortie.name
+    heights = [f"{briefing.return_height_m} m", f"{briefing.height_limit_m:.0f} m"]
+    cells = [
         str(sortie.number),
-        texts.clock_times(sortie) or tr("+{} min").format(decimal(flown.start_s / 60)),
+        texts.times(sortie) if briefing.take_off else tr("+{} min").format(decimal(flown.start_s / 60)),
         decimal(flown.duration_s / 60),
-        "" if (left := sortie.briefing.battery_left) is None else whole_percent(left),
-        decimal(flown.length_m / 1000),
+        "" if briefing.battery_left is None else whole_percent(briefing.battery_left),
+        f"{decimal(flown.length_m / 1000)} km",
         *([tr("on foot"), ""] if sortie.is_on_foot else heights),
     ]
+    return _Row(sortie.colour, [_shortened(name), *cells, *_radio_cells(flown.resource)])
+
+
+def _assignment_row(sheet: AssignmentSheet) -> _Row:
+    task = sheet.assignment
+    cells = [
+        str(sheet.number),
+        team_texts.times(sheet),
+        decimal(60 * task.hours, 0),
+        "",
+        team_texts.size(sheet),
+        tr("dog") if task.resource.kind == "dog" else tr("on foot"),
+        "",
+    ]
+    return _Row(sheet.colour, [_shortened(sheet.name), *cells, *_radio_cells(task.resource)])
+
+
+def _radio_cells(resource: Resource) -> list[str]:
+    return [_shortened(text or "") for text in (resource.call_sign, resource.radio_channel)]
+
+
+def _shortened(name: str) -> str:
+    """Return a name that fits a cell. Its end stays, since call signs often differ only there."""
+    return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 4]}…{name[-3:]}"

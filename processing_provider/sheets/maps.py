@@ -1,4 +1,4 @@
-"""Each sheet has a map, with its layers, grid, scale bar, arrows for north and for the wind, and legend."""
+"""Each sheet has a map, with its layers, grid, scale bar, and arrows for north and for the wind."""
 
 from __future__ import annotations
 
@@ -11,36 +11,36 @@ import geopandas as gpd
 import shapely
 from qgis.core import (
     Qgis,
+    QgsCategorizedSymbolRenderer,
     QgsCoordinateReferenceSystem,
-    QgsLayoutItemLegend,
     QgsLayoutItemMap,
     QgsLayoutItemMapGrid,
     QgsLayoutItemPicture,
     QgsLayoutItemScaleBar,
     QgsLayoutSize,
-    QgsLegendStyle,
     QgsMapLayer,
-    QgsMapLayerLegendUtils,
     QgsRectangle,
+    QgsRendererCategory,
+    QgsSingleSymbolRenderer,
+    QgsVectorLayer,
 )
 from qgis.PyQt.QtCore import QRectF, Qt
 from qgis.PyQt.QtGui import QColor
 
-from ...core.jobs.live_tasking import Tasking
+from ...core.jobs.tasking import Tasking
 from ...core.reports import styles
-from ..map_layers import direction_arrow, drop_categories, hazard_records
+from ..map_layers import direction_arrow, hazard_records
 from ..resources import tr
 from ..runtime.layers import Records, from_frame
 from ..wording import short_decimal
 from .page import Page, add_item, add_label, text_format
 
-_LEGEND_PART = getattr(Qgis, "LegendComponent", None) or QgsLegendStyle.Style  # renamed after QGIS 3.40
-
+_SCALES = (1, 1.25, 1.5, 2, 2.5, 3, 4, 5, 6, 7.5, 10)
+_WASH_OPACITY = 0.7
 _ARROW_SVG = b"""<svg xmlns="http://www.w3.org/2000/svg" width="20" height="20" viewBox="0 0 20 20">
 <path d="M10 0 L15 8 H11.2 V20 H8.8 V8 H5 Z" fill="#0b4f9e"/></svg>"""
-_DRONES_IN_THE_LEGEND = 4
-# The overview's map has the id "map", and that of the first sortie "map 1".
-_DRONE_IF_ON_ITS_SHEET = """if(left(@map_id, 4) = 'map ' AND @map_id <> concat('map ', "sheet"), NULL, "drone")"""
+# The overview's map has the id "map", and that of the first sheet "map 1".
+_IF_ON_ITS_SHEET = """if(left(@map_id, 4) = 'map ' AND @map_id <> concat('map ', "sheet"), NULL, {})"""
 
 
 def add_map(
@@ -55,11 +55,26 @@ def add_map(
     frame.setCrs(QgsCoordinateReferenceSystem(crs))
     view = QgsRectangle(*shapely.total_bounds(shapes))
     frame.zoomToExtent(view.buffered(max(100, 0.06 * max(view.width(), view.height()))))
-    frame.setScale(_round_up(frame.scale(), (1, 1.25, 1.5, 2, 2.5, 3, 4, 5, 6, 7.5, 10)))
+    frame.setScale(_round_up(frame.scale(), _SCALES))
+    while _is_covered(frame, shapes):
+        frame.setScale(_round_up(1.01 * frame.scale(), _SCALES))
     frame.setFrameEnabled(True)
     _add_grid(frame)
     _add_scale_and_north(frame, box)
     return frame
+
+
+def _is_covered(frame: QgsLayoutItemMap, shapes: Sequence[shapely.Geometry]) -> bool:
+    """Return whether an arrow or the scale bar, which stand in the map's corners, would hide any of the shapes."""
+    extent = frame.extent()
+    west, south, east, north = extent.xMinimum(), extent.yMinimum(), extent.xMaximum(), extent.yMaximum()
+    mm = frame.scale() / 1000
+    covers = [
+        shapely.box(west, north - 20 * mm, west + 20 * mm, north),
+        shapely.box(east - 17 * mm, north - 20 * mm, east, north),
+        shapely.box(west, south, west + 48 * mm, south + 10 * mm),
+    ]
+    return bool(shapely.intersects(shapes, shapely.union_all(covers)).any())
 
 
 def _add_grid(frame: QgsLayoutItemMap) -> None:
@@ -103,7 +118,7 @@ def _add_scale_and_north(frame: QgsLayoutItemMap, box: QRectF) -> None:
 
 def add_wind_arrow(frame: QgsLayoutItemMap, tasking: Tasking) -> None:
     """Add an arrow in the map's top left corner that flies with the wind, unless the air is still."""
-    if len(tasking.conditions) != 1 or not (day := tasking.conditions[0]).wind_mps:
+    if len(days := tasking.conditions or tasking.conditions_of_the_day) != 1 or not (day := days[0]).wind_mps:
         return
     layout = frame.layout()
     box = QRectF(frame.pos().x() + 2, frame.pos().y() + 2, 17, 17)
@@ -120,35 +135,14 @@ def add_wind_arrow(frame: QgsLayoutItemMap, tasking: Tasking) -> None:
     arrow.setNorthOffset((day.wind_from_deg + 180) % 360)
 
 
-def add_legend(frame: QgsLayoutItemMap, layers: list[QgsMapLayer], box: QRectF) -> None:
-    layout = frame.layout()
-    legend = add_item(layout, QgsLayoutItemLegend(layout), "legend", box)
-    legend.setLinkedMap(frame)
-    legend.setAutoUpdateModel(False)
-    root = legend.model().rootGroup()
-    root.removeAllChildren()
-    for layer in layers:
-        node = root.addLayer(layer)
-        if layer is layers[-1]:
-            # The first entry is the band's name, which says nothing.
-            QgsMapLayerLegendUtils.setLegendNodeOrder(node, list(range(1, len(legend.model().layerLegendNodes(node)))))
-            legend.model().refreshLayerLegend(node)
-            node.setCustomProperty("legend/column-break", True)
-    for part in (_LEGEND_PART.Subgroup, _LEGEND_PART.SymbolLabel):
-        legend.rstyle(part).setTextFormat(text_format(7, bold=part == _LEGEND_PART.Subgroup))
-    legend.rstyle(_LEGEND_PART.Symbol).setMargin(0.7)
-    legend.setSymbolHeight(2.6)
-    legend.setColumnCount(2)
-    legend.setBoxSpace(0)
-
-
 @dataclass(frozen=True, kw_only=True)
 class SheetLayers:
-    """These lists run from the top down. The legend ends with the map."""
+    """These lists run from the top down. The `wash` is the probability, which a team on foot's map does without."""
 
     of_overview: list[QgsMapLayer]
     of_sortie: list[QgsMapLayer]
-    in_legend: list[QgsMapLayer]
+    of_assignment: list[QgsMapLayer]
+    wash: QgsMapLayer
 
 
 def sheet_layers(
@@ -159,7 +153,7 @@ def sheet_layers(
     `below` is what lies under the plan, from the top down, and `wash` is the probability among that.
     """
     scenario = tasking.scenario
-    own = tasking.layers(tr("Launch"))
+    own = tasking.layers(tr("Launch"), tr("Start"))
 
     def copy(frame: gpd.GeoDataFrame | None, geometry_type: str, title: str, style: str) -> list[QgsMapLayer]:
         """Add a copy of a frame and return it in a list, which is empty for an empty frame."""
@@ -167,32 +161,59 @@ def sheet_layers(
             return []
         return [add(from_frame(frame, geometry_type), title, style)]
 
+    def on_its_sheet(frame: gpd.GeoDataFrame, geometry_type: str, title: str, style: str) -> list[QgsMapLayer]:
+        """Add a copy whose features show only on the overview and on their own sheets."""
+        layers = copy(frame, geometry_type, title, style)
+        for layer in layers:
+            if isinstance(renderer := layer.renderer(), QgsSingleSymbolRenderer):
+                category = QgsRendererCategory("shown", renderer.symbol().clone(), title)
+                layer.setRenderer(QgsCategorizedSymbolRenderer(_IF_ON_ITS_SHEET.format("'shown'"), [category]))
+            else:
+                renderer.setClassAttribute(_IF_ON_ITS_SHEET.format('"drone"'))
+        return layers
+
     places = scenario.hypotheses()
     is_point = places.geom_type == "Point"
     marks = [
         *copy(scenario.ipp_layer(), "Point", tr("IPP"), styles.ipp()),
-        *copy(own["launches"], "Point", tr("Launch points"), styles.launch_points()),
         *copy(places[is_point], "Point", tr("Clues and hypotheses"), styles.hypothesis_points()),
         *copy(places[~is_point], "MultiPolygon", tr("Areas of hypotheses"), styles.hypothesis_areas()),
         *copy(direction_arrow(scenario), "LineString", tr("Direction of travel"), styles.direction()),
     ]
-    (paths,) = copy(own["paths"], "LineString", tr("Paths"), styles.paths(tasking.colours, 0.55, for_print=True))
-    drop_categories(paths, set(map(str, tasking.colours)) - set(tasking.plan.by_drone))
-    paths.renderer().setClassAttribute(_DRONE_IF_ON_ITS_SHEET)
-    other_paths = copy(own["paths"], "LineString", tr("Other sorties"), styles.other_sorties())
-    keyed = [
-        *copy(tasking.conflicts, "LineString", tr("Conflicts"), styles.conflicts()),
-        *copy(tasking.shadow, "LineString", tr("No radio link"), styles.no_link()),
-        *copy(own["zones"], "MultiPolygon", tr("No-fly zones"), styles.no_fly()),
-        *copy(own["searched"], "MultiLineString", tr("Searched before"), styles.searched_before()),
+    paths, areas = own["paths"], own["areas"]
+    is_open, is_assigned = paths["is_open"].astype(bool), areas["is_open"].astype(bool)
+    flying = [
+        *copy(own["launches"], "Point", tr("Launch point"), styles.launch_points()),
+        *on_its_sheet(paths[is_open], "LineString", tr("Paths"), styles.paths(tasking.colours, 0.55, for_print=True)),
     ]
+    walking = [
+        *on_its_sheet(own["starts"], "Point", tr("Start"), styles.launch_points()),
+        *on_its_sheet(own["walks"], "LineString", tr("Way in"), styles.way_in()),
+        *on_its_sheet(areas[is_assigned], "MultiPolygon", tr("Assignments"), styles.own_ground(tasking.colours)),
+    ]
+    corners = on_its_sheet(own["corners"], "Point", tr("Corner"), styles.corners())
+    barred = on_its_sheet(own["barred"], "MultiPolygon", tr("Keep off"), styles.keep_off())
+    neighbours = copy(areas, "MultiPolygon", tr("Ground of a team"), styles.others_ground())
+    others = copy(paths[~is_open], "LineString", tr("Other sorties"), styles.other_sorties())
+    in_the_air = [
+        *copy(tasking.conflicts, "LineString", tr("Conflicts"), styles.conflicts()),
+        *on_its_sheet(own["shadow"], "LineString", tr("No radio link"), styles.no_link()),
+        *copy(own["zones"], "MultiPolygon", tr("No-fly zones"), styles.no_fly()),
+    ]
+    searched = copy(own["searched"], "MultiLineString", tr("Searched before"), styles.searched_before())
     hazards = [add(*each) for each in reversed(hazard_records(scenario))]
-    keyed_paths = [paths] if len(tasking.plan.by_drone) <= _DRONES_IN_THE_LEGEND else []
+    wash.setOpacity(_WASH_OPACITY)
+    ground = [layer for layer in below if layer is not wash and not _are_rings(layer)]
     return SheetLayers(
-        of_overview=[*marks, paths, *hazards, *keyed, *below],
-        of_sortie=[*marks, paths, *hazards, *other_paths, *keyed, *below],
-        in_legend=[*keyed_paths, *keyed, wash],
+        of_overview=[*marks, *flying, *walking[-1:], *hazards, *neighbours, *others, *in_the_air, *searched, *below],
+        of_sortie=[*marks, *flying, *hazards, *neighbours, *in_the_air, *searched, *below],
+        of_assignment=[*corners, *walking, *barred, *marks, *hazards, *neighbours, *ground],
+        wash=wash,
     )
+
+
+def _are_rings(layer: QgsMapLayer) -> bool:
+    return isinstance(layer, QgsVectorLayer) and "find_share" in layer.fields().names()
 
 
 def _round_up(value: float, steps: tuple[float, ...]) -> float:

@@ -8,8 +8,8 @@ from pathlib import Path
 from qgis.core import QgsMapLayer, QgsProject
 from qgis.PyQt import sip
 
-from ...core.jobs.live_tasking import Tasking
 from ...core.jobs.sheets import Backdrop
+from ...core.jobs.tasking import Tasking
 from ...core.reports import styles
 from ..map_layers import styled_layer
 from ..resources import tr

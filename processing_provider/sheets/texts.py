@@ -1,38 +1,105 @@
-"""Each of these functions words one block of lines on the sheets."""
+"""Each of these functions words a head or a block of lines on the overview or on a sortie's sheet."""
 
 from __future__ import annotations
 
+import textwrap
 from collections.abc import Sequence
+from datetime import datetime
 
 from qgis.core import QgsCoordinateReferenceSystem
 from qgis.PyQt.QtCore import QDateTime
 
 from ...core import Resource, Scenario
-from ...core.jobs.live_tasking import SortieSheet, Tasking, describe_sensor
-from ...core.values.clock_times import clock_text, describe_moment, zone_name
+from ...core.jobs.tasking import SortieSheet, Tasking, describe_sensor
+from ...core.values.clock_times import clock_text, describe_moment, later, zone_name
 from ...core.values.labels import aircraft_label, format_label, subject_label
 from ...core.values.product import NAME, PLANNING_AID, VERSION
 from ..resources import tr
-from ..wording import decimal, drone_title, percent, whole_percent
+from ..wording import decimal, drone_title, percent, short_decimal, whole_percent
+from .page import Block, Head
 
 _MOST_HAZARDS = 8
+_MOST_CLUES = 3
+_SHORT_DESCRIPTION = 420
+_BLANK = "________"
 
 
-def titles(title: str, tasking: Tasking) -> tuple[str, str, str]:
-    """Return a sheet's title, the line that names the incident, the period and the plan, and the day's conditions."""
-    parts = [tasking.incident, tr("Period {}").format(tasking.period), tr("Plan: {}").format(tasking.name)]
-    return title, "  ·  ".join(filter(None, parts)), "\n".join([_wind(tasking), *_times(tasking)])
+def overview_head(tasking: Tasking) -> Head:
+    starts = [each for each in (tasking.plan.start, *(each.assignment.start for each in tasking.teams)) if each]
+    return Head(
+        title=tr("Tasking: overview"),
+        subtitle=subtitle(tasking),
+        times=tr("Start at {}").format(describe_moment(min(starts))) if starts else "",
+    )
 
 
-def _times(tasking: Tasking) -> list[str]:
-    plan = tasking.plan
-    return [] if plan.start is None else [tr("Start at {}").format(describe_moment(plan.start)), plan.describe_sun()]
+def overview_blocks(tasking: Tasking) -> list[Block]:
+    return [
+        Block("cautions", tr("Warnings"), _cautions_of_all(tasking), is_warning=True),
+        Block("facts", tr("The search"), [*_description(tasking), *_search(tasking)]),
+        Block("day", tr("The day"), _day(tasking)),
+        Block("hazards", tr("Hazards"), _hazards(tasking, tasking.sorties)),
+        Block("plan", tr("The plan"), _plan(tasking)),
+        Block("basis", tr("What the figures rest on"), _basis(tasking), is_small_print=True),
+        whole_description(tasking),
+    ]
 
 
-def _wind(tasking: Tasking) -> str:
-    if not tasking.conditions:
-        return tr("For still air: no wind is counted")
-    return tr("For {}").format(tr(" or ").join(each.describe_wind() for each in tasking.conditions))
+def sortie_head(tasking: Tasking, sortie: SortieSheet) -> Head:
+    return Head(
+        title=tr("{}, sortie {}").format(drone_title(sortie.name), sortie.number),
+        subtitle=subtitle(tasking),
+        times=with_date(times(sortie), sortie.briefing.take_off),
+        radio=radio(sortie.flight.resource),
+        colour=sortie.colour,
+    )
+
+
+def sortie_blocks(tasking: Tasking, sortie: SortieSheet) -> list[Block]:
+    if sortie.is_on_foot:
+        own = [
+            Block("launch", tr("Starting point"), [*_launch(sortie), *_files(sortie)]),
+            Block("flight", tr("On foot"), _walk(sortie)),
+            Block("day", tr("The day"), list(filter(None, [tasking.plan.describe_sun()]))),
+        ]
+        report = tr("POD ______ %     Back at ______     Searchers ____")
+    else:
+        own = [
+            Block("settings", tr("Set before take-off"), _settings(tasking, sortie)),
+            Block("launch", tr("Launch point"), _launch(sortie)),
+            Block("flight", tr("Flight"), _flight(tasking, sortie)),
+            Block("day", tr("Wind and light"), _day(tasking)),
+            Block("hazards", tr("Hazards"), _hazards(tasking, [sortie])),
+        ]
+        report = tr("Off ______  Down ______  Battery ____ %  Flown ____ %")
+    return [
+        Block("cautions", tr("Warnings"), _cautions_of(tasking, sortie), is_warning=True),
+        Block("facts", tr("Looking for"), person(tasking)),
+        *own,
+        Block("report", tr("To report"), [report], has_blanks=True),
+        whole_description(tasking),
+    ]
+
+
+def subtitle(tasking: Tasking, last: str | None = None) -> str:
+    """Return the line that names the incident, the period, and the plan or what stands `last` in its place."""
+    last = last or (tasking.name and tr("Plan: {}").format(tasking.name))
+    return "  ·  ".join(filter(None, [tasking.incident, tr("Period {}").format(tasking.period), last]))
+
+
+def with_date(times: str, start: datetime | None) -> str:
+    return times if start is None else tr("{} on {}").format(times, f"{later(start, 29):%Y-%m-%d}")
+
+
+def radio(resource: Resource) -> str:
+    """Return the call sign and the channel, with a blank to write on for one that is not known."""
+    return tr("Call sign {}  ·  Channel {}").format(resource.call_sign or _BLANK, resource.radio_channel or _BLANK)
+
+
+def _day(tasking: Tasking) -> list[str]:
+    winds = tr(" or ").join(each.describe_wind() for each in tasking.conditions)
+    sun = tasking.plan.describe_sun() or next((each.describe_sun() for each in tasking.teams), "")
+    return list(filter(None, [winds and tr("For {}").format(winds), sun]))
 
 
 def credit(tasking: Tasking) -> str:
@@ -47,17 +114,47 @@ def credit(tasking: Tasking) -> str:
     return f"{data}\n{PLANNING_AID} " + tr("Made with {} {} on {}.").format(NAME, VERSION, now)
 
 
-def search(tasking: Tasking, in_short: bool = False) -> list[str]:
+def person(tasking: Tasking) -> list[str]:
+    """Return what a searcher must know of the person: the description, when and where last seen, and the last clues."""
+    scenario = tasking.scenario
+    lines = [*(_description(tasking) or [_subject(scenario)]), *_time_missing(tasking)]
+    if clues := [each.name or str(each.position) for each in scenario.case.hypotheses if each.is_clue]:
+        lines.append(tr("Clues: {}").format("; ".join(clues[-_MOST_CLUES:]) + ("; …" if clues[_MOST_CLUES:] else "")))
+    return lines
+
+
+def _description(tasking: Tasking) -> list[str]:
+    """Return the description as one paragraph, or the beginning of a long one."""
+    text = "; ".join(line.strip() for line in tasking.description.splitlines() if line.strip()).replace(".; ", ". ")
+    if len(text) > _SHORT_DESCRIPTION:
+        text = textwrap.wrap(text, _SHORT_DESCRIPTION - 40)[0] + tr(" … (in full at the end)")
+    return [text] if text else []
+
+
+def whole_description(tasking: Tasking) -> Block:
+    """Return the block for a description that is too long for the head of the column, and else an empty one."""
+    is_cut = any(line.endswith(tr(" … (in full at the end)")) for line in _description(tasking))
+    return Block("description", tr("The description in full"), [tasking.description] if is_cut else [])
+
+
+def _time_missing(tasking: Tasking) -> list[str]:
+    case = tasking.scenario.case
+    if (seen := case.last_seen) is not None:
+        seen = seen.astimezone((tasking.plan.start or seen).tzinfo)
+        return [tr("Last seen at {} ({})").format(describe_moment(seen), zone_name(seen))]
+    return [] if case.hours_missing is None else [tr("Missing for {} h").format(short_decimal(case.hours_missing))]
+
+
+def _search(tasking: Tasking) -> list[str]:
     """Return the lines on who is missing, what is known, and what was searched before."""
     scenario = tasking.scenario
     case = scenario.case
     ipp = tasking.ipp_text + tr(" (assumed)") if scenario.ipp_is_assumed else tasking.ipp_text
-    lines = [_subject(tasking, in_short), tr("IPP: {}").format(ipp)]
-    if (seen := case.last_seen) is not None:
-        seen = seen.astimezone((tasking.plan.start or seen).tzinfo)
-        lines.append(tr("Last seen at {} ({})").format(describe_moment(seen), zone_name(seen)))
-    elif case.hours_missing is not None:
-        lines.append(tr("Missing for {} h").format(decimal(case.hours_missing)))
+    lines = [
+        ". ".join(filter(None, [_subject(scenario), tasking.profile_limits])),
+        tr("IPP: {}").format(ipp),
+        *_time_missing(tasking),
+    ]
     if case.direction_deg is not None:
         lines.append(tr("Direction of travel: {}° from true north").format(decimal(case.direction_deg, 0)))
     for each, share in zip(case.hypotheses, case.shares, strict=True):
@@ -66,95 +163,118 @@ def search(tasking: Tasking, in_short: bool = False) -> list[str]:
         if each.radius_m:
             place = tr("{}, within {} m").format(place, decimal(each.radius_m, 0))
         lines.append(text.format(place, decimal(100 * share, 0)))
-    return [*lines, *_earlier_searches(scenario, in_short)]
+    return [*lines, *_earlier_searches(scenario)]
 
 
-def _subject(tasking: Tasking, in_short: bool) -> str:
-    profile = tasking.scenario.profile
-    if profile is None:
+def _subject(scenario: Scenario) -> str:
+    if scenario.profile is None:
         return tr("Subject: not recorded with the map")
-    subject, comma, rest = profile.name.partition(",")
-    line = tr("Subject: {}").format(tr(subject_label(subject)) + comma + rest)
-    return line if in_short else f"{line}. {tasking.profile_limits}"
+    subject, comma, rest = scenario.profile.name.partition(",")
+    return tr("Subject: {}").format(tr(subject_label(subject)) + comma + rest)
 
 
-def _earlier_searches(scenario: Scenario, in_short: bool) -> list[str]:
+def _earlier_searches(scenario: Scenario) -> list[str]:
     searches = scenario.origin.searches
     if not searches:
         return [tr("Earlier searches: none")]
     length_km = sum(each.length_km for each in searches)
-    lines = [tr("Searched before (grey): {} km, POS {}").format(decimal(length_km), percent(scenario.origin.success))]
-    if not in_short:
-        text = tr("Period {}: {} km at an assumed POD of {}% per pass")
-        lines += [
-            text.format(number, decimal(each.length_km), decimal(100 * each.pod, 0))
-            for number, each in enumerate(searches, start=1)
-        ]
+    return [tr("Searched before (grey): {} km, POS {}").format(decimal(length_km), percent(scenario.origin.success))]
+
+
+def _plan(tasking: Tasking) -> list[str]:
+    lines = [tr("Chance of finding (POS): {}").format(percent(tasking.probability))]
+    if tasking.begun:
+        lines.append(tr("Under way or over, and so without a sheet: {}").format(tasking.begun))
+    lines += [f"{drone_title(each.name)}: {line}" for each in tasking.sorties for line in _in_the_dark(each)]
+    if tasking.plan.zones is not None and tasking.sorties and not any(each.crosses_zone for each in tasking.sorties):
+        lines.append(tr("No straight way home crosses a no-fly zone."))
     return lines
 
 
-def plan(tasking: Tasking) -> list[str]:
-    score = tasking.score
-    lines = [tr("Chance of finding (POS): {}").format(percent(score.probability))]
-    lines += dict.fromkeys(_sensor(flight.resource) for flight in score.plan.flights)
-    lines += [f"{drone_title(each.name)}: {line}" for each in tasking.sorties for line in _in_the_dark(each)]
-    if tasking.has_elevation:
-        lines.append(_radio(tasking.hidden_share))
-    if not all(each.is_on_foot for each in tasking.sorties):
-        lines.append(tr("Set the return height and the limit on each aircraft, above take-off."))
-    if tasking.plan.zones is not None and not any(each.crosses_zone for each in tasking.sorties):
-        lines.append(tr("No straight way home crosses a no-fly zone."))
-    if score.battery_left is not None:
-        lines.append(tr("The table has the battery that is left at landing."))
-    return [*lines, _clock(tasking)]
+def _basis(tasking: Tasking) -> list[str]:
+    """Return the assumptions, which the overview alone tells."""
+    lines = list(dict.fromkeys(map(_sensor, tasking.plan.drones)))
+    if tasking.sorties:
+        lines += [_radio_link(tasking.hidden_share) if tasking.has_elevation else "", _clock(tasking)]
+    if tasking.teams:
+        lines.append(tr("A team's POD rests on an assumed sweep width, and on its pace over the slopes without rests."))
+    if any(each.written and each.written.settings.limits.is_for_aircraft for each in tasking.sorties):
+        lines.append(tr("The mission files have not been flown."))
+    return list(filter(None, lines))
 
 
-def cautions(tasking: Tasking, sorties: Sequence[SortieSheet]) -> list[str]:
-    """Return what the pilots of these sorties must know before they take off."""
+def _cautions_of_all(tasking: Tasking) -> list[str]:
+    lines = [*_unsafe(tasking, tasking.broken_rules, tasking.sorties), *_ways_home(tasking, tasking.sorties)]
+    if tasking.notes:
+        lines.append(tr("The plan: {}").format("; ".join(tasking.notes)))
+    return [f"• {line}" for line in (*lines, *tasking.other_warnings)]
+
+
+def _cautions_of(tasking: Tasking, sortie: SortieSheet) -> list[str]:
+    """Return all that a sortie's pilot must know before take-off, and nothing of the others."""
+    unsafe = _unsafe(tasking, [each.message for each in tasking.violations_of(sortie)], [sortie])
+    others = [text if text[0].isupper() else tr("The plan: {}").format(text) for text in tasking.warnings_of(sortie)]
+    return [f"• {line}" for line in (*unsafe, *_ways_home(tasking, [sortie]), *others)]
+
+
+def _unsafe(tasking: Tasking, messages: list[str], sorties: Sequence[SortieSheet]) -> list[str]:
+    """Return the rules that these sorties break. A conflict concerns the other drone as well."""
+    if pairs := tasking.colliding_pairs(sorties):
+        messages = [*messages, tr("Drones {} could collide where the map is pink.").format(pairs)]
+    return [tr("NOT SAFE TO FLY. {}").format(line) for line in messages]
+
+
+def _ways_home(tasking: Tasking, sorties: Sequence[SortieSheet]) -> list[str]:
+    def is_told(sortie: SortieSheet) -> bool:
+        return any(each.rule in ("way home", "zone") for each in tasking.violations_of(sortie))
+
     concerned_by_caution = {
         tr("{}: on a low battery or when called home, its straight way can cross a no-fly zone or a landing place."): [
-            each for each in sorties if each.crosses_zone and not each.broken_rules & {"way home", "zone"}
+            each for each in sorties if each.crosses_zone and not is_told(each)
         ],
         tr("{}: at its return height it comes home far above the ground. Check that your rules allow that."): [
             each for each in sorties if each.returns_above_ceiling
         ],
     }
-    lines = [
+    return [
         text.format(", ".join(dict.fromkeys(drone_title(each.name) for each in concerned)))
         for text, concerned in concerned_by_caution.items()
         if concerned
     ]
-    lines = [*_violations(tasking, sorties), *lines]
-    if tasking.notes:
-        lines.append(tr("The plan: {}").format("; ".join(tasking.notes)))
-    if len(sorties) == len(tasking.sorties):
-        lines += tasking.other_warnings
-    elif tasking.other_warnings:
-        lines.append(tr("See the overview's warnings too."))
-    return [f"• {line}" for line in lines]
 
 
-def _violations(tasking: Tasking, sorties: Sequence[SortieSheet]) -> list[str]:
-    """Return the rules that these sorties break. A conflict concerns the other drone as well."""
-    lines = tasking.broken_rules(sorties)
-    if pairs := tasking.colliding_pairs(sorties):
-        lines.append(tr("Drones {} could collide where the map is pink.").format(pairs))
-    return [tr("NOT SAFE TO FLY. {}").format(line) for line in lines]
+def _files(sortie: SortieSheet) -> list[str]:
+    if sortie.written is None:
+        return []
+    text = tr("Load and review {}, for {}") if len(sortie.briefing.files) == 1 else tr("Load in turn {}, for {}")
+    return [text.format(", ".join(sortie.briefing.files), tr(format_label(sortie.written.settings.format)))]
 
 
-def file(tasking: Tasking, sortie: SortieSheet) -> list[str]:
-    settings = tasking.settings
-    names = sortie.briefing.files
-    if settings is None or tasking.folder is None or not names:
-        return [tr("None was made with this sheet.")]
+def _settings(tasking: Tasking, sortie: SortieSheet) -> list[str]:
+    """Return a list to tick off: the files, and what they do not hold."""
+    drone, briefing = sortie.flown.resource, sortie.briefing
     lines = [
-        ", ".join(names),
-        tr("For {}; in the folder {}").format(tr(format_label(settings.format)), tasking.folder.name),
+        *_files(sortie),
+        tr("Set the return height to {} m above take-off").format(briefing.return_height_m),
+        tr("Set the height limit to {} m above take-off").format(f"{briefing.height_limit_m:.0f}"),
+        _lost_link(sortie) if drone.is_aircraft else "",
     ]
-    return [*lines, tr("Review it in the flight app: it has not been flown.")]
+    settings = None if sortie.written is None else sortie.written.settings
+    if settings is None or not settings.limits.is_for_aircraft:
+        lines.append(tr("Point the camera straight down, and record"))
+    elif settings.limits.is_mavlink:
+        lines.append(tr("Set the climb to {} m/s and the descent to {} m/s").format(*map(decimal, sortie.rates_mps)))
+    elif settings.format == "litchi":
+        mode = "Curved Turns" if any(each.dampings_m.any() for each in sortie.files) else "Straight Lines"
+        lines.append(tr("Choose the path mode {}, and Return to Home at the end of the last file").format(mode))
+    elif settings.recording != "none" and any(
+        each.dji_model.records_thermal for each in sortie.files if each.dji_model
+    ):
+        lines.append(tr("Check that the thermal and the colour lens both record"))
+    return [f"□ {line}" for line in lines if line]
 
 
-def hazards(tasking: Tasking, sorties: Sequence[SortieSheet]) -> list[str]:
+def _hazards(tasking: Tasking, sorties: Sequence[SortieSheet]) -> list[str]:
     """Return the lines on the hazards that these sorties pass over, and on those that nobody knows."""
     if all(each.is_on_foot for each in sorties):
         return []
@@ -175,62 +295,60 @@ def hazards(tasking: Tasking, sorties: Sequence[SortieSheet]) -> list[str]:
     return [*lines, tr("Wires that nobody mapped are not known: look for them.")]
 
 
-def launch(sortie: SortieSheet) -> list[str]:
-    names = {"Degrees": tr("Degrees"), "Degrees and minutes": tr("Minutes")}
-    lines = [f"{names.get(name, name)}: {text}" for name, text in sortie.launch_notations.items()]
+def _launch(sortie: SortieSheet) -> list[str]:
+    written = sortie.launch_notations
+    lines = [
+        f"{written['Degrees']}  ·  {written['Degrees and minutes']}",
+        *(f"{name}: {written[name]}" for name in ("MGRS", "UTM") if name in written),
+    ]
     if sortie.home.ground_m is None:
         return [*lines, tr("Datum: WGS 84")]
     return [*lines, tr("Datum: WGS 84; ground at {} m above sea level").format(decimal(sortie.home.ground_m, 0))]
 
 
-def heights(tasking: Tasking, sortie: SortieSheet) -> list[str]:
-    lines = [
-        tr("Flies {} m above the ground").format(decimal(sortie.flight.resource.altitude_m, 0)),
-        tr("Highest waypoint: {} m above take-off").format(decimal(sortie.home.top_m, 0)),
-        tr("Set the return height to {} m above take-off").format(sortie.briefing.return_height_m),
-        tr("Set the height limit to {} m").format(f"{sortie.briefing.height_limit_m:.0f}"),
-    ]
-    if not tasking.has_elevation:
-        lines.append(tr("There is no elevation: these are for level ground."))
-    return lines
-
-
-def flight(tasking: Tasking, sortie: SortieSheet) -> list[str]:
+def _flight(tasking: Tasking, sortie: SortieSheet) -> list[str]:
     flown = sortie.flown
     drone = flown.resource
-    figures = tr("{} km at {} m/s").format(decimal(flown.length_m / 1000), decimal(drone.speed_mps))
+    figures = tr("{} km at {} m/s, in {} min").format(
+        decimal(flown.length_m / 1000), decimal(drone.speed_mps), decimal(flown.duration_s / 60, 0)
+    )
     lines = [
         f"{tr(aircraft_label(str(drone.aircraft)))}: {figures}" if drone.aircraft else figures,
-        tr("Take-off at minute {}; minutes of flight: {}").format(
-            decimal(flown.start_s / 60), decimal(flown.duration_s / 60)
-        ),
-        *_if_timed(tr("In the air: {}"), sortie),
+        tr("Flies {} m above the ground").format(decimal(sortie.flight.resource.altitude_m, 0)),
+        tr("Highest waypoint: {} m above take-off").format(decimal(sortie.home.top_m, 0)),
     ]
     if (left := sortie.briefing.battery_left) is not None:
         text = tr("Battery left at landing: {}; the reserve is {}%")
         lines.append(text.format(whole_percent(left), decimal(drone.reserve_percent, 0)))
-    lines.append(_sensor(sortie.flight.resource))
     if drone.needs_light:
         lines.append(tr("This camera finds nobody after dusk."))
-    if tasking.has_elevation:
-        lines.append(_radio(sortie.hidden_share))
-    if drone.is_aircraft:
-        lines.append(_lost_link(tasking, sortie))
-    return [*lines, _clock(tasking)]
+    if not tasking.has_elevation:
+        lines.append(tr("There is no elevation: the heights are for level ground."))
+    else:
+        lines.append(_radio_link(sortie.hidden_share))
+    if others := tasking.in_the_air_with(sortie):
+        lines.append(tr("Keep to the take-off time. Also in the air: {}").format(_called(others)))
+    if teams := tasking.teams_under(sortie):
+        lines.append(tr("On the ground below: {}").format(_called(teams)))
+    return lines
 
 
-def walk(sortie: SortieSheet) -> list[str]:
+def _called(resources: Sequence[Resource]) -> str:
+    """Return the names, each with any call sign that differs from it."""
+    return ", ".join(
+        drone_title(each.name) + ("" if each.call_sign in (None, each.name) else f" ({each.call_sign})")
+        for each in resources
+    )
+
+
+def _walk(sortie: SortieSheet) -> list[str]:
     """Return the lines on a sortie of a team on foot."""
     walked = sortie.flight
+    figures = (decimal(walked.length_m / 1000), decimal(walked.resource.speed_mps), decimal(walked.duration_s / 60, 0))
     return [
-        tr("{} km at {} m/s").format(decimal(walked.length_m / 1000), decimal(walked.resource.speed_mps)),
-        tr("Sets out at minute {}; minutes of walking: {}").format(
-            decimal(walked.start_s / 60), decimal(walked.duration_s / 60)
-        ),
-        *_if_timed(tr("On the way: {}"), sortie),
+        tr("{} km at {} m/s, in {} min without slopes and rests").format(*figures),
         _sensor(walked.resource),
         *_in_the_dark(sortie),
-        tr("The time is length / speed, without slopes, undergrowth and rests."),
     ]
 
 
@@ -241,14 +359,13 @@ def _in_the_dark(sortie: SortieSheet) -> list[str]:
     return [text.format(decimal(dark_min, 0), decimal(width_m, 0))] if round(dark_min) else []
 
 
-def _if_timed(pattern: str, sortie: SortieSheet) -> list[str]:
-    """Return a line with a sortie's times of day, unless its plan has no start."""
-    return [pattern.format(times)] if (times := clock_times(sortie)) else []
-
-
-def clock_times(sortie: SortieSheet) -> str:
-    """Return the times of day at which a sortie begins and ends."""
-    return "–".join(clock_text(each) for each in (sortie.briefing.take_off, sortie.briefing.landing) if each)
+def times(sortie: SortieSheet) -> str:
+    """Return the times of day at which a sortie begins and ends, or else its minutes from the start of the search."""
+    briefing = sortie.briefing
+    if briefing.take_off is None or briefing.landing is None:
+        minutes = (briefing.start_min, briefing.start_min + briefing.flight_min)
+        return tr("Minute {} to {}").format(*map(decimal, minutes))
+    return f"{clock_text(briefing.take_off)}–{clock_text(briefing.landing)}"
 
 
 def _sensor(drone: Resource) -> str:
@@ -259,15 +376,15 @@ def _sensor(drone: Resource) -> str:
     return text.format(*(decimal(value, 0) for value in (drone.fov_deg, drone.altitude_m, swath_m)))
 
 
-def _radio(share: float) -> str:
+def _radio_link(share: float) -> str:
     if not share:
         return tr("In sight of the launch point throughout, by the elevation alone.")
     return tr("Out of sight (violet): {}% of the length, by the elevation alone.").format(decimal(100 * share))
 
 
-def _lost_link(tasking: Tasking, sortie: SortieSheet) -> str:
+def _lost_link(sortie: SortieSheet) -> str:
     """Return what the aircraft does on a lost link if its file says so, and else what the pilot must set."""
-    if tasking.settings is not None and tasking.settings.limits.holds_lost_link:
+    if sortie.written is not None and sortie.written.settings.limits.holds_lost_link:
         actions = {"return": tr("returns"), "hover": tr("hovers"), "land": tr("lands"), "continue": tr("flies on")}
         return tr("On a lost link, the aircraft {}.").format(actions[sortie.lost_link])
     actions = {"return": tr("return"), "hover": tr("hover"), "land": tr("land"), "continue": tr("fly on")}

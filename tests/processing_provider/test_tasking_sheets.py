@@ -1,5 +1,7 @@
 """The algorithm Tasking sheets."""
 
+import re
+
 import numpy as np
 import pyproj
 import pytest
@@ -47,8 +49,8 @@ def test_each_map_is_where_its_lines_are_and_the_text_is_text(printed, project):
     file = results["OUTPUT"]
     overview, first, second = pages_of(file)
     assert results["PAGES"] == 3
-    assert all("Case <7> [ % 1 + 1 %] · Period 1 · Plan: drawn" in page for page in (overview, first, second))
-    assert "In the air" not in second, "there is no start"
+    assert all("Case <7> [% 1 + 1 %] · Period 1 · Plan: drawn" in page for page in (overview, first, second))
+    assert "Minute 0.0 to" in second, "there is no start"
     assert "Drone 2, sortie 1" in second and "UTM: 32T 544300 5218600" in second and "Height profile" in second
     for page, colour, route in ((1, FIRST_COLOUR, WEST), (2, FIRST_COLOUR, WEST), (3, SECOND_COLOUR, EAST)):
         assert corner_of(places_in_colour(file, page, colour, UTM)) == pytest.approx(route[1], abs=2)
@@ -74,9 +76,9 @@ def test_a_plan_keeps_its_wind_and_start_unless_others_are_given(printed, steg):
     score = run("scorepaths", {"MAP": str(steg / "probability.tif"), "PATHS": plan})
     overview, sheet = pages_of(printed(plan)["OUTPUT"])
     assert f"Chance of finding (POS): {score['PROBABILITY']:.2%}" in overview
-    assert "5 m/s (18 km/h) from W" in sheet and "Start at 10:00 on 2027-06-01" in sheet
+    assert "5 m/s (18 km/h) from W" in sheet and re.search(r"10:00–10:\d\d on 2027-06-01", sheet)
     _, sheet = pages_of(printed(plan, WIND="2 m/s from 0", START="2027-06-02 11:00+02:00")["OUTPUT"])
-    assert "2 m/s (7 km/h) from N" in sheet and "Start at 11:00 on 2027-06-02" in sheet
+    assert "2 m/s (7 km/h) from N" in sheet and re.search(r"11:00–11:\d\d on 2027-06-02", sheet)
 
 
 def test_a_broken_rule_stands_on_the_overview_and_on_its_sortie_s_sheet(printed):

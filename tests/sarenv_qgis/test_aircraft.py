@@ -128,7 +128,7 @@ def test_the_sheets_tell_each_pilot_what_to_set(flying, tmp_path):
     assert layout.itemById("wind arrow") is None
     assert abs(int(first[6][:-2]) - int(second[6][:-2])) >= 10
     assert "1 + 2 could collide" in layout.itemById("cautions").text()
-    assert "never flown" in layout.itemById("plan").text()
-    assert "by the elevation alone" in layout.itemById("plan").text()
+    assert "never flown" in layout.itemById("basis").text()
+    assert "by the elevation alone" in layout.itemById("basis").text()
     QgsLayoutExporter(layout).exportToPdf(str(tmp_path / "sheet.pdf"), QgsLayoutExporter.PdfExportSettings())
     assert (tmp_path / "sheet.pdf").read_bytes().startswith(b"%PDF")

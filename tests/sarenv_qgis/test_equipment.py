@@ -73,7 +73,7 @@ def test_the_sheets_name_the_camera_and_no_field_of_view(window):
     window.pick("camera", "Mavic 3T thermal")
     window.scored()
     window.draw((300, 400))
-    text = sheets(window).itemById("plan").text()
+    text = sheets(window).itemById("basis").text()
     assert "M3T-thermal at 80 m" in text
     assert "assumed" in text
     assert "a view of" not in text

@@ -100,7 +100,7 @@ def test_two_unlike_drones_go_from_a_table_through_plan_edit_score_and_export(hi
     assert "Kite, sortie 1" in first and "Flies 60 m above" in first
     assert "Owl, sortie 1" in owl and "at 12.0 m/s" in owl
     landing_min = edited.plan.flights[0].end_s / 60
-    assert float(re.search("Take-off at minute ([0-9.]+);", second)[1]) == pytest.approx(landing_min + 3, abs=0.6)
+    assert int(re.search(r"12:(\d\d)–", second)[1]) == pytest.approx(landing_min + 3, abs=0.6)
 
 
 def test_rows_that_are_typed_are_saved_as_the_table_that_every_front_end_reads(window, tmp_path):
@@ -207,7 +207,7 @@ def test_a_name_follows_its_lines_and_stays_text_everywhere(window, tmp_path):
     assert scored.colours[scored.heights(1)[0]] == numbered["2"]
     window.type_in("missions_folder", str(tmp_path))
     _, sheet = call_out.sheets_in(call_out.fly(window))
-    assert "<b>&A %p [ % 1 %], sortie 1" in sheet
+    assert "<b>&A %p [% 1 %], sortie 1" in sheet
 
     log = tmp_path / "log.csv"
     log.write_text("time,latitude,longitude,altitude_agl\n0,47.105,9.578,60\n60,47.11,9.578,60\n")

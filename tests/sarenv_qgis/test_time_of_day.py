@@ -58,7 +58,8 @@ def test_by_default_the_start_is_now_in_a_stated_zone_and_stays_as_the_clock_goe
     drone.turn_to("Team")
     drone.settle()
     assert drone.incident.chosen().plan is plan
-    assert all("Start at 12:00 on 2027-01-15" in page for page in call_out.sheets_in(call_out.fly(drone)))
+    overview, sheet = call_out.sheets_in(call_out.fly(drone))
+    assert "Start at 12:00 on 2027-01-15" in overview and "12:00–12:0" in sheet and "on 2027-01-15" in sheet
 
     drone.press("start_now")
     assert choose_the_square(drone).start == noon + timedelta(minutes=5)

@@ -5,8 +5,8 @@ from __future__ import annotations
 from ..limits import USUAL_HEIGHT_TOLERANCE_M, USUAL_TOLERANCE_M
 from ..mission_formats import FORMATS
 from ..vocabulary import ELEVATION_UNITS
-from . import planning
-from .kinds import Choice, Count, Layer, Number, Parameter, Switch, Text
+from . import maps, planning
+from .kinds import Choice, Count, File, Layer, Number, Parameter, Switch, Text
 
 ELEVATION = Layer(
     key="elevation",
@@ -138,5 +138,40 @@ TITLE = Text(
     key="title",
     title="Title",
     help="Heads each of the tasking sheets, such as the incident's name or number.",
+    if_empty="the case's name",
     default=None,
+)
+DESCRIPTION = Text(
+    key="description",
+    title="Description",
+    help="The missing person, as the searchers are to be told.",
+    if_empty="the one that the map records",
+    default=None,
+)
+
+_JSON_FILES = "GeoJSON (*.json *.geojson)"
+ONTO = File(
+    key="onto",
+    title="CalTopo's export, to keep",
+    help="For CalTopo: all that this file holds stays in the new one, but for what has changed here.",
+    file_filter=_JSON_FILES,
+)
+CALTOPO = File(
+    key="file",
+    title="CalTopo's export",
+    help="In CalTopo, choose Export and then GeoJSON.",
+    file_filter=_JSON_FILES,
+    required=True,
+    command={"flags": None},
+)
+MAP_SO_FAR = maps.MAP.replace(
+    help="The clues and the completed assignments that it already counts are left out.",
+    required=False,
+    command={"key": "scenario", "flags": ("--scenario",), "metavar": "SCENARIO"},
+)
+PLAN_OF_TRACKS = planning.PATHS.replace(
+    title="Plan",
+    help="A drone's track then finds its sortie, and gets its camera.",
+    required=False,
+    command={"flags": ("--plan",), "metavar": "FILE"},
 )
