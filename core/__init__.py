@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from .jobs.base_maps import save_base_map
     from .jobs.batteries import BatteryFit, fit_battery
     from .jobs.benchmarks import run_benchmark
+    from .jobs.caltopo import CalTopo, export_caltopo, read_caltopo
     from .jobs.case_log import log_case
     from .jobs.closing import ClosedCase, close_case
     from .jobs.comparisons import compare_plans
@@ -75,6 +76,7 @@ __all__ = [
     "Alternatives",
     "BatteryFit",
     "Benchmark",
+    "CalTopo",
     "Camera",
     "CaseRecord",
     "ClosedCase",
@@ -105,6 +107,7 @@ __all__ = [
     "compare_plans",
     "coverage_map",
     "explain_cell",
+    "export_caltopo",
     "export_mission",
     "fit_battery",
     "gym_env",
@@ -125,6 +128,7 @@ __all__ = [
     "rank_launch_sites",
     "rank_segments",
     "read_aircraft",
+    "read_caltopo",
     "read_camera",
     "read_flights",
     "read_team",
@@ -147,6 +151,7 @@ __all__ = [
 _MODULES = {
     "BatteryFit": ".jobs.batteries",
     "Benchmark": ".benchmark.running",
+    "CalTopo": ".jobs.caltopo",
     "ClosedCase": ".jobs.closing",
     "Comparison": ".planning.comparison",
     "CoverageMap": ".jobs.coverage",
@@ -174,6 +179,7 @@ _MODULES = {
     "compare_plans": ".jobs.comparisons",
     "coverage_map": ".jobs.coverage",
     "explain_cell": ".jobs.maps",
+    "export_caltopo": ".jobs.caltopo",
     "export_mission": ".jobs.exporting",
     "fit_battery": ".jobs.batteries",
     "gym_env": ".stepping.gym",
@@ -195,6 +201,7 @@ _MODULES = {
     "rank_launch_sites": ".jobs.launching",
     "rank_segments": ".jobs.coverage",
     "read_aircraft": ".files.tables.aircraft",
+    "read_caltopo": ".jobs.caltopo",
     "read_camera": ".files.tables.cameras",
     "read_flights": ".jobs.flights",
     "read_team": ".files.tables.team",

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from argparse import Namespace
 
-from ..values.errors import blaming
+from ..values.errors import InputError, blaming
 from ..values.feedback import SILENT, Feedback
 from ..values.parameters import assignments, case, flights, maps, planning
 from ..values.parameters import export as export_options
@@ -16,6 +16,10 @@ from .command import JSON, SCENARIO, command, layer_output, output, print_result
 from .options import listed, values_of
 
 _CONFLICTS = File(key="conflicts", help="A line layer to write, of where drones come too near each other.")
+_FORMAT = export_options.FORMAT.replace(
+    choices=(*export_options.FORMAT.names, "caltopo"),
+    help=f"{export_options.FORMAT.help} caltopo: the whole search as one map, which needs the scenario.",
+)
 
 
 @command(
@@ -33,7 +37,10 @@ _CONFLICTS = File(key="conflicts", help="A line layer to write, of where drones 
         maps.HAZARDS,
         *mission_parameters("export"),
         _CONFLICTS,
-        *export_options.SETTINGS,
+        _FORMAT,
+        *(each for each in export_options.SETTINGS if each.key != _FORMAT.key),
+        assignments.ASSIGNMENTS.replace(help="For CalTopo: those of the teams on foot and dogs."),
+        export_options.ONTO,
         output("DIR", "The folder for the files."),
     ],
 )
@@ -43,6 +50,11 @@ def export(options: Namespace, feedback: Feedback) -> None:
     from ..reports import styles
     from .reading import protected_files, read_mission, read_scenario
 
+    if options.format == "caltopo":
+        return _export_caltopo(options, feedback)
+    for key in ("assignments", "onto"):
+        if getattr(options, key):
+            raise InputError("This counts only for the format caltopo. Choose that, or leave it out.", key)
     inputs = protected_files(options, *options.paths, *listed(options.no_fly), options.elevation)
     with staged_outputs(inputs=inputs) as staging:
         files = export_mission(
@@ -61,7 +73,46 @@ def export(options: Namespace, feedback: Feedback) -> None:
         )
         if options.conflicts:
             save_frame(files.exported.conflicts, options.conflicts, styles.conflicts(), "conflicts", staging, feedback)
-    print(*files, sep="\n")
+    return print(*files, sep="\n")
+
+
+def _export_caltopo(options: Namespace, feedback: Feedback) -> None:
+    from ..jobs.caltopo import export_caltopo
+    from ..jobs.outputs import staged_outputs
+    from .reading import protected_files, read_scenario
+
+    if not options.scenario:
+        raise InputError("CalTopo's map needs the IPP, the clues and the probability. Give the scenario.", "scenario")
+    is_file = options.out.suffix.lower() in (".json", ".geojson")
+    file = options.out if is_file else options.out / "caltopo.json"
+    with staged_outputs("out", protected_files(options, *options.paths, options.onto)) as staging:
+        scenario = read_scenario(options, feedback)
+        export_caltopo(
+            scenario, file, options.paths, options.assignments, onto=options.onto, staging=staging, feedback=feedback
+        )
+    print(file)
+
+
+@command(
+    "read the tracks, clues and assignments of CalTopo's export",
+    "importcaltopo",
+    [
+        export_options.CALTOPO,
+        export_options.MAP_SO_FAR,
+        export_options.PLAN_OF_TRACKS,
+        output("DIR", "The folder for tracks.gpkg, clues.gpkg, assignments.gpkg and sorties.gpkg."),
+    ],
+)
+def caltopo(options: Namespace, feedback: Feedback) -> None:
+    from ..jobs.caltopo import read_caltopo, save_caltopo_layers
+    from ..jobs.outputs import staged_outputs
+    from .reading import protected_files, read_scenario
+
+    scenario = read_scenario(options, feedback) if options.scenario else None
+    back = read_caltopo(options.file, scenario, options.paths or None, feedback=feedback)
+    with staged_outputs("out", protected_files(options, options.file, *listed(options.paths))) as staging:
+        save_caltopo_layers(back, options.out, staging, feedback)
+    print_result([back.describe(), f"Layers: {options.out}"], feedback)
 
 
 @command(

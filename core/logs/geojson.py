@@ -40,6 +40,11 @@ def read_geojson(document: dict[str, Any], feedback: Feedback, clock: LogClock =
         points = []
     if others := len(features) - len(recordings) - len(points):
         feedback.info(f"Left out {others:,} markers, clues, areas and folders, which are not tracks.")
+    if any((each.get("properties") or {}).get("status") == "COMPLETED" for each in features):
+        feedback.warn(
+            "The file has completed assignments, whose POD does not count this way. Read it with Import from CalTopo, "
+            "or the command caltopo."
+        )
     return _point_tracks(points, feedback, clock) if points else recordings
 
 

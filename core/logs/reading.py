@@ -318,6 +318,13 @@ def _from_xml(root: Node, feedback: Feedback) -> list[Recording]:
     return read_wpml(root) if is_wpml(root) else read_kml(root, feedback)
 
 
+def read_json(path: Path) -> Any:
+    """Return what a file holds in JSON. An error is the end of a sentence about the file."""
+    if not path.is_file():
+        raise InputError("there is no such file. Check the name")
+    return _json(_contents(path))
+
+
 def _json(data: bytes) -> Any:
     try:
         return json.loads(data)

@@ -59,6 +59,8 @@ def working_parameters(steg):
         "exportmission": raster | {"PATHS": small_ring, "FORMAT": "wpml", "LEVEL_GROUND": True},
         "taskingsheets": raster | {"PATHS": small_ring},
         "importflights": {"FILES": [str(Path(__file__).with_name("track.gpx"))]},
+        "exportcaltopo": raster,
+        "importcaltopo": {"FILE": str(Path(__file__).with_name("logs") / "caltopo-assignments.json")},
         "fitbattery": {"FILES": [str(Path(__file__).with_name("battery.csv"))], "AIRCRAFT": "M3T"},
         "updateprobability": raster | {"PATHS": f"{steg / 'scenario.gpkg'}|layername=rings", "POD": 0.8},
         "coveragemap": raster | {"PATHS": f"{steg / 'scenario.gpkg'}|layername=rings", "CAMERA": "M3T-thermal"},
