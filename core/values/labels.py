@@ -130,7 +130,7 @@ _CHOICES = {
 
 def choice_label(key: str, name: str) -> str:
     """Return the label that a dialog shows for one of a parameter's choices, or the name if it has none."""
-    return planner_label(name) if key in ("planner", "planners") else _CHOICES.get(key, {}).get(name, name)
+    return planner_label(name) if key in ("planner", "planners", "pattern") else _CHOICES.get(key, {}).get(name, name)
 
 
 def planner_label(name: str) -> str:
