@@ -17,6 +17,7 @@ from ..values.errors import InputError
 from ..values.parameters.drone import LIMITS, WALKING_MPS
 from ..values.parameters.fields import defaults_of
 from ..values.parameters.team import TeamSettings
+from ..values.sortie_states import BEGUN
 from ..values.vocabulary import DRONE
 
 Settings = Mapping[str, Any]
@@ -94,6 +95,12 @@ def overlaid(own: Settings, shared: Settings, has_drones: bool) -> dict[str, Any
         name: pick(own[name], shared[name]) for name, pick in _STRICTER.items() if name in own and name in shared
     }
     return {**shared, **own, **stricter}
+
+
+def keeping_own_wind(given: Settings, recorded: Settings, state: str) -> dict[str, Any]:
+    """Return what is given, without the wind for a sortie that has begun, since later ones are fitted to its times."""
+    keeps_own = state in BEGUN and "wind_mps" in recorded
+    return {name: value for name, value in given.items() if not (keeps_own and name in WIND)}
 
 
 def shared_with_walkers(shared: Settings) -> dict[str, Any]:

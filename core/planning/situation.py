@@ -223,7 +223,8 @@ def _drones(
     if mission.team is not None:
         latest = _those_in_team(latest, mission, failed, feedback)
     given = mission.given_to(latest)
-    resolved = drones_of_plan(replace(plan, flights=tuple(latest.values())), mission, SILENT)
+    to_fly = tuple(each.with_state(PLANNED) for each in latest.values())
+    resolved = drones_of_plan(replace(plan, flights=to_fly), mission, SILENT)
 
     drones = []
     for name, drone in zip(latest, resolved, strict=True):

@@ -32,13 +32,25 @@ from ..resolving import (
     Settings,
     aircraft_name,
     is_on_foot,
+    keeping_own_wind,
     not_given,
     resolved,
     shared_with_walkers,
     usable_s,
 )
 from ..resource import Resource
-from .plan_fields import BUDGET, MARGIN, NUMBER_SETTINGS, RESERVE, SETTINGS, TURNAROUND, cells_of, label_of, numbers_of
+from .plan_fields import (
+    BUDGET,
+    MARGIN,
+    NUMBER_SETTINGS,
+    RESERVE,
+    SETTINGS,
+    TURNAROUND,
+    cells_of,
+    label_of,
+    numbers_of,
+    states_of,
+)
 from .plan_to_layer import settings_of
 from .recorded_sights import logged_rows
 
@@ -66,6 +78,7 @@ def drones_of(
     indices = _indices_in_mission(list(dict.fromkeys(names)), mission, feedback)
     recorded = _recorded_settings(layer)
     given = _given_settings(mission, [indices[name] for name in names], recorded)
+    given = list(map(keeping_own_wind, given, recorded, (state for state, _ in states_of(layer))))
     if mission.team is not None and mission.altitude_m is None:
         _keep_logged_heights(layer, given)
     _check_names(layer, recorded, given, feedback)
@@ -96,6 +109,7 @@ def drones_of_plan(plan: Plan, mission: Mission, feedback: Feedback) -> list[Res
     has_zones = bool(plan.all_zones.zones) or plan.lacks_zones
     recorded = [decided_settings(drone, has_zones) for drone in plan.drones]
     given = _given_settings(mission, [indices[name] for name in names], recorded)
+    given = list(map(keeping_own_wind, given, recorded, (flight.state for flight in plan.flights)))
     return _resolved_drones(names, indices, given, recorded, mission, None, feedback)
 
 
