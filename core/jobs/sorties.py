@@ -8,9 +8,20 @@ from itertools import cycle
 from typing import Any, TypeAlias
 
 import geopandas as gpd
+import numpy as np
 import pandas as pd
+import shapely
 
-from ..flight.layers.plan_fields import LAUNCH, cells_of, label_of, states_of, with_own_field_names
+from ..flight.layers.plan_fields import (
+    LAUNCH,
+    SCHEDULE,
+    cells_of,
+    label_of,
+    listed_numbers,
+    numbers_of,
+    states_of,
+    with_own_field_names,
+)
 from ..flight.layers.plan_to_layer import sortie_layer
 from ..flight.layers.recorded_sights import logged_rows
 from ..flight.plan import Plan
@@ -31,6 +42,7 @@ Logs: TypeAlias = Lines | Sequence[tuple[str, gpd.GeoDataFrame]]
 """Logs are files, a layer whose field `source` names their files, or each file's name with its layer."""
 
 _SENSOR = ("camera", "fov_deg", "pod", "sweep_width_m")
+_OF_A_WHOLE_FEATURE = (SCHEDULE, "length_km", "flight_min", "take_off", "landing")
 _AIRCRAFT = ("aircraft", *FIGURES)
 
 
@@ -106,8 +118,22 @@ def with_states(layer: gpd.GeoDataFrame, states: Sequence[tuple[str, float | Non
 
 
 def sorties_layer(paths: Lines, feedback: Feedback) -> gpd.GeoDataFrame:
-    """Return paths as a layer, in which a plan has a feature for each sortie."""
-    return sortie_layer(paths) if isinstance(paths, Plan) else with_own_field_names(lines_of(paths, None, feedback))
+    """Return paths as a layer, in which a plan has a feature for each sortie. A score's has one for each drone."""
+    if isinstance(paths, Plan):
+        return sortie_layer(paths)
+    layer = with_own_field_names(lines_of(paths, None, feedback))
+    counts = shapely.get_num_geometries(layer.geometry.to_numpy())
+    if counts.max(initial=0) < 2 or any(cells_of(layer, "kind")) or any(logged_rows(layer)):
+        return layer
+    layer, counts = layer.assign(drone=names_in(layer))[counts > 0], counts[counts > 0]
+    starts_min = [
+        listed if len(listed := listed_numbers(schedule)) == count else np.full(count, start_min)
+        for schedule, start_min, count in zip(
+            cells_of(layer, SCHEDULE), numbers_of(layer, "start_min"), counts, strict=True
+        )
+    ]
+    parts = layer.drop(columns=list(_OF_A_WHOLE_FEATURE), errors="ignore").explode(ignore_index=True)
+    return parts.assign(sortie=parts.groupby("drone").cumcount() + 1, start_min=np.concatenate(starts_min))
 
 
 def assignments_layer(assignments: Layer) -> gpd.GeoDataFrame:

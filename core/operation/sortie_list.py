@@ -70,11 +70,11 @@ class Entry:
 
     def describe_times(self) -> str:
         """Return words such as “10:05 to 10:32”, or else “minute 5 to 32”. An aborted one has no end."""
-        if math.isnan(self.end_min):
+        if math.isnan(self.start_min):
             return "no time"
         first = f"minute {self.start_min:,.0f}" if self.start is None else clock_text(self.start)
         last = f"{self.end_min:,.0f}" if self.end is None else clock_text(self.end)
-        return f"from {first}" if self.state == ABORTED else f"{first} to {last}"
+        return f"from {first}" if self.state == ABORTED or math.isnan(self.end_min) else f"{first} to {last}"
 
     def describe_state(self) -> str:
         """Return the state, as in “flown” or “aborted at 40%”. An assignment that is over is called done."""
@@ -224,7 +224,9 @@ def _entries_of(layer: gpd.GeoDataFrame, zero: datetime | None) -> list[Entry]:
             start_min = (own_zero.timestamp() - zero.timestamp()) / 60 if own_zero and zero else 0.0
             minutes = 60 * numbers["hours"][row]
         base = zero if is_assignment and own_zero else own_zero
-        is_timed = abs(start_min) + abs(minutes) < _LATEST_MIN
+        start_min, end_min = (
+            float(at) if abs(at) < _LATEST_MIN else math.nan for at in (start_min, start_min + minutes)
+        )
         entries.append(
             Entry(
                 kind=ASSIGNMENT if is_assignment else SORTIE,
@@ -233,10 +235,10 @@ def _entries_of(layer: gpd.GeoDataFrame, zero: datetime | None) -> list[Entry]:
                 row=row,
                 state=FLOWN if cells["reported_pod"][row] is not None and state not in OVER else state,
                 flown_share=share if state == ABORTED else None,
-                start_min=float(start_min) if is_timed else math.nan,
-                end_min=float(start_min + minutes) if is_timed else math.nan,
-                start=later(base, 60 * start_min) if base and is_timed else None,
-                end=later(base, 60 * (start_min + minutes)) if base and is_timed else None,
+                start_min=start_min,
+                end_min=end_min,
+                start=later(base, 60 * start_min) if base and math.isfinite(start_min) else None,
+                end=later(base, 60 * end_min) if base and math.isfinite(end_min) else None,
                 geometry=shape,
             )
         )

@@ -33,7 +33,8 @@ from .situation import Situation, with_start
 
 NEARLY_ALL = 0.9
 """An area counts as covered once this share of it is in view. Tracks keep inside it, and leave some of its rim."""
-_MOST_TRIED_ALONE = 3
+_MOST_TRIED_ALONE = 6
+_WORTH_A_SORTIE = 0.1  # of an area
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -92,7 +93,7 @@ class Replanner:
                 break
         if not tried:
             raise errors[0]
-        _, flights, warnings = max(tried, key=lambda each: round(each[0], 1))
+        _, flights, warnings = max(tried, key=lambda each: round(each[0] / _WORTH_A_SORTIE) - len(each[1]))
         for text in warnings:
             feedback.warn(text)
         return flights

@@ -22,6 +22,8 @@ from .situation import count_sorties
 
 SEARCH_AREA = "search_area"
 _SLIVER_M = 10.0
+_NOTABLE_REST = 1 / 3  # of an area whose sorties were all flown
+_WORTH_FLYING = 0.25  # of what is left of an earlier area
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -45,9 +47,13 @@ class SearchArea:
     def sorties(self, part: shapely.Geometry, replanner: Replanner, feedback: Feedback) -> list[Flight]:
         """Return the sorties over the part that is left. If there can be none, a new area is refused."""
         try:
-            if flights := replanner.over_area(part, self.pattern, self.drones, feedback):
+            flights = replanner.over_area(part, self.pattern, self.drones, feedback)
+            is_little = self.pattern != "trails" and unseen_part(part, flights).area > (1 - _WORTH_FLYING) * part.area
+            if flights and (self.is_new or not is_little):
                 return flights
-            raise InputError("No sortie can be flown over the area in the light that is left.", "within")
+            raise InputError(
+                "Too little of the area can be flown, with the room and the light that there is.", "within"
+            )
         except InputError as error:
             if self.is_new:
                 parameter = {"within": "area", "drones": "area_drones"}.get(error.parameter or "", error.parameter)
@@ -83,12 +89,16 @@ def recorded_areas(layer: gpd.GeoDataFrame, crs: str, feedback: Feedback) -> dic
 
 
 def parts_left(areas: Mapping[int, SearchArea], kept: Sequence[Flight]) -> dict[SearchArea, shapely.Geometry]:
-    """Return what is left of each area that has a sortie which is not kept, or whose last one was aborted."""
+    """Return what is left of each area that its `kept` sorties have not covered.
+
+    Once all were flown to their end, only a large rest counts, such as one that another drone's route had barred.
+    """
     parts = {}
     for area in dict.fromkeys(areas.values()):
         own = sorted((each for each in kept if areas.get(each.row) is area), key=lambda each: each.start_s)
-        if len(own) < list(areas.values()).count(area) or own[-1].state == ABORTED:
-            part = mitred(mitred(unseen_part(area.shape, own), -_SLIVER_M), _SLIVER_M) if own else area.shape
-            if part.area > (1 - NEARLY_ALL) * area.shape.area:
-                parts[area] = part
+        is_flown = len(own) == list(areas.values()).count(area) and own[-1].state != ABORTED
+        part = mitred(mitred(unseen_part(area.shape, own), -_SLIVER_M), _SLIVER_M) if own else area.shape
+        least = _NOTABLE_REST if is_flown else 1 - NEARLY_ALL
+        if part.area > least * area.shape.area and not (is_flown and area.pattern == "trails"):
+            parts[area] = part
     return parts

@@ -66,6 +66,7 @@ def sortie_layer(plan: Plan) -> gpd.GeoDataFrame:
             **_ground_cells(plan),
             **_launch_cells(plan, flight),
             **_recorded_times([flight]),
+            **({} if plan.planner is None else {"batteries": flight.resource.sorties}),
             "geometry": flight.as_planned.line,
             **area_cells(flight),
         }

@@ -7,6 +7,8 @@ import shapely
 from qsarenv.core import load_scenario
 from support.sorties import write_log
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def plan(qsarenv, steg, tmp_path):

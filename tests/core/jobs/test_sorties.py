@@ -6,7 +6,7 @@ import geopandas as gpd
 import pytest
 import shapely
 
-from qsarenv.core import InputError, list_sorties, mark_sorties, read_flights
+from qsarenv.core import InputError, list_sorties, mark_sorties, read_flights, score_paths
 from qsarenv.core.values.feedback import SILENT
 from support.sorties import MAP, START, line_of, small_plan, write_log
 
@@ -36,6 +36,12 @@ def test_states_are_set_on_a_copy_and_can_be_undone(paths, marks):
     marked = mark_sorties(paths, marks)
     assert states(list_sorties(marked)) == {("Hawk", 1): "flown", ("Kite", 1): "aborted at 40%"}
     assert mark_sorties(marked, ["Hawk/1=planned", "Kite/1=planned"]).equals(paths)
+
+
+def test_a_scored_layer_with_a_feature_for_each_drone_is_marked_by_the_sortie(paths):
+    marked = mark_sorties(score_paths(MAP, paths, feedback=SILENT).paths(), "Kite/2=flown")
+    assert marked["state"].tolist() == ["planned"] * 3 + ["flown"]
+    assert [each.start for each in list_sorties(marked).entries] == [each.start for each in list_sorties(paths).entries]
 
 
 @pytest.mark.parametrize(

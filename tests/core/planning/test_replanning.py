@@ -88,13 +88,14 @@ def assert_safe(before, after, minute, batteries):
         assert np.abs(np.subtract.outer(*events)).min() >= 0.5 - 1e-3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(6))
 def test_any_turn_of_events_leaves_a_safe_plan(seed):
     rng = np.random.default_rng(seed)
     team = [{"name": name, "aircraft": "M30T", "batteries": 3} for name in ("A", "B", "C")[: rng.integers(2, 4)]]
     if seed % 3 == 1:
         team[0]["launch"] = to_position(IPP.x - 250, IPP.y + 150, MAP.crs)
-    paths = small_plan(str(rng.choice(["lawnmower", "square", "greedy", "optimised"])), team=team)
+    paths = small_plan(["lawnmower", "square", "greedy", "optimised", "contour", "spiral"][seed], team=team)
     minute, failed = 0.0, []
     for _ in range(2):
         minute += rng.uniform(4, 12)
@@ -107,6 +108,7 @@ def test_any_turn_of_events_leaves_a_safe_plan(seed):
 
         assert_safe(marked, paths, minute, batteries=3)
         assert new_in(paths)["wind_mps"].tolist() == pytest.approx([wind.wind_mps] * len(new_in(paths)))
+        assert not score_paths(MAP, paths, wind, feedback=SILENT).violations
         assert len(new_in(paths))
         assert not set(new_in(paths)["drone"]) & set(failed)
 
@@ -131,6 +133,12 @@ def test_the_plan_remembers_the_wind_a_failure_and_spare_batteries(paths):
     first = again(paths, Mission(wind="6 m/s from W"), batteries=3, states="Hawk/1=40%; Kite/1=40%", failed="kite")
     second = again(first, Mission(team=[{"name": "Hawk"}, TEAM[1], {"name": "Owl", "battery_min": 10}]))
     assert new_in(second)[["drone", "wind_mps"]].to_numpy().tolist() == [["Hawk", 6], ["Hawk", 6], ["Owl", 6]]
+
+
+def test_batteries_that_the_first_plan_did_not_need_are_still_there():
+    paths = plan_paths(MAP, "lawnmower", Mission(drones=1, sorties=3, battery_min=10), within=AREA, feedback=SILENT)
+    assert len(paths) == 1
+    assert len(new_in(again(paths, states="1/1=flown"))) == 2
 
 
 def test_tasked_sorties_are_under_way_by_the_clock_or_withdrawn(paths, log):
@@ -192,6 +200,16 @@ def test_an_area_is_searched_first_and_until_it_is_flown(paths):
     assert share_seen(AREA, [flown]) < 0.7
     assert share_seen(AREA, [flown, *new_in(second).dropna(subset="search_area").geometry]) > 0.9
     assert new_in(again(second, keep_areas=False))["search_area"].isna().all()
+    assert new_in(again(first, batteries=3, states="Kite/2=flown"))["search_area"].isna().all()
+
+
+def test_what_a_battery_did_not_cover_of_an_area_waits_for_the_next(paths):
+    large = IPP.buffer(400)
+    first = again(paths, batteries=1, failed="Kite", area=large)
+    assert share_seen(large, first.geometry) < 0.6
+    second = again(first, batteries=2, states="Hawk/1=flown")
+    assert new_in(second)["search_area"].notna().tolist() == [True]
+    assert share_seen(large, second.geometry) > share_seen(large, first.geometry) + 0.15
 
 
 @pytest.mark.parametrize(
