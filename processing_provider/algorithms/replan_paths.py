@@ -35,8 +35,8 @@ class ReplanPaths(Algorithm):
                 "tasked one whose take-off has passed counts as under way. The new ones take off after now, and keep "
                 "clear of those in the air.\n\n"
                 "An area to search is flown first, in its pattern. The planner gets the other batteries.\n\n"
-                "All that you leave empty is as the plan records it. The sorties per drone count all of its "
-                "batteries, the used ones too."
+                "What you leave empty is as the plan records it, but for the size, the overlap and the polygons to "
+                "search within."
             ),
         )
 

@@ -14,6 +14,7 @@ from shapely.ops import substring
 from qsarenv.core import (
     InputError,
     Mission,
+    export_mission,
     mark_sorties,
     plan_paths,
     read_flights,
@@ -175,6 +176,16 @@ def test_a_plan_on_an_updated_map_has_the_last_wind_unless_one_is_given(tmp_path
             planned = plan_paths(updated, "square", mission, feedback=log.feedback)
             assert list(planned.get("wind_mps", [0])) == [wind_mps]
     assert log.warned("the last search's counts: a wind of 6 m/s")
+
+
+@pytest.mark.parametrize("first", ["flown", "under way"])
+def test_only_the_new_sorties_are_exported_also_with_other_limits_and_launch_points(paths, tmp_path, first):
+    changed = Mission(launch=to_position(IPP.x - 900, IPP.y, MAP.crs), max_height_m=100, wind="4 m/s from N")
+    after = again(paths, changed, states={"Hawk/1": first, "Kite/1": 0.3})
+    files = export_mission(
+        after, tmp_path, scenario=MAP, format="wpml", level_ground=True, hazards="none", feedback=SILENT
+    )
+    assert [file.name for file in files] == ["drone-Hawk-sortie-2.kmz", "drone-Kite-sortie-2.kmz"]
 
 
 def test_a_colour_camera_gets_no_sortie_after_dusk():
