@@ -21,7 +21,7 @@ from ..geo.lines import points_at
 from ..geo.projection import reproject, to_position
 from ..geo.shapes import grid_points_in
 from ..landscape.features import with_source_shapes
-from ..landscape.footing import CLASSES, STEEPEST, STRIDE_M, Approach, Footing
+from ..landscape.footing import CLASSES, STEEPEST, STRIDE_M, VERGE_M, Approach, Footing
 from ..landscape.walking import pace_on
 from ..probability.scenario import Scenario
 from ..values.clock_times import later
@@ -84,9 +84,9 @@ class Assignment:
 
     @cached_property
     def ground(self) -> shapely.Geometry:
-        """Return the part of the area that counts: no water, and no steep ground unless a route leads through it."""
-        near = self.footing.barred_near if self.route is None else self.footing.water_near
-        return self.area.difference(near(self.area))
+        """Return the part of the area that counts: no water and no steep ground, but for a route's own trail."""
+        barred = self.footing.barred_near(self.area)
+        return self.area.difference(barred if self.route is None else barred - self.route.buffer(VERGE_M, quad_segs=2))
 
     @cached_property
     def cells(self) -> Ints:

@@ -23,6 +23,8 @@ CLASSES = ("road", "linear", "drainage", "water", SEA, "rock")
 STEEPEST_DEG = 40
 """Steeper ground is taken to need ropes, and no team is sent there."""
 STEEPEST = math.tan(math.radians(STEEPEST_DEG))
+VERGE_M = 15.0
+"""This much to each side of a trail belongs to it."""
 STRIDE_M = 60.0
 """A trail's slope is measured over this length. Over less, a level trail on a hillside would go up and down."""
 
@@ -103,18 +105,14 @@ class Footing:
         """Return the time from the nearest road to each cell. Only ways cross water and steep ground."""
         return self._walks.seconds
 
-    def water_near(self, area: shapely.Geometry) -> shapely.Geometry:
-        """Return the waters that meet an area."""
-        shapely.prepare(area)
-        return shapely.union_all(shapely.make_valid(self.waters[shapely.intersects(area, self.waters)]))
-
     def barred_near(self, area: shapely.Geometry) -> shapely.Geometry:
         """Return the water and the steep ground in and around an area."""
         grid = self.grid
         window = grid.window(np.array(area.bounds[:2]), np.array(area.bounds[2:]))
         row, column = np.nonzero(self.is_steep[window])
         steep = outline_of_cells(row + window[0].start, column + window[1].start, grid.west, grid.north, grid.cell_m)
-        return steep.union(self.water_near(area))
+        shapely.prepare(area)
+        return shapely.union_all([steep, *shapely.make_valid(self.waters[shapely.intersects(area, self.waters)])])
 
     def cells_in(self, shape: shapely.Geometry) -> Ints:
         """Return the cells whose centres lie in an area, or that a line or a point touches."""

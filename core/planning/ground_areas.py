@@ -19,7 +19,7 @@ from scipy.sparse import coo_matrix, csr_matrix
 from ..flight.assignment import Assignment
 from ..geo.arrays import Bools, Floats, Geometries, Ints, polygon_edges, simple_parts
 from ..geo.rasterise import outline_of_cells
-from ..landscape.footing import Footing
+from ..landscape.footing import VERGE_M, Footing
 from ..values.limits import MAX_ASSIGNMENT_KM2
 from .ground_work import GroundWork, spread_starts
 
@@ -32,7 +32,7 @@ _SPARE_GROUND = 3.0  # times what the teams can take is cut into patches
 _STARTS = 6
 _ALONG_A_FEATURE = 0.3  # what an edge that can be seen on the ground counts, beside one that cannot
 _FOR_COMPACTNESS = 0.25
-_VERGE_M = 15.0  # beyond a trail that bounds an area, which belongs to it
+_RIM = 3  # the row of the outline among the sums of an area
 _LEAST_PART = 0.02  # of an area
 
 
@@ -143,7 +143,7 @@ def _guide_lines(footing: Footing, region: shapely.Geometry) -> Geometries:
     """Return the trails, roads and streams that meet a region."""
     lines = footing.shapes_of(1, "road", "linear", "drainage", "water")
     shapely.prepare(region)
-    return np.asarray(shapely.simplify(lines[shapely.intersects(region, lines)], _VERGE_M / 3))
+    return np.asarray(shapely.simplify(lines[shapely.intersects(region, lines)], VERGE_M / 3))
 
 
 def _patches(work: GroundWork, region: shapely.Geometry, barred: shapely.Geometry, square_m: float) -> _Patches:
@@ -214,49 +214,55 @@ def _shared_out(work: GroundWork, patches: _Patches, least_coverage: float, widt
 
 
 def _grown(patches: _Patches, start: int, is_free: Bools, effort_m2: float, least_coverage: float) -> _Area:
-    """Return the best of the areas that come about as one grows from a patch over the free ones."""
+    """Return the best of the areas that come about as one grows from a patch over the free ones.
+
+    What an area finds counts for less if its outline is long, or if it straggles far from its middle.
+    """
+    east_m, north_m = (patches.xy - patches.xy[start]).T
+    spread_m2 = east_m**2 + north_m**2 + patches.area_m2 / 6
+    moments = patches.area_m2 * np.array([east_m, north_m, spread_m2])
+    own = np.vstack([patches.value, patches.cost_m2, patches.area_m2, patches.rim_m, moments])
+    sums = np.zeros((len(own), 1))
     is_open = is_free.copy()
-    touching_m = np.zeros(len(is_free))
-    members: list[int] = []
-    merit = value = cost_m2 = area_m2 = rim_m = time_left = 0.0
-    best = (0.0, 0.0, 0)
-    edge: Ints = np.array([start])
     is_open[start] = False
+    edge: Ints = np.array([start])
+    members: list[int] = []
+    merit = time_left = 0.0
+    best = (0.0, 0.0, 0)
     while len(edge):
-        values, costs_m2, areas_m2 = (
-            value + patches.value[edge],
-            cost_m2 + patches.cost_m2[edge],
-            area_m2 + patches.area_m2[edge],
-        )
-        rims_m = rim_m + patches.rim_m[edge] - 2 * touching_m[edge]
+        value, cost_m2, area_m2, rim_m, *moments_m = sums + own[:, edge]
+        east_m, north_m, spread_m2 = moments_m / area_m2
         times_left = np.maximum(time_left, patches.time_left[edge])
-        coverages = effort_m2 * times_left / costs_m2
-        found = values * -np.expm1(-coverages)
-        merits = found * (np.sqrt(areas_m2) / rims_m) ** _FOR_COMPACTNESS
-        fits = (coverages >= least_coverage) & (areas_m2 < 0.9e6 * MAX_ASSIGNMENT_KM2)
+        coverage = effort_m2 * times_left / cost_m2
+        found = value * -np.expm1(-coverage)
+        compactness = np.sqrt(area_m2) / rim_m * area_m2 / np.maximum(spread_m2 - east_m**2 - north_m**2, area_m2 / 7)
+        merits = found * compactness**_FOR_COMPACTNESS
+        fits = (coverage >= least_coverage) & (area_m2 < 0.9e6 * MAX_ASSIGNMENT_KM2)
         if members and not fits.any():
             break
         at = int(np.where(fits, (merits - merit) / patches.cost_m2[edge], -np.inf).argmax())
-        merit, value, cost_m2, area_m2 = merits[at], values[at], costs_m2[at], areas_m2[at]
-        rim_m, time_left = rims_m[at], times_left[at]
         members.append(int(edge[at]))
+        sums += own[:, members[-1:]]
+        merit, time_left = merits[at], times_left[at]
         best = max(best, (merit, found[at], len(members)))
 
-        own = slice(*patches.shared_m.indptr[edge[at] : edge[at] + 2])
-        neighbours = patches.shared_m.indices[own]
-        touching_m[neighbours] += patches.shared_m.data[own]
+        shared = slice(*patches.shared_m.indptr[edge[at] : edge[at] + 2])
+        neighbours = patches.shared_m.indices[shared]
+        own[_RIM, neighbours] -= 2 * patches.shared_m.data[shared]
         edge = np.concatenate([edge[:at], edge[at + 1 :], neighbours[is_open[neighbours]]])
         is_open[neighbours] = False
     return _Area(best[0], best[1], members[: best[2]])
 
 
 def _with_verges(shape: shapely.Geometry, lines: Geometries) -> shapely.Geometry:
-    """Return an area with all of the trails and streams that bound it, on which a person is likelier than beside."""
+    """Return an area with all of the trails and streams that bound it, and without its smallest holes."""
     rim = shape.boundary.buffer(0.1, quad_segs=1)
     shapely.prepare(rim)
     along, _ = simple_parts(shapely.intersection(lines[shapely.intersects(rim, lines)], rim))
-    verges = shapely.buffer(along[shapely.length(along) > _VERGE_M], _VERGE_M, quad_segs=1)
-    return shapely.union_all([shape, *verges]).simplify(1)
+    verges = shapely.buffer(along[shapely.length(along) > VERGE_M], VERGE_M, quad_segs=1)
+    whole = shapely.union_all([shape, *verges])
+    holes = [shapely.Polygon(ring) for polygon in shapely.get_parts(whole) for ring in polygon.interiors]
+    return shapely.union_all([whole, *(hole for hole in holes if hole.area < _LEAST_PART * whole.area)]).simplify(1)
 
 
 def _main_parts(shape: shapely.Geometry) -> shapely.Geometry:

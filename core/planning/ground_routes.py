@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ import shapely
 from scipy.ndimage import uniform_filter
 from scipy.sparse import csr_matrix
 from scipy.sparse.csgraph import dijkstra
+from scipy.spatial import KDTree
 
 from ..flight.assignment import Assignment, level_metres
 from ..flight.resource import Resource
@@ -25,7 +27,8 @@ from .ground_work import GroundWork, spread_starts
 from .problem import Trails
 
 _STARTS = 6
-_STRETCHES = (3, 8)  # a route is tried with each number of them, or more
+_STRETCHES = (2, 4)  # a route is tried with each number of them, or more
+_LEAST_RATE = 0.05  # of the mean so far, below which a stretch is not worth walking
 _TOLERANCE_M = 3.0
 
 
@@ -42,6 +45,10 @@ class _Network:
     length_m: Floats
     cells: Ints
     walk_s: Floats
+
+    @cached_property
+    def tree(self) -> KDTree:
+        return KDTree(self.xy)
 
 
 class _Route(NamedTuple):
@@ -119,14 +126,16 @@ def _route(
         # A little time is added to each stretch, so that a route does not go to and fro on its best spot.
         rates = _sums_on_the_way(gains, came_from, reached) / (seconds + 0.2 * ahead_m / team.speed_mps)
         rates[seconds + network.walk_s[reached] > left_s] = 0
-        if not rates.max(initial=0) > 0:
+        if not rates.max(initial=0) > _LEAST_RATE * found / (3600 * hours):
             return _Route(found, points)
         way = [int(reached[rates.argmax()])]
         while came_from[way[-1]] != points[-1]:
             way.append(int(came_from[way[-1]]))
         points += way[::-1]
         found += float(gains[way].sum())
-        gains[way] *= missed
+        beside = network.tree.query_ball_point(network.xy[way], team.footprint_radius_m)
+        gains[np.unique(np.concatenate(beside))] *= missed
+        gains[way] = 0  # so that a route turns back only where it must
         left_s -= seconds[rates.argmax()]
 
 

@@ -151,6 +151,7 @@ def test_a_route_keeps_to_trails_and_to_its_time():
     ways = maps.around_ipp(shapely.union_all([shape for _, shape in (ROAD, *trails)]))
     assert ways.buffer(1).contains(row.geometry)
     assert row.geometry.distance(maps.around_ipp(shapely.Point(600, 600))) < 1
+    row = assign_teams(even_map(*trails), Mission(team=[REX]), 1, routes=True, feedback=SILENT).iloc[0]
     to_roads_m = sum(abs(y - maps.Y - 5) for _, y in shapely.get_coordinates(row.geometry)[[0, -1]])
     assert 3000 < row.geometry.length / 0.8 + to_roads_m / 1.4 < 3650
 
