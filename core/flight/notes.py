@@ -52,7 +52,8 @@ def describe_count(team: Sequence[Resource]) -> str:
     """Return words such as “2 drones and 1 team on foot”."""
     words = {DRONE: ("drone", "drones"), FOOT: ("team on foot", "teams on foot"), DOG: ("dog", "dogs")}
     counts = [(sum(each.kind == kind for each in team), *own) for kind, own in words.items()]
-    return " and ".join(f"{count} {one if count == 1 else several}" for count, one, several in counts if count)
+    listed = [f"{count} {one if count == 1 else several}" for count, one, several in counts if count]
+    return " and ".join(filter(None, [", ".join(listed[:-1]), *listed[-1:]]))
 
 
 def describe_basis(drones: Iterable[Resource], model: str | None) -> str:

@@ -168,7 +168,6 @@ class Resource(RecordedSettings):
 
     @property
     def kind(self) -> str:
-        """Return "drone", "foot" or "dog"."""
         return resolving.kind_of(vars(self))
 
     @property
@@ -178,7 +177,6 @@ class Resource(RecordedSettings):
 
     @property
     def team_width_m(self) -> float:
-        """Return the sweep width of all searchers of a team on foot together."""
         return self.searcher_width_m * (self.searchers or 1)
 
     @property
@@ -198,10 +196,8 @@ class Resource(RecordedSettings):
     @property
     def description(self) -> str:
         """Return the words by which results name the aircraft and its sensor."""
-        if self.is_on_foot:
-            return "a dog" if self.kind == DOG else "a team on foot"
         sensor = f"a disc of {self.fov_deg:g}°" if self.camera is None else f"the camera {self.camera.name}"
-        return f"{self.aircraft_name} with {sensor}"
+        return {DOG: "a dog", FOOT: "a team on foot"}.get(self.kind, f"{self.aircraft_name} with {sensor}")
 
     @property
     def frame(self) -> Camera | None:

@@ -54,7 +54,7 @@ def check(
     sorties = [
         CheckedSortie(context, flight, number, index)
         for index, (flight, number) in enumerate(zip(plan.flights, plan.sortie_numbers, strict=True))
-        if not flight.is_over
+        if not flight.is_over and flight.area is None
     ]
     aircraft = [each for each in sorties if each.resource.is_aircraft and each.flight.length_m > 0]
     violations = [found for rule in _RULES_FOR_AIRCRAFT for sortie in aircraft for found in rule(sortie)]

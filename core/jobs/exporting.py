@@ -20,6 +20,7 @@ from ..export.settings import ExportSettings
 from ..export.thinning_scores import log_scores
 from ..export.writers import stage_files
 from ..flight.conflicts import conflicts_of
+from ..flight.layers.searched_areas import without_areas
 from ..flight.mission import Mission
 from ..flight.plan import Plan, lines_of
 from ..flight.returning import Briefing, ReturnHeights
@@ -197,7 +198,9 @@ def export_mission(
         raise InputError(f"“{prefix}” cannot start a file's name. Use letters, digits and hyphens.", "prefix")
     rasters = [elevation] if isinstance(elevation, str | PathLike) else elevation or ()
     export = Export(
-        paths=paths_of(paths, None if scenario is None else scenario_of(scenario).crs, mission, feedback),
+        paths=without_areas(
+            paths_of(paths, None if scenario is None else scenario_of(scenario).crs, mission, feedback)
+        ),
         settings=settings,
         mission=mission,
         no_fly=polygons_of(no_fly, "no_fly", feedback),

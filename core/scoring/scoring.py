@@ -131,7 +131,7 @@ def score_plan(
         flight_min=air_s / 60,
         battery_left=plan.battery_left,
         turns_per_km=sum(flight.turns for flight in plan.flights) * per_km,
-        waypoints_per_km=sum(len(flight.xy) for flight in plan.flights) * per_km,
+        waypoints_per_km=sum(len(flight.xy) for flight in plan.flights if flight.area is None) * per_km,
         pod=pod,
         conventions=conventions,
         aircraft=aircraft_names(plan.drones),

@@ -12,6 +12,7 @@ import shapely
 from ...geo.arrays import simple_parts
 from ...geo.shapes import repair, with_geometry
 from ...values.errors import InputError
+from ..plan import Plan
 from ..recorded import SearchedArea
 from ..resource import Flight
 from .plan_fields import cells_of, numbers_of
@@ -51,6 +52,15 @@ def split_areas(layer: gpd.GeoDataFrame) -> tuple[gpd.GeoDataFrame, dict[int, tu
         areas[row] = area, 60 * minutes
         shapes[row] = shapely.linestrings(first[[0, 0]])
     return with_geometry(layer, shapes), areas
+
+
+def without_areas(paths: Plan | gpd.GeoDataFrame) -> Plan | gpd.GeoDataFrame:
+    """Return a plan or a layer with only its routes."""
+    if isinstance(paths, Plan):
+        routes = tuple(each for each in paths.flights if each.area is None)
+        return paths if len(routes) == len(paths.flights) else replace(paths, flights=routes)
+    is_route = [kind != SEARCHED_AREA for kind in cells_of(paths, "kind")]
+    return paths if all(is_route) else paths[is_route]
 
 
 def over_area(flight: Flight, area: SearchedArea, seconds: float) -> Flight:

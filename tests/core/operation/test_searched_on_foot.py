@@ -12,6 +12,7 @@ from qsarenv.core import (
     Operation,
     assign_teams,
     coverage_map,
+    export_mission,
     load_scenario,
     plan_paths,
     rank_segments,
@@ -91,6 +92,15 @@ def test_drones_and_teams_count_together_in_every_job():
     assert success(update_scenario(MAP, score.paths().assign(state="flown"), **given)) == expected
     assert coverage_map(MAP, line, mission, **given).cumulative_pos == expected
     assert rank_segments(MAP, BOTH[:1], **given)["pod"][0] == pytest.approx(0.6, abs=0.005)
+
+
+def test_an_area_is_no_route_to_export_or_to_keep_out_of_a_zone(tmp_path):
+    paths = plan_paths(MAP, "square", Mission(drones=1, battery_min=6), feedback=SILENT)
+    far = drawn(shapely.box(1200, 0, 1700, 500))
+    score = score_paths(MAP, paths, assignments=far, no_fly=far.buffer(50)[0], feedback=SILENT)
+    assert not score.violations
+    for given in (score, score.plan):
+        assert [file.name for file in export_mission(given, tmp_path, "gpx")] == ["drone-1-sortie-1.gpx"]
 
 
 def test_once_anything_has_begun_only_what_is_over_counts(log):
