@@ -224,6 +224,7 @@ def _indices_in_mission(names: list[str], mission: Mission, feedback: Feedback) 
     """Return for each of a layer's drones its index in the mission.
 
     Without a team table, they go by their order. With one, they go by their names, or all by their numbers.
+    Those count only the rows of drones, if there are enough.
     """
     if mission.team is None:
         mission.check_team(len(names))
@@ -233,7 +234,10 @@ def _indices_in_mission(names: list[str], mission: Mission, feedback: Feedback) 
         return by_name
     numbers = [str(index + 1) for index in range(mission.drones)]
     if not by_name and set(names) <= set(numbers):
-        by_number = {name: numbers.index(name) for name in names}
+        on_foot = mission.indices_on_foot
+        flying = [index for index in range(mission.drones) if index not in on_foot]
+        rows = flying if max(map(int, names)) <= len(flying) else range(mission.drones)
+        by_number = {name: rows[int(name) - 1] for name in names}
         pairs = ", ".join(f"{name} is {mission.name_of(index)}" for name, index in by_number.items())
         feedback.info(f"The paths' drones go by the order of the team's rows: {pairs}.")
         return by_number

@@ -215,6 +215,12 @@ def test_beside_drones_the_planners_leave_the_teams_to_their_assignments(log):
         assert sum("Not planned for here: Alpha, Rex" in text for text in log.infos) == 1
 
 
+def test_a_numbered_flight_does_not_become_the_walk_of_the_first_row():
+    paths = plan_paths(even_map(), "square", Mission(drones=1, battery_min=6), feedback=SILENT)
+    score = score_paths(even_map(), paths, Mission(team=[ALPHA, {"name": "Kite"}]), feedback=SILENT)
+    assert (list(score.drones["drone"]), score.camera) == (["Kite"], "M3T-thermal")
+
+
 def test_a_team_with_a_line_to_walk_gets_nothing_else(log):
     mission = Mission(team=[{"name": "Kite", "battery_min": 6}, ALPHA | {"budget_m": 900}, REX])
     paths = plan_paths(even_map(), "square", mission, feedback=SILENT)
