@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 import shapely
@@ -49,18 +47,25 @@ def needed_vertices(xy: Floats, within_m: float, zones: ZoneMargin) -> list[int]
     They are chosen by the method of Douglas and Peucker.
     """
 
-    def offsets_m(first: int, last: int) -> Floats:
-        chord, points = xy[last] - xy[first], xy[first:last] - xy[first]
-        along = np.clip(points @ chord / max(chord @ chord, 1e-12), 0, 1)
-        gaps_m: Floats = np.hypot(*(points - along[:, np.newaxis] * chord).T)
+    tolerance_m = max(within_m - _ROUNDING_M, 1e-3)
+    points = xy @ np.array([1, 1j])
+
+    def offsets_m(spans: _Spans) -> Floats:
+        chords = (points[spans.lasts] - points[spans.firsts])[spans.span]
+        offsets = points[spans.index] - points[spans.firsts][spans.span]
+        lengths_m = np.abs(chords)
+        along = np.clip((offsets * chords.conj()).real / np.maximum(lengths_m**2, 1e-12), 0, 1)
         # A stretch that doubles back along the chord is a further pass, and stays.
-        gaps_m = np.maximum(gaps_m, (np.maximum.accumulate(along) - along) * math.hypot(*chord) / 2)
-        if gaps_m.max() <= tolerance_m and not zones.allow(xy[[first, last]]):
-            gaps_m[1:] += 2 * tolerance_m
+        farthest = np.maximum.accumulate(along + spans.span) - spans.span
+        gaps_m: Floats = np.maximum(np.abs(offsets - along * chords), (farthest - along) * lengths_m / 2)
+        is_near = spans.greatest(gaps_m) <= tolerance_m
+        ends = np.stack([xy[spans.firsts[is_near]], xy[spans.lasts[is_near]]], axis=1)
+        enters_zone = is_near.copy()
+        enters_zone[is_near] = ~zones.allow_each(shapely.linestrings(ends))
+        gaps_m[enters_zone[spans.span]] += 2 * tolerance_m
         return gaps_m
 
-    tolerance_m = max(within_m - _ROUNDING_M, 1e-3)
-    return _subdivide([0, len(xy) - 1], offsets_m, tolerance_m)
+    return _subdivide(np.array([0, len(xy) - 1]), offsets_m, tolerance_m)
 
 
 def over_terrain(xy: Floats, terrain: Terrain | None, height_tolerance_m: float) -> Floats:
@@ -131,18 +136,17 @@ class _Profile:
         """Return the indices of the route's vertices, and of few enough stations between them to follow the profile."""
         tolerance_m = _SAFE_SHARE * height_tolerance_m
 
-        def offsets_m(first: int, last: int) -> Floats:
-            ends, between = [first, last], slice(first, last)
-            chord_m = np.interp(self.stations_m[between], self.stations_m[ends], self.heights_m[ends])
-            gaps_m: Floats = np.abs(self.heights_m[between] - chord_m)
-            if gaps_m.max() > tolerance_m:
-                return gaps_m
+        def offsets_m(spans: _Spans) -> Floats:
+            ends = np.column_stack([spans.firsts, spans.lasts]).ravel()
+            chord_m = np.interp(self.stations_m[spans.index], self.stations_m[ends], self.heights_m[ends])
+            gaps_m: Floats = np.abs(self.heights_m[spans.index] - chord_m)
             if self.floors_m is not None and self.caps_m is not None:
-                is_outside = (chord_m < self.floors_m[between]) | (chord_m > self.caps_m[between] + _ROUNDING_M)
-                gaps_m[is_outside] += 2 * tolerance_m
+                is_outside = (chord_m < self.floors_m[spans.index]) | (chord_m > self.caps_m[spans.index] + _ROUNDING_M)
+                is_near = spans.greatest(gaps_m) <= tolerance_m
+                gaps_m[is_outside & is_near[spans.span]] += 2 * tolerance_m
             return gaps_m
 
-        return _subdivide(vertices.tolist(), offsets_m, tolerance_m)
+        return _subdivide(vertices, offsets_m, tolerance_m)
 
 
 def _stations(xy: Floats, steps: Floats) -> tuple[Floats, Floats, Ints]:
@@ -153,12 +157,37 @@ def _stations(xy: Floats, steps: Floats) -> tuple[Floats, Floats, Ints]:
     return points_at(xy, along_m, stations_m), stations_m, vertices
 
 
-def _subdivide(kept: list[int], offsets: Callable[[int, int], Floats], tolerance: float) -> list[int]:
-    """Return `kept` with the index of the greatest offset between each two, until no offset exceeds the tolerance."""
-    waiting = list(pairwise(kept))
-    while waiting:
-        first, last = waiting.pop()
-        if last - first > 1 and (gaps := offsets(first, last)).max() > tolerance:
-            kept.append(worst := first + int(gaps.argmax()))
-            waiting += [(first, worst), (worst, last)]
+class _Spans:
+    """Spans lie between some `firsts` and `lasts`. `index` lists all that is strictly inside, and `span` whose it is."""
+
+    def __init__(self, firsts: Ints, lasts: Ints) -> None:
+        self.firsts, self.lasts = firsts, lasts
+        counts = lasts - firsts - 1
+        self._starts = counts.cumsum() - counts
+        self.span = np.arange(len(counts)).repeat(counts)
+        self.index = np.arange(len(self.span)) + (firsts + 1 - self._starts).repeat(counts)
+
+    def greatest(self, values: Floats) -> Floats:
+        """Return the greatest value in each span."""
+        return np.maximum.reduceat(values, self._starts)
+
+    def index_of(self, values: Floats, wanted: Floats) -> Ints:
+        """Return the first index in each span whose value is not below the span's wanted one."""
+        found = np.flatnonzero(~(values < wanted[self.span]))
+        return np.asarray(self.index[found[np.searchsorted(found, self._starts)]])
+
+
+def _subdivide(ends: Ints, offsets: Callable[[_Spans], Floats], tolerance: float) -> list[int]:
+    """Return `ends` with the index of the greatest offset between each two, until no offset exceeds the tolerance."""
+    kept = ends.tolist()
+    firsts, lasts = ends[:-1], ends[1:]
+    while (has_inside := lasts - firsts > 1).any():
+        spans = _Spans(firsts[has_inside], lasts[has_inside])
+        gaps = offsets(spans)
+        greatest = spans.greatest(gaps)
+        is_split = greatest > tolerance
+        worst = spans.index_of(gaps, greatest)[is_split]
+        kept += worst.tolist()
+        firsts = np.column_stack([spans.firsts[is_split], worst]).ravel()
+        lasts = np.column_stack([worst, spans.lasts[is_split]]).ravel()
     return sorted(kept)
