@@ -36,6 +36,7 @@ _MOST_CELLS = 2_500_000
 _BORDER = 2 * LONGEST + SWATH
 _PROMISING = 12  # times the ground that the team can search
 _MARGIN_SWATHS = 5
+_ROOM_TO_START = 4  # usual strokes
 _JOLT_S_PER_MPS = 0.2  # what a change of the vertical speed costs
 _BEND_S = 0.3  # what the slightest bend costs, so that straight legs win ties
 
@@ -244,11 +245,12 @@ class GainRaster:
     def open_cells(self) -> Ints:
         return np.flatnonzero(self.is_open)
 
-    def nearest_open_cell(self, xy: Floats) -> int:
-        cell = int(self.grid.cells_at(xy[np.newaxis])[0])
-        if cell >= 0 and self.is_open[cell]:
-            return cell
-        return int(self.open_cells[((self.grid.centres(self.open_cells) - xy) ** 2).sum(axis=1).argmin()])
+    def nearest_start(self, xy: Floats) -> int:
+        """Return the nearest open cell that leaves room for a few strokes. No stroke fits the tip of a wedge."""
+        masks = self._open_strokes[self.open_cells]
+        room = np.minimum(np.unpackbits(masks[:, np.newaxis].view(np.uint8), axis=1).sum(axis=1), _ROOM_TO_START)
+        cells = self.open_cells[room == room.max()]
+        return int(cells[((self.grid.centres(cells) - xy) ** 2).sum(axis=1).argmin()])
 
     def way(self, start: int, target: int) -> Ints:
         """Return the shortest route between two open cells: around zones, and across to another part of the area."""

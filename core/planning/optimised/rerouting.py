@@ -330,7 +330,7 @@ class RasterDrafter:
         self._raster = raster
         self._unflown = unflown
         ends = {sortie.xy[at].tobytes(): sortie.xy[at] for sortie in unflown for at in (0, -1)}
-        self._cell_near = {key: raster.nearest_open_cell(xy) for key, xy in ends.items()}
+        self._cell_near = {key: raster.nearest_start(xy) for key, xy in ends.items()}
         self._empty_routes = [self._empty_route(sortie) for sortie in unflown]
 
     def drafted(self, width: int, is_roaming: bool, feedback: Feedback) -> Rerouter:
