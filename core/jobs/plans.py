@@ -72,8 +72,8 @@ def plan_paths(
         objective: What the planner optimised maximises: "probability" or "discounted_probability".
         effort: Multiplies the work of the planner optimised.
         heading_deg: Of lawnmower's tracks or square's first leg, clockwise from grid north.
-        preview: Is given the plan so far while optimised works: a first one soon, and a better one as each aircraft
-            is done. Each can be flown. The result is the same without it.
+        preview: Is soon given a first plan that can be flown, while optimised works on. The result is the same
+            without it.
         feedback: Where messages and progress go.
 
     Returns:

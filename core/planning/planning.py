@@ -75,7 +75,7 @@ def plan_sorties(
     preview: Callable[[Plan], None] | None = None,
     feedback: Feedback,
 ) -> Plan:
-    """Plan the sorties of a mission's team. `preview` is given the plans that optimised has on its way."""
+    """Plan the sorties of a mission's team. `preview` is given the first plan that optimised has."""
     if not callable(planner):
         check_choice(planner, planner_names(), "planner", "planner")
     SEED.check(seed)
@@ -224,7 +224,7 @@ def team_routes(problem: PlanningProblem, planner: Planner, show: Callable[[Rout
 
 
 def _group_routes(group: PlanningProblem, planner: Planner, show: Callable[[Routes], None] | None) -> Routes:
-    """Return the routes of drones, or of teams on foot. `show` is given the plans on the way.
+    """Return the routes of drones, or of teams on foot. `show` is given a first plan.
 
     Aircraft must keep apart, and resources that move differently cannot share a pattern. Each of those is planned for
     by itself, in an area of its own.
@@ -238,17 +238,16 @@ def _group_routes(group: PlanningProblem, planner: Planner, show: Callable[[Rout
     routes = [
         [budget.within(xy, group.airspace.way)[0]] for budget, xy in zip(group.budgets, group.prefixes, strict=True)
     ]
-    if show:
-        for index, problem in problems.items():
-            [routes[index]] = first_plan(problem)
 
     def shortened() -> Routes:
         return home_by_dusk(group, problems, with_battery_for_ways_home(group, problems, routes))
 
+    if show:
+        for index, problem in problems.items():
+            [routes[index]] = first_plan(problem)
+        show(shortened())
     feedback = group.feedback.without_repeats()
     for index, problem in problems.items():
-        if show:
-            show(shortened())
         step = feedback.part(index / len(group.team), (index + 1) / len(group.team))
         [routes[index]] = _routes(replace(problem, feedback=step), planner)
     flown = shortened()

@@ -186,12 +186,11 @@ def test_previews_can_be_flown_and_leave_the_result_alone(aircraft):
     previews = []
     paths = plan(scenario, mission, preview=previews.append)
     assert paths.equals(plan(scenario, mission))
-    assert len(previews) == (1 if aircraft == "ideal" else 2)
-    for preview in previews:
-        assert list(preview.columns) == list(paths.columns)
-        assert (preview["flight_min"] <= 8).all()
-        assert preview.is_closed.all()
-        assert score(scenario, preview).probability > 0.8 * score(scenario, paths).probability
+    [preview] = previews
+    assert list(preview.columns) == list(paths.columns)
+    assert (preview["flight_min"] <= 8).all()
+    assert preview.is_closed.all()
+    assert score(scenario, preview).probability > 0.8 * score(scenario, paths).probability
 
 
 @pytest.mark.parametrize("equipment", [{"aircraft": "ideal", "budget_m": 5000}, {"aircraft": "M3T"}])
