@@ -12,7 +12,9 @@ from scipy.sparse.csgraph import connected_components, shortest_path
 from .arrays import Bools, Floats, Ints, polygon_edges, simple_parts
 
 _CLEARANCE_M = 0.3
+_HAIR_M = 1e-6
 _POINTS_PER_BATCH = 5000
+_LEGS_AT_ONCE = 16
 MOST_CORNERS = 400
 
 
@@ -27,29 +29,29 @@ class _Graph(NamedTuple):
     before: Ints
 
 
-def legs_within(region: shapely.Geometry, start: Floats, end: Floats) -> Bools:
-    """Return whether each straight leg lies in the prepared `region`. The ends broadcast against each other."""
-    start, end = np.broadcast_arrays(start, end)
-    if not len(start):
-        return np.zeros(0, bool)
-    legs = shapely.linestrings(np.stack([start, end], axis=1))
-    still = (start == end).all(axis=1)
-    legs[still] = shapely.points(start[still])
-    return np.asarray(shapely.covers(region, legs))
-
-
 class Router:
     """A router finds ways that stay in `region`. Without one, every way is straight."""
 
     def __init__(self, region: shapely.Geometry | None) -> None:
         self._region = region
-        shapely.prepare(region)
+        self._seen_from: tuple[bytes, Floats] = (b"", np.zeros(0))
+
+    @cached_property
+    def _with_outline(self) -> shapely.Geometry:
+        """Return the region with its outline inside it. To stay off an outline is far quicker to test than to cover."""
+        widened = shapely.buffer(self._region, _HAIR_M, join_style="bevel")
+        shapely.prepare(widened)
+        return widened
 
     def allows(self, start: Floats, end: Floats) -> Bools:
-        """Return whether each straight leg stays in the region."""
+        """Return whether each straight leg stays in the region. The ends broadcast against each other."""
         if self._region is None:
             return np.ones(max(len(start), len(end)), bool)
-        return legs_within(self._region, start, end)
+        ends = np.empty((len(end) if len(start) == 1 else len(start), 2, 2))
+        ends[:, 0], ends[:, 1] = start, end
+        if not len(ends):
+            return np.zeros(0, bool)
+        return np.asarray(shapely.contains_properly(self._with_outline, shapely.linestrings(ends)))
 
     def distances(self, origin: Floats, points: Floats) -> Floats:
         """Return the length of the way from `origin` to each point, which is infinite where there is none."""
@@ -76,6 +78,8 @@ class Router:
         lengths_m = np.hypot(*(points - origin).T)
         last_corners = np.full(len(points), -1)
         hidden = np.flatnonzero(~self.allows(origin[np.newaxis], points))
+        if not len(hidden):
+            return lengths_m, last_corners
         lengths_m[hidden] = np.inf
         hidden = hidden[self.allows(points[hidden], points[hidden])]  # no way leads to a point outside the region
         if not len(hidden) or not len(self._graph.corners):
@@ -96,21 +100,26 @@ class Router:
         lengths_m = np.full(len(points), np.inf)
         last_corners = np.full(len(points), -1)
         waiting = np.arange(len(points))
-        for rank in range(int(np.isfinite(to_corners_m).sum())):
-            is_seen = self.allows(corners[shortest_first[waiting, rank]], points[waiting])
-            reached = waiting[is_seen]
-            last_corners[reached] = shortest_first[reached, rank]
+        rank, count = 0, int(np.isfinite(to_corners_m).sum())
+        while len(waiting) and rank < count:
+            tried = shortest_first[waiting, rank : min(rank + _LEGS_AT_ONCE // len(waiting) + 1, count)]
+            is_seen = self.allows(corners[tried.ravel()], points[waiting.repeat(tried.shape[1])]).reshape(tried.shape)
+            is_reached = is_seen.any(axis=1)
+            reached = waiting[is_reached]
+            last_corners[reached] = tried[is_reached, is_seen[is_reached].argmax(axis=1)]
             lengths_m[reached] = totals_m[reached, last_corners[reached]]
-            waiting = waiting[~is_seen]
-            if not len(waiting):
-                break
+            waiting = waiting[~is_reached]
+            rank += tried.shape[1]
         return lengths_m, last_corners
 
     def _straight_to_corners_m(self, origin: Floats) -> Floats:
-        """Return the distance to each corner that `origin` sees, and infinity for the others."""
-        corners = self._graph.corners
-        is_visible = self.allows(origin[np.newaxis], corners)
-        return np.where(is_visible, np.hypot(*(corners - origin).T), np.inf)
+        """Return the distance to each corner that `origin` sees, and infinity for the others. The last are kept."""
+        key, lengths_m = self._seen_from
+        if key != origin.tobytes():
+            corners = self._graph.corners
+            lengths_m = np.where(self.allows(origin[np.newaxis], corners), np.hypot(*(corners - origin).T), np.inf)
+            self._seen_from = (origin.tobytes(), lengths_m)
+        return lengths_m
 
     @cached_property
     def _graph(self) -> _Graph:
