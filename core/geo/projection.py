@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import lru_cache
 
 import geopandas as gpd
 import numpy as np
@@ -159,6 +160,11 @@ def is_ring(lon_lat: Floats) -> bool:
 
 def true_north_deg(xy: Floats, crs: str) -> float:
     """Return the bearing of true north on the grid."""
-    lon, lat = transformer(crs, WGS84).transform(*xy)
-    x, y = transformer(WGS84, crs).transform(lon, lat + 0.001)
-    return math.degrees(math.atan2(x - xy[0], y - xy[1]))
+    return _true_north_deg(float(xy[0]), float(xy[1]), crs)
+
+
+@lru_cache(maxsize=64)
+def _true_north_deg(x: float, y: float, crs: str) -> float:
+    lon, lat = transformer(crs, WGS84).transform(x, y)
+    north_x, north_y = transformer(WGS84, crs).transform(lon, lat + 0.001)
+    return math.degrees(math.atan2(north_x - x, north_y - y))

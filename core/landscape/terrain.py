@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +17,7 @@ from ..geo.lines import points_at
 from ..geo.projection import to_position, transformer
 from ..geo.raster import Raster, fingerprint_of
 from ..geo.rasterise import outline_of_cells
+from ..geo.smooth_maps import mapped
 from ..values.checks import check_choice
 from ..values.errors import InputError
 from ..values.feedback import Feedback
@@ -26,6 +27,7 @@ from . import elevation_checks as checks
 DEEP_M = -10.0
 """Polders and tidal flats lie above this height. Lower ground is the sea bed, or one of a few dry basins."""
 _STRAIGHT_M = 500.0  # an edge this short is straight in any projection
+_PLACED_WITHIN_M = 0.001
 _WAY_STEP_M = 10.0
 _HIDDEN_PEAK_M = 300.0  # by which a summit in a void may top the raster's highest cell
 _MOST_STEPS = 100_000
@@ -88,7 +90,7 @@ class Terrain:
         self._to_raster = transformer(crs, raster.crs)
         self._fill = fill or checks.find_fill(heights_m, cell_m)
         self._void = np.isnan(heights_m) | self._fill.certain
-        self._heights_m = np.where(self._void, 0, heights_m)
+        self._heights_m = np.ascontiguousarray(np.where(self._void, 0, heights_m))
         self._bridges_voids = False
 
     @property
@@ -127,7 +129,8 @@ class Terrain:
         (top, left), (bottom, right) = (
             np.rint(samples.places + by).clip(0, last).astype(int) for by in (-border, border)
         )
-        cells_m = np.max([self._heights_m[row, column] for row in (top, bottom) for column in (left, right)], axis=0)
+        rows = top * self._void.shape[1], bottom * self._void.shape[1]
+        cells_m = reduce(np.maximum, (self._heights_m.take(row + column) for row in rows for column in (left, right)))
         return np.where(samples.lacking, np.nan, samples.heights_m), np.where(samples.lacking, np.nan, cells_m)
 
     def unknown_in(self, area: shapely.Geometry) -> shapely.Geometry:
@@ -243,6 +246,9 @@ class Terrain:
         )
 
     def _cells_at(self, xy: Floats) -> Floats:
+        return mapped(self._exact_cells_at, xy, _PLACED_WITHIN_M / self.cell_m)
+
+    def _exact_cells_at(self, xy: Floats) -> Floats:
         return self._raster.locate(np.column_stack(self._to_raster.transform(*xy.T)))
 
     def with_voids_bridged(self) -> Terrain:
@@ -319,9 +325,11 @@ class Terrain:
         return np.asarray(np.minimum(self._heights_m[tuple(nearest)] + away_m, self._heights_m.max() + _HIDDEN_PEAK_M))
 
     def _sample(self, xy: Floats) -> _Samples:
-        cells = self._cells_at(xy)
-        outside = ~((cells >= 0) & (cells <= self._void.shape[::-1])).all(axis=1)
-        places = np.where(outside[:, np.newaxis], 0, cells - 0.5).T[::-1]
+        column, row = self._cells_at(xy).T
+        rows, columns = self._void.shape
+        outside = ~((column >= 0) & (column <= columns) & (row >= 0) & (row <= rows))
+        places = np.array([row, column]) - 0.5
+        places[:, outside] = 0
         heights_m = map_coordinates(self._heights_m, places, order=1, mode="nearest")
         return _Samples(places, heights_m, outside, lacking=outside | _touches(self._void, places))
 
@@ -388,6 +396,9 @@ def _blocks_with(cells: Bools) -> Bools:
 
 def _touches(cells: Bools, places: Floats) -> Bools:
     """Return whether any of `cells` has a part in the height at each place."""
+    window = tuple(slice(max(int(each.min(initial=1e9)), 0), int(each.max(initial=0)) + 2) for each in places)
+    if not cells[window].any():
+        return np.zeros(places.shape[1], bool)
     return np.asarray(map_coordinates(cells, places, output=float, order=1, mode="nearest") > 1e-9)
 
 
