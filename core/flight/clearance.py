@@ -47,11 +47,16 @@ class Clearance:
         """Return the height above the ground that is enough on a straight way home."""
         return self.altitude_m / 2
 
-    def floors_m(self, landscape: Landscape, xy: Floats, cells_m: Floats, spare_m: Floats | float) -> Floats:
-        """Return the least height at points over cells of these values, and within `spare_m` of them for hazards."""
+    def floors_m(
+        self, landscape: Landscape, xy: Floats, cells_m: Floats, spare_m: Floats | float, above_m: Floats | float
+    ) -> Floats:
+        """Return the least height at points over cells of these values, and within `spare_m` of them for hazards.
+
+        Hazards that are cleared at `above_m` may be left out.
+        """
         floors_m = cells_m + self.over_cells_m
         if (obstacles := obstacles_in(landscape)) is not None:
-            floors_m = np.fmax(floors_m, obstacles.floors_at(xy, spare_m))
+            floors_m = np.fmax(floors_m, obstacles.floors_at(xy, spare_m, above_m))
         return floors_m
 
     def caps_m(self, ground_m: Floats, take_off_m: float) -> Floats:
@@ -66,7 +71,7 @@ class Clearance:
     def heights_above_ground_m(self, landscape: Landscape, xy: Floats) -> Floats:
         """Return how high above the ground it is at some points, without its ways up to hazards and down again."""
         ground_m, cells_m = heights_and_cells_at(landscape, xy)
-        floors_m = self.floors_m(landscape, xy, cells_m, SPARE_ACROSS_M)
+        floors_m = self.floors_m(landscape, xy, cells_m, SPARE_ACROSS_M, ground_m)
         return np.asarray(self.altitude_m + self.lifts_m(floors_m, ground_m, ground_m + self.ceiling_m))
 
 

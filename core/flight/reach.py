@@ -178,8 +178,9 @@ def _has_way_home(fan: Fan, drone: Resource, landscape: Landscape, zones: Sequen
     and the one counts that leaves most samples open.
     """
     take_off_m = landscape.take_off_m(fan.origin)
-    needed_m = needed_heights_m(fan, landscape, drone.clearance)
-    is_under_limit = needed_m <= take_off_m + drone.clearance.max_height_m + _ROUNDING_M
+    limit_m = take_off_m + drone.clearance.max_height_m
+    needed_m = needed_heights_m(fan, landscape, drone.clearance, above_m=-np.inf if zones else limit_m)
+    is_under_limit = needed_m <= limit_m + _ROUNDING_M
     if not zones:
         return np.asarray(is_under_limit)
 

@@ -14,7 +14,7 @@ from ..landscape.landscape import Landscape
 from ..landscape.line_of_sight import lowest_in_sight_m
 from ..landscape.obstacles import obstacles_in
 from ..landscape.terrain import Terrain
-from .clearance import SPARE_ACROSS_M, Clearance, heights_and_cells_at, with_ramps
+from .clearance import SPARE_ABOVE_M, SPARE_ACROSS_M, Clearance, heights_and_cells_at, with_ramps
 
 _SAMPLE_M = 1.0
 _ROUNDING_M = 0.02  # files hold positions to about a centimetre
@@ -100,9 +100,10 @@ def over_obstacles(
     if take_off_m is None:
         take_off_m = float(ground_m[0] - landscape.rise_along(xy[:1])[0])
 
-    floors_m = clearance.floors_m(landscape, points, cells_m, SPARE_ACROSS_M)
-    caps_m = clearance.caps_m(ground_m, take_off_m)
     usual_m = ground_m + clearance.altitude_m
+    lowest_m = usual_m - max(height_tolerance_m, SPARE_ABOVE_M)
+    floors_m = clearance.floors_m(landscape, points, cells_m, SPARE_ACROSS_M, lowest_m)
+    caps_m = clearance.caps_m(ground_m, take_off_m)
     lifts_m = with_ramps(clearance.lifts_m(floors_m, ground_m, caps_m), stations_m)
     caps_m = np.minimum(caps_m, usual_m + lifts_m + _SAFE_SHARE * clearance.tolerance_m())
     sight_m = np.full(len(points), -np.inf)

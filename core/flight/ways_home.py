@@ -17,18 +17,20 @@ from .clearance import Clearance
 _SLIVER_M = 0.1
 
 
-def needed_heights_m(fan: Fan, landscape: Landscape, clearance: Clearance) -> Floats:
+def needed_heights_m(fan: Fan, landscape: Landscape, clearance: Clearance, above_m: float = -np.inf) -> Floats:
     """Return for each of a fan's samples the least level at which the way home clears the ground and the hazards.
 
-    A void is taken to be as high as it may be.
+    A void is taken to be as high as it may be. Hazards that are cleared at `above_m` may be left out.
     """
     ground_m = fan.ground_m
     if landscape.terrain is not None and (is_unknown := np.isnan(ground_m)).any():
         ground_m = ground_m.copy()
         ground_m[is_unknown] = landscape.terrain.highest_possible_at(fan.xy[is_unknown])
     gaps_m = np.broadcast_to(fan.gaps_m, ground_m.shape).ravel()
-    floors_m = clearance.floors_m(landscape, fan.xy.reshape(-1, 2), fan.cells_m.ravel(), gaps_m)
-    least_m = np.fmax(ground_m + clearance.on_way_home_m, floors_m.reshape(ground_m.shape))
+    over_ground_m = ground_m + clearance.on_way_home_m
+    anyway_m = np.maximum(np.maximum.accumulate(over_ground_m, axis=1), above_m).ravel()
+    floors_m = clearance.floors_m(landscape, fan.xy.reshape(-1, 2), fan.cells_m.ravel(), gaps_m, anyway_m)
+    least_m = np.fmax(over_ground_m, floors_m.reshape(ground_m.shape))
     return np.asarray(np.maximum.accumulate(least_m, axis=1))
 
 

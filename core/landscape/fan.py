@@ -71,7 +71,9 @@ class Fan:
     @cached_property
     def xy(self) -> Floats:
         """Return the samples' places, with x and y on a third axis."""
-        return np.stack(self._offsets_m, axis=-1) + self.origin
+        planes = np.array(self._offsets_m, float)
+        planes += self.origin[:, np.newaxis, np.newaxis]
+        return np.moveaxis(planes, 0, -1)
 
     @cached_property
     def gaps_m(self) -> Floats:

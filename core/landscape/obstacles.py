@@ -23,6 +23,7 @@ _SAME_SUPPORT_M = 1.0
 _HIGHEST_PEAK_M = 300.0  # above the raster: a greater `ele` may be in feet, so the place is flown around
 _PIECE_M = 100.0
 _POINTS_PER_BOX = 16
+_BOXES_PER_RUN = 8
 _BOXES_PER_BATCH = 20_000
 _QUARTER_CORNERS = 3
 _ROUND = 1 / np.cos(np.pi / 4 / _QUARTER_CORNERS)  # a buffer this much wider has its chords outside the true circle
@@ -52,6 +53,12 @@ class Obstacles:
         highs = np.maximum(self.starts, self.ends)[:, :2] + reaches_m
         return shapely.STRtree(shapely.box(*lows.T, *highs.T))
 
+    @cached_property
+    def _spans(self) -> Floats:
+        """Return as seven rows each piece's start, its step to its end, and its length over the ground."""
+        steps = (self.ends - self.starts).T
+        return np.array([*self.starts.T, *steps, np.hypot(*steps[:2])])
+
     def pieces_near(self, shape: shapely.Geometry) -> Ints:
         """Return the indices of the pieces that may bind somewhere in a shape."""
         return np.asarray(self._tree.query(shape, predicate="intersects"))
@@ -61,18 +68,22 @@ class Obstacles:
         near = self.closed[shapely.intersects(self.closed, shape)]
         return shapely.union_all(near) if len(near) else None
 
-    def floors_at(self, xy: Floats, spare_m: Floats | float = 0.0) -> Floats:
+    def floors_at(self, xy: Floats, spare_m: Floats | float = 0.0, above_m: Floats | float = -np.inf) -> Floats:
         """Return the least height that clears the pieces at each point, and -inf where none binds.
 
-        That holds for anywhere within `spare_m` of the point. It is quickest if each point is near the one before.
+        That holds for anywhere within `spare_m` of the point. It is quickest if each point is near the one before. A
+        caller to whom only heights over `above_m` matter may get -inf for lower ones.
         """
         floors_m = np.full(len(xy), -np.inf)
         spares_m = np.broadcast_to(spare_m, len(xy))
         firsts = np.arange(0, len(xy), _POINTS_PER_BOX)
-        box_spares_m = np.maximum.reduceat(spares_m, firsts)[:, np.newaxis]
-        lows = np.minimum.reduceat(xy, firsts) - box_spares_m
-        highs = np.maximum.reduceat(xy, firsts) + box_spares_m
-        boxes, pieces = self._tree.query(shapely.box(*lows.T, *highs.T))
+        box_spares_m = np.maximum.reduceat(spares_m, firsts)
+        lows = np.array([np.minimum.reduceat(values, firsts) for values in xy.T]) - box_spares_m
+        highs = np.array([np.maximum.reduceat(values, firsts) for values in xy.T]) + box_spares_m
+        boxes, pieces = self._boxes_and_pieces(lows, highs)
+        least_m = np.minimum.reduceat(np.broadcast_to(above_m, len(xy)), firsts)
+        matters = ~(np.maximum(self.starts[pieces, 2], self.ends[pieces, 2]) + ABOVE_M < least_m[boxes])
+        boxes, pieces = boxes[matters], pieces[matters]
         counts = np.minimum(len(xy) - firsts[boxes], _POINTS_PER_BOX)
         for batch in batches_of(counts, _BOXES_PER_BATCH * _POINTS_PER_BOX):
             pair, rank = expand(counts[batch])
@@ -80,12 +91,20 @@ class Obstacles:
             np.maximum.at(floors_m, points, self._floors_of(pieces[batch][pair], xy[points], spares_m[points]))
         return floors_m
 
+    def _boxes_and_pieces(self, lows: Floats, highs: Floats) -> tuple[Ints, Ints]:
+        """Return pairs of a box and a piece that may bind in it. Most boxes are far from any, so runs go first."""
+        runs = np.arange(0, lows.shape[1], _BOXES_PER_RUN)
+        around = shapely.box(*np.fmin.reduceat(lows, runs, axis=1), *np.fmax.reduceat(highs, runs, axis=1))
+        is_near = np.zeros(len(runs), bool)
+        is_near[self._tree.query(around)[0]] = True
+        near = np.flatnonzero(is_near.repeat(_BOXES_PER_RUN)[: lows.shape[1]])
+        boxes, pieces = self._tree.query(shapely.box(*lows[:, near], *highs[:, near]))
+        return near[boxes], pieces
+
     def _floors_of(self, pieces: Ints, xy: Floats, spares_m: Floats | float) -> Floats:
         """Return for pairs of a piece and a point the height that clears the part of the piece in reach, or -inf."""
-        starts = self.starts[pieces]
-        east, north, rise_m = (self.ends[pieces] - starts).T
-        x, y = (xy - starts[:, :2]).T
-        length_m = np.hypot(east, north)
+        start_x, start_y, start_m, east, north, rise_m, length_m = self._spans.take(pieces, axis=1)
+        x, y = xy[:, 0] - start_x, xy[:, 1] - start_y
         divisor_m = np.maximum(length_m, 1e-9)
         along_m = (x * east + y * north) / divisor_m
 
@@ -94,7 +113,7 @@ class Obstacles:
         half_chord_m = np.sqrt(np.maximum(half_chord_m2, 0))
         first_m = np.maximum(along_m - half_chord_m, 0)
         last_m = np.minimum(along_m + half_chord_m, length_m)
-        tops_m = starts[:, 2] + rise_m * np.where(rise_m > 0, last_m, first_m) / divisor_m
+        tops_m = start_m + rise_m * np.where(rise_m > 0, last_m, first_m) / divisor_m
         return np.where((half_chord_m2 >= 0) & (first_m <= last_m), tops_m + ABOVE_M, -np.inf)
 
     def highest_at(self, xy: Floats, *, with_peaks: bool = True) -> int | None:
