@@ -27,7 +27,7 @@ from .candidates import (
 from .drafting import draft
 from .polishing import refinements, respaced, tidied
 from .raster import build_raster
-from .rerouting import RasterDrafter
+from .raster_drafting import RasterDrafter
 
 _WORK = 1_200_000
 _MOST_WORK_PER_SWATH = 16_000
