@@ -33,7 +33,7 @@ Ground = Callable[[Floats], Floats]
 """Such a function returns the ground's height at each of some points, with NaN where it is not known."""
 
 _TURNS = np.linspace(0, np.pi, 19)
-_HEADINGS = np.linspace(-np.pi, np.pi, 73)
+_HEADINGS = np.linspace(-np.pi, np.pi, 721)
 _PACE_IN_TURNS_AND_CLIMBS = 0.8
 _LONG_LEG_M = 200.0
 _CHECKS_ALONG_LEG = np.array([0.25, 0.5, 0.75], np.float32)[:, np.newaxis]
@@ -350,7 +350,8 @@ class MulticopterClock(Clock):
     def wind_factor(self, x: Floats | Ints, y: Floats | Ints) -> Floats | float:
         if not self.conditions.wind_mps:
             return float(self._wind_factors[0])
-        return np.asarray(np.interp(np.arctan2(y, x), _HEADINGS, self._wind_factors), np.float32)
+        nearest = (np.arctan2(y, x) + math.pi) * ((len(_HEADINGS) - 1) / (2 * math.pi)) + 0.5
+        return self._wind_factors.astype(np.float32).take(nearest.astype(np.intp), mode="clip")
 
     @cached_property
     def _wind_factors(self) -> Floats:

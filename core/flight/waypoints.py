@@ -159,7 +159,7 @@ def _stations(xy: Floats, steps: Floats) -> tuple[Floats, Floats, Ints]:
 
 
 class _Spans:
-    """Spans lie between some `firsts` and `lasts`. `index` lists all that is strictly inside, and `span` whose it is."""
+    """Spans lie between some `firsts` and `lasts`. `index` lists all that is inside, and `span` whose it is."""
 
     def __init__(self, firsts: Ints, lasts: Ints) -> None:
         self.firsts, self.lasts = firsts, lasts

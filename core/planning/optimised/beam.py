@@ -2,10 +2,13 @@
 
 Many ways grow at once, a stroke at a time, and the most promising are kept. A stroke along a trail finds most, and one
 along the contour takes least time, so the ways follow both. Each way remembers what it has seen itself.
+
+A step's time goes mostly into the calls and not the arithmetic, so the ways of several queries grow in the same arrays.
 """
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -16,8 +19,8 @@ from .raster import LONGEST, ROW_BLOCK, STILL, SWATH, GainRaster, number_of, str
 
 _UNSEEN = 255
 _SWEPT_BY_USUAL = 27
-_SHORTLIST = 4  # times the beam's width
 _NEIGHBOURHOOD = 3  # cells: of the ways that end this near each other, and head alike, only the best goes on
+_BLOCKS = 32  # neighbourhoods along each axis that are told apart
 _LONG_STROKES = 50
 _DETOUR = 1.15  # the way to the target is seldom as quick as it might be
 _LATENESS = 4.0  # times the price, for each second too late
@@ -29,8 +32,7 @@ class BeamQuery:
     """A query asks for a way from the cell `start` to `target`, or to anywhere if that is None.
 
     The stroke `before` leads to the start, and `after` leaves the target. The way should take at most `most_s`. A
-    second costs `price` while the ways grow, and `last_price` in the final choice. What is found after t seconds counts
-    exp(-`rate_per_s` × t).
+    second costs `price` while the ways grow, and `last_price` in the final choice.
     """
 
     start: int
@@ -40,12 +42,12 @@ class BeamQuery:
     most_s: float
     price: float
     last_price: float
-    rate_per_s: float = 0.0
 
 
 class _Ways(NamedTuple):
-    """Each way has the one it grew from, its last stroke and cell, its vertical speed, its time and its gain."""
+    """Each way has its query, the way that it grew from, its last stroke, cell and vertical speed, its time and gain."""
 
+    query: Ints
     parent: Ints
     stroke: Ints
     cell: Ints
@@ -54,127 +56,161 @@ class _Ways(NamedTuple):
     gain: Floats
 
     def take(self, index: Ints) -> _Ways:
-        return _Ways._make([values[index] for values in self])
+        return _Ways._make([values.take(index) for values in self])
 
 
 class Beam:
-    """A beam keeps `width` ways. `left` is what a pass detects in each cell of the raster, after all other flights.
+    """A beam keeps `width` ways for each query. What is found after t seconds counts exp(-`rate_per_s` × t).
 
-    A way's memory is a small table with the share that it has left of each cell, by the last bits of the cell's index.
+    `left` has a row for each query, with what a pass detects in each cell of the raster after all other flights. A
+    way's memory is a small table with the share that it has left of each cell, by the last bits of the cell's index.
     """
 
-    def __init__(self, raster: GainRaster, left: Floats, query: BeamQuery, width: int) -> None:
+    def __init__(
+        self, raster: GainRaster, left: Floats, queries: Sequence[BeamQuery], width: int, rate_per_s: float
+    ) -> None:
         self._raster = raster
         self._left = left
-        self._query = query
+        self._queries = queries
         self._width = width
-        is_long = query.most_s * raster.estimator.clock.speed_mps > _LONG_STROKES * SWATH * raster.grid.cell_m
-        self._memories = np.full((1, ROW_BLOCK**2 * (4 if is_long else 1)), _UNSEEN, np.uint8)
-        self._grace_s = 0 if query.target is None else _GRACE_SHARE * query.most_s
+        self._rate_per_s = rate_per_s
+        self._target = np.array([-1 if query.target is None else query.target for query in queries])
+        self._after = np.array([query.after for query in queries])
+        self._most_s = np.array([query.most_s for query in queries], np.float32)
+        self._price = np.array([query.price for query in queries], np.float32)
+        self._last_price = np.array([query.last_price for query in queries], np.float32)
+        self._grace_s = np.where(self._target < 0, 0, _GRACE_SHARE * self._most_s)
+        longest_m = raster.estimator.clock.metres_in(float(self._most_s.max()))
+        is_long = longest_m > _LONG_STROKES * SWATH * raster.grid.cell_m
+        self._memories = np.full((len(queries), ROW_BLOCK**2 * (4 if is_long else 1)), _UNSEEN, np.uint8)
+        self._best_of_kind = np.empty(len(queries) * _BLOCKS**2 * 8, np.int32)
         self.steps = 0
+        """This counts the strokes by which the queries' ways have grown."""
 
-    def best_way(self) -> Ints | None:
-        """Return the cells of the best way, with both ends, or None if no way reaches the target in time."""
-        query = self._query
-        zero = np.zeros(1, np.float32)
-        ways = _Ways(np.zeros(1, int), np.array([query.before]), np.array([query.start]), zero, zero, zero)
-        history = []
-        best = (-np.inf, 0, 0)
+    def best_ways(self) -> list[Ints | None]:
+        """Return for each query the cells of the best way, with both ends, or None if none arrives in time."""
+        numbers = np.arange(len(self._queries))
+        starts, strokes_before = np.array([(query.start, query.before) for query in self._queries]).T
+        zero = np.zeros(len(numbers), np.float32)
+        ways = _Ways(numbers, numbers, strokes_before, starts, zero, zero, zero)
+        history: list[_Ways] = []
+        merits = []
         while len(ways.cell):
+            merits.append(self._merits_of_ending(ways))
+            grown = self._continuations(ways, is_first=not history)
             history.append(ways)
-            merit, index = self._best_ending(ways)
-            best = max(best, (merit, len(history), index))
-            ways = self._flown(ways, self._most_promising(self._continuations(ways)))
-            self.steps += 1
-        merit, length, index = best
-        if merit == -np.inf:
-            return None
+            ways = self._flown(ways, self._most_promising(grown))
 
-        backwards = []
-        for ways in reversed(history[:length]):
-            backwards.append(ways.cell[index])
-            index = ways.parent[index]
-        arrival = [] if query.target in (None, backwards[0]) else [query.target]
-        return np.array([*backwards[::-1], *arrival])
+        every_way = _Ways._make(map(np.concatenate, zip(*history, strict=True)))
+        counts = np.array([len(ways.cell) for ways in history])
+        # Each way's parent, by its index among all. The first ways have none.
+        parents = every_way.parent + np.append(-len(numbers), counts.cumsum() - counts)[:-1].repeat(counts)
+        every_merit = np.concatenate(merits)
+        best = [np.where(every_way.query == number, every_merit, -np.inf) for number in numbers]
+        return [_traced(query, each, every_way.cell, parents) for query, each in zip(self._queries, best, strict=True)]
 
-    def _continuations(self, ways: _Ways) -> _Ways:
+    def _continuations(self, ways: _Ways, is_first: bool) -> _Ways:
         """Return each way with each further stroke that is allowed. Its gain is estimated from a few probes."""
         raster = self._raster
-        tried = strokes().usual[np.newaxis] if ways.stroke[0] == STILL else strokes().onward[ways.stroke]
-        start = ways.cell[:, np.newaxis]
-        allowed = raster.allows_usual(start, tried).ravel().nonzero()[0]
+        tried = np.tile(strokes().usual, (len(ways.cell), 1)) if is_first else strokes().onward.take(ways.stroke, 0)
+        allowed = raster.allows_usual(ways.cell[:, np.newaxis], tried).ravel().nonzero()[0]
         parent = allowed // tried.shape[1]
         stroke = tried.take(allowed)
-        start = ways.cell.take(parent)
+        query, start = ways.query.take(parent), ways.cell.take(parent)
 
         stroke_s, vertical_mps = raster.stroke_s(start, stroke)
-        jolt_mps = (vertical_mps - ways.vertical_mps.take(parent)) * (self.steps > 0)
+        jolt_mps = np.zeros_like(vertical_mps) if is_first else vertical_mps - ways.vertical_mps.take(parent)
         time_s = ways.time_s.take(parent) + stroke_s + raster.corner_s(ways.stroke.take(parent), stroke, jolt_mps)
-        probes = start[:, np.newaxis] + raster.probes.take(stroke, axis=0)
-        shares = self._memories.take(self._slots(parent, probes)).astype(np.float32)
-        found = np.einsum("ij,ij->i", self._left.take(probes), shares)
-        found *= strokes().length.take(stroke) * (SWATH / probes.shape[1] / _UNSEEN)
+        probes = raster.probes.take(stroke, axis=1)
+        probes += start
+        shares = self._memories.take(self._slots(parent, probes))
+        found = (self._left_in(query, probes) * shares).sum(axis=0)
+        found *= strokes().length.take(stroke) * (SWATH / len(probes) / _UNSEEN)
         gain = ways.gain.take(parent) + self._discounted(found, time_s)
-        return _Ways(parent, stroke, start + raster.reach.take(stroke), vertical_mps, time_s, gain)
+        return _Ways(query, parent, stroke, start + raster.reach.take(stroke), vertical_mps, time_s, gain)
 
     def _most_promising(self, ways: _Ways) -> _Ways:
-        """Return the best of the ways that can still arrive about in time, and of those that end alike only one."""
-        query = self._query
-        to_go_s = 0 if query.target is None else _DETOUR * self._raster.least_time_s(ways.cell, query.target)
-        late_s = np.maximum(ways.time_s + to_go_s - query.most_s, 0)
-        cost = query.price * (ways.time_s + _LATENESS * late_s) - ways.gain
-        in_time = (late_s <= self._grace_s).nonzero()[0]
-        ranked = in_time[cost.take(in_time).argsort()[: _SHORTLIST * self._width]]
+        """Return each query's best ways that can still arrive about in time, and of those that end alike only one."""
+        to_go_s = _DETOUR * self._raster.least_time_s(ways.cell, self._targets_of(ways))
+        late_s = np.maximum(ways.time_s + to_go_s - self._most_s.take(ways.query), 0)
+        cost = self._price.take(ways.query) * (ways.time_s + _LATENESS * late_s) - ways.gain
+        in_time = (late_s <= self._grace_s.take(ways.query)).nonzero()[0]
+        ranked = in_time.take(cost.take(in_time).argsort())
 
-        row, column = np.divmod(ways.cell.take(ranked), self._raster.grid.columns)
-        block = row // _NEIGHBOURHOOD * self._raster.grid.columns + column // _NEIGHBOURHOOD
-        likeness = block * 8 + strokes().octant.take(ways.stroke.take(ranked))
-        order = likeness.argsort(kind="stable")
-        likeness = likeness.take(order)
-        is_first = np.ones(len(ranked), bool)
-        is_first[order[1:]] = likeness[1:] != likeness[:-1]
-        return ways.take(ranked[is_first][: self._width])
+        cell = ways.cell.take(ranked)
+        row = cell // self._raster.grid.columns
+        column = cell - row * self._raster.grid.columns
+        block = (row // _NEIGHBOURHOOD & _BLOCKS - 1) * _BLOCKS + (column // _NEIGHBOURHOOD & _BLOCKS - 1)
+        kind = (ways.query.take(ranked) * _BLOCKS**2 + block) * 8 + strokes().octant.take(ways.stroke.take(ranked))
+        self._best_of_kind[kind[::-1]] = ranked[::-1]
+        ranked = ranked[self._best_of_kind.take(kind) == ranked]
+
+        ranked = ranked.take(ways.query.take(ranked).astype(np.uint8).argsort(kind="stable"))
+        query = ways.query.take(ranked)
+        rank = np.arange(len(ranked)) - query.searchsorted(query)
+        self.steps += len(rank) - int(np.count_nonzero(rank))
+        return ways.take(ranked[rank < self._width])
 
     def _flown(self, parents: _Ways, ways: _Ways) -> _Ways:
         """Return the ways with the gains of all cells that their last strokes sweep, which they now remember."""
-        cells = parents.cell.take(ways.parent)[:, np.newaxis] + self._raster.swept[ways.stroke, :_SWEPT_BY_USUAL]
-        weights = strokes().weights[ways.stroke, :_SWEPT_BY_USUAL]
+        cells = parents.cell.take(ways.parent) + self._raster.swept[:_SWEPT_BY_USUAL].take(ways.stroke, axis=1)
+        weights = strokes().weights[:_SWEPT_BY_USUAL].take(ways.stroke, axis=1)
         self._memories = self._memories.take(ways.parent, axis=0)
-        slots = self._slots(np.arange(len(cells)), cells)
+        slots = self._slots(np.arange(len(ways.cell)), cells)
         shares = self._memories.take(slots)
         self._memories.put(slots, np.where(weights > 0, shares * np.float32(self._raster.missed), shares))
-        found = np.einsum("ij,ij->i", self._left.take(cells), shares * weights) / _UNSEEN
+        found = (self._left_in(ways.query, cells) * shares * weights).sum(axis=0) / _UNSEEN
         return ways._replace(gain=parents.gain.take(ways.parent) + self._discounted(found, ways.time_s))
 
-    def _best_ending(self, ways: _Ways) -> tuple[float, int]:
-        """Return the merit and the index of the way that is best if it ends now, with one more stroke to any target."""
+    def _merits_of_ending(self, ways: _Ways) -> Floats:
+        """Return each way's merit if it ends now, with one more stroke to any target, or -inf if it cannot."""
         raster = self._raster
-        query = self._query
-        if query.target is None:
-            merits = ways.gain - query.last_price * ways.time_s
-            return float(merits.max()), int(merits.argmax())
-        rows, columns = raster.offsets_to(ways.cell, query.target)
+        merits = np.full(len(ways.cell), -np.inf, np.float32)
+        rows, columns = raster.offsets_to(ways.cell, self._targets_of(ways))
         near = (np.maximum(np.abs(rows), np.abs(columns)) <= LONGEST).nonzero()[0]
         if not len(near):
-            return -np.inf, 0
+            return merits
         ways = ways.take(near)
         stroke = number_of(rows[near], columns[near])
         stroke_s, vertical_mps = raster.stroke_s(ways.cell, stroke)
         corners_s = raster.corner_s(ways.stroke, stroke, vertical_mps - ways.vertical_mps)
-        time_s = ways.time_s + stroke_s + corners_s + raster.turns_s[stroke, query.after]
-        cells = ways.cell[:, np.newaxis] + raster.swept[stroke]
-        shares = self._memories.take(self._slots(near, cells)) * strokes().weights[stroke]
-        found = np.einsum("ij,ij->i", self._left.take(cells), shares) / _UNSEEN
-        lateness = _LATENESS * query.price * np.maximum(time_s - query.most_s, 0)
-        merits = ways.gain + self._discounted(found, time_s) - query.last_price * time_s - lateness
-        merits[~raster.allows(ways.cell, stroke)] = -np.inf
-        return float(merits.max()), int(near[merits.argmax()])
+        time_s = ways.time_s + stroke_s + corners_s + raster.turns_s[stroke, self._after.take(ways.query)]
+        cells = ways.cell + raster.swept.take(stroke, axis=1)
+        shares = self._memories.take(self._slots(near, cells)) * strokes().weights.take(stroke, axis=1)
+        found = (self._left_in(ways.query, cells) * shares).sum(axis=0) / _UNSEEN
+        late_s = np.maximum(time_s - self._most_s.take(ways.query), 0)
+        cost = self._last_price.take(ways.query) * time_s + _LATENESS * self._price.take(ways.query) * late_s
+        merit = ways.gain + self._discounted(found, time_s) - cost
+        merits[near] = np.where(raster.allows(ways.cell, stroke), merit, -np.inf)
+        return merits
+
+    def _targets_of(self, ways: _Ways) -> Ints:
+        """Return each way's target. One that may end anywhere is there already."""
+        target = self._target.take(ways.query)
+        return np.where(target < 0, ways.cell, target)
+
+    def _left_in(self, query: Ints, cells: Ints) -> Floats:
+        """Return what is left for each query in its column of cells."""
+        return np.asarray(self._left.take(cells + query * self._left.shape[1]))
 
     def _slots(self, ways: Ints, cells: Ints) -> Ints:
-        """Return where in the memories each way keeps its row of cells."""
+        """Return where in the memories each way keeps its column of cells."""
         size = self._memories.shape[1]
-        return (cells & (size - 1)) + (ways * size)[:, np.newaxis]
+        slots = cells & (size - 1)
+        slots += ways * size
+        return slots
 
     def _discounted(self, found: Floats, time_s: Floats) -> Floats:
-        rate_per_s = self._query.rate_per_s
-        return found * np.exp(-rate_per_s * time_s) if rate_per_s else found
+        return found * np.exp(-self._rate_per_s * time_s) if self._rate_per_s else found
+
+
+def _traced(query: BeamQuery, merits: Floats, cells: Ints, parents: Ints) -> Ints | None:
+    """Return the cells of the way with the greatest merit, from the query's start to any target."""
+    index = int(merits.argmax())
+    if merits[index] == -np.inf:
+        return None
+    backwards = [] if query.target in (None, cells[index]) else [query.target]
+    while index >= 0:
+        backwards.append(cells[index])
+        index = parents[index]
+    return np.array(backwards[::-1])

@@ -46,7 +46,8 @@ class Strokes:
     """This table has every step of up to `LONGEST` rows and columns, by its number. Cells count from a step's start.
 
     `swept` are the cells that enter the footprint on the way, which is one pass over each. Their `weights` sum to the
-    area swept, and are 0 where a row is merely filled up. `probes` are a few of them, spread across the swath.
+    area swept, and are 0 where a column is merely filled up. `probes` are a few of them, spread across the swath.
+    These three have a column for each stroke.
     `crossed` are the cells under the step itself, each of which touches the one before.
     `turns` holds the angle between any two strokes. The `usual` ones are about a swath long; `onward` lists those of
     them that are tried after each stroke, and `octant` is each stroke's rough heading.
@@ -98,9 +99,9 @@ def strokes() -> Strokes:
     return Strokes(
         vector=vector,
         length=length.astype(np.float32),
-        swept=swept,
-        weights=weights,
-        probes=probes,
+        swept=swept.swapaxes(0, 1).copy(),
+        weights=weights.T.copy(),
+        probes=probes.swapaxes(0, 1).copy(),
         crossed=np.rint(vector[:, np.newaxis] * np.linspace(0, 1, LONGEST + 1)[1:, np.newaxis]).astype(np.int64),
         turns=turns,
         usual=usual,
@@ -216,7 +217,7 @@ class GainRaster:
 
     def corner_s(self, before: Ints, after: Ints, jolt_mps: Floats) -> Floats:
         """Return what it costs to go from one stroke into another, whose vertical speeds differ by `jolt_mps`."""
-        return np.asarray(self.turns_s[before, after] + _JOLT_S_PER_MPS * np.abs(jolt_mps))
+        return np.asarray(self.turns_s.take(before * _SIDE**2 + after) + _JOLT_S_PER_MPS * np.abs(jolt_mps))
 
     def strokes_of(self, route: Ints) -> Ints:
         row, column = np.divmod(route, self.grid.columns)
@@ -229,17 +230,17 @@ class GainRaster:
         time_s[1:] += self.corner_s(stroke[:-1], stroke[1:], np.diff(vertical_mps))
         return time_s
 
-    def offsets_to(self, cells: Ints, target: int) -> tuple[Ints, Ints]:
-        """Return how many rows and columns lead from each cell to the target."""
-        row, column = np.divmod(cells, self.grid.columns)
-        return target // self.grid.columns - row, target % self.grid.columns - column
+    def offsets_to(self, cells: Ints, target: Ints | int) -> tuple[Ints, Ints]:
+        """Return how many rows and columns lead from each cell to its target."""
+        rows = target // self.grid.columns - cells // self.grid.columns
+        return rows, target - cells - rows * self.grid.columns
 
-    def least_time_s(self, cells: Ints, target: int) -> Floats:
-        """Return the time from each cell to the target, if nothing lay between."""
-        rows, columns = self.offsets_to(cells, target)
-        length_m = np.sqrt(rows * rows + columns * columns, dtype=np.float32) * self.grid.cell_m
+    def least_time_s(self, cells: Ints, target: Ints | int) -> Floats:
+        """Return the time from each cell to its target, if nothing lay between."""
+        rows, columns = (each.astype(np.float32) for each in self.offsets_to(cells, target))
+        length_m = np.sqrt(rows * rows + columns * columns) * self.grid.cell_m
         length_m *= self.estimator.clock.wind_factor(columns, -rows)
-        return self.estimator.clock.straight_s(length_m, self.heights_m[target] - self.heights_m.take(cells))
+        return self.estimator.clock.straight_s(length_m, self.heights_m.take(target) - self.heights_m.take(cells))
 
     @cached_property
     def open_cells(self) -> Ints:

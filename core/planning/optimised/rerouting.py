@@ -22,7 +22,9 @@ _LEAST_PRICE = 0.03  # of the usual one, so that budget to spare is not flown fo
 _STIFFNESS = 2.0  # usual prices that a second costs more, half a budget over the budget
 _PRICE_FOLLOWS = 0.08  # the share of the way to what a second costs now, at each try
 _WIDTH = 24
-_STEP_OVERHEAD = 50  # a beam's step takes as long as if it kept this many more ways
+_TRIALS_AT_ONCE = 8
+_MOST_CELLS_AT_ONCE = 4_000_000
+_STEP_OVERHEAD = 50  # a beam's step counts as much work as if it kept this many more ways
 _STRETCH_STROKES = (4, 22)
 _DETOUR_SHARE = 0.1
 _GREAT_FALL = 0.03
@@ -60,16 +62,33 @@ class _Passes:
     @classmethod
     def of(cls, raster: GainRaster, route: RasterRoute) -> _Passes:
         stroke = raster.strokes_of(route.cells)
-        weights = strokes().weights[stroke]
+        weights = strokes().weights.T[stroke]
         stroke_index, slot = np.nonzero(weights)
         times_s = raster.times_s(route.cells)
-        cell = route.cells[stroke_index] + raster.swept[stroke[stroke_index], slot]
+        cell = route.cells[stroke_index] + raster.swept[slot, stroke[stroke_index]]
         weight = weights[stroke_index, slot]
         if route.sector is not None:
             weight = route.sector.credited(weight, cell)
         for_ways_home_s = raster.estimator.needed_for_ways_home_s(raster.grid.centres(route.cells), times_s)
         total_s = max(float(times_s.sum()), for_ways_home_s)
         return cls(cell, weight, stroke_index, route.start_s + times_s.cumsum()[stroke_index], times_s, total_s)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class _Trial:
+    """A trial seeks another way from the cell `first` to the cell `last` of the route `index`.
+
+    The way starts with the cells `lead`, and the `query` asks for the rest. That may be searched backwards. Or it
+    may end anywhere, and the shortest way to `target_beyond` follows.
+    """
+
+    index: int
+    first: int
+    last: int
+    query: BeamQuery
+    lead: Ints | None = None
+    is_backwards: bool = False
+    target_beyond: int | None = None
 
 
 class _State(NamedTuple):
@@ -89,7 +108,6 @@ class Rerouter:
         self._raster = raster
         self._rate_per_s = rate_per_s
         self._rng = rng
-        self._left = raster.expected_gain.copy()
         self._passes = [_Passes.of(raster, route) for route in routes]
         self._gain = self._gain_of(self._passes)
         self._rich_cells, self._marginal_gain = _richest(raster, sum(route.most_s for route in routes))
@@ -121,9 +139,7 @@ class Rerouter:
             last = len(route.cells) - 1
             price = self._usual_price * self._rng.uniform(0.6, 1.2)
             query = replace(self._query(index, 0, last, route.most_s, price), last_price=_LEAST_PRICE * price)
-            stretch = self._search(index, 0, last, query, width, is_roaming)
-            if stretch is not None:
-                self._adopt(index, stretch, threshold=-math.inf)
+            self._try([_Trial(index=index, first=0, last=last, query=query)], width, is_roaming, threshold=-math.inf)
 
     def improve(self, work: float, feedback: Feedback) -> None:
         """Try other stretches, for this much more work, and end with the best routes that were seen.
@@ -134,24 +150,29 @@ class Rerouter:
         end = self.work + work
         while self.work < end:
             feedback.progress(1 - (end - self.work) / work)
-            index = int(self._rng.integers(len(self.routes)))
-            spare_share = 1 - self._passes[index].total_s / max(self.routes[index].most_s, 1)
-            self._reroute(index, is_roaming=self._rng.random() < max(_DETOUR_SHARE, min(spare_share, 0.5)))
-            self._prices[index] += _PRICE_FOLLOWS * (self._price_now(index) - self._prices[index])
-            self.work += _STEP_OVERHEAD + sum(len(route.cells) for route in self.routes) // 2
+            self._reroute()
             if self.merit() >= self._merit_of(best):
                 best = _State(self.routes, self._passes, self._gain)
             elif self.merit() < (1 - _GREAT_FALL) * self._merit_of(best):
                 self.routes, self._passes, self._gain = best
         self.routes, self._passes, self._gain = best
 
-    def _reroute(self, index: int, is_roaming: bool) -> None:
-        """Try another way for a random stretch of a route."""
-        cells = self.routes[index].cells
+    def _reroute(self) -> None:
+        """Try other ways for some random stretches. They are alike in length, so that their searches end together."""
+        count = min(_TRIALS_AT_ONCE, max(_MOST_CELLS_AT_ONCE // len(self._raster.is_open), 1))
+        indices = self._rng.integers(len(self.routes), size=count).tolist()
+        spare_share = np.mean([1 - self._passes[each].total_s / max(self.routes[each].most_s, 1) for each in indices])
+        is_roaming = bool(self._rng.random() < max(_DETOUR_SHARE, min(spare_share, 0.5)))
+        size = self._rng.random()
+        self._try([self._trial(index, size, is_roaming) for index in indices], _WIDTH, is_roaming, threshold=0)
+        self.work += count * (_STEP_OVERHEAD + sum(len(route.cells) for route in self.routes) // 2)
+
+    def _trial(self, index: int, size: float, is_roaming: bool) -> _Trial:
+        """Return a trial of a random stretch of a route. Its `size` is from 0, the shortest, to 1."""
         times_s = self._passes[index].stroke_times_s
         count = len(times_s)
         shortest, longest = (count / 8 + 1, 2 * count / 3 + 1) if is_roaming else _STRETCH_STROKES
-        length = min(round(shortest * (longest / shortest) ** self._rng.random()), count)
+        length = min(round(shortest * (longest / shortest) ** size), count)
         first = int(np.clip(self._rng.integers(-length // 2, count - length // 2 + 1), 0, count - length))
         last = first + length
 
@@ -160,9 +181,7 @@ class Rerouter:
         most_s = float(times_s[first:last].sum()) * self._rng.uniform(1, 1.3) + stroke_s
         most_s += spare_s if is_roaming else min(spare_s, _STRETCH_STROKES[1] * stroke_s)
         price = self._price_of_delay(index, last) * math.exp(self._rng.normal(0, 0.15))
-        stretch = self._search(index, first, last, self._query(index, first, last, most_s, price), _WIDTH, is_roaming)
-        if stretch is not None:
-            self._adopt(index, np.concatenate([cells[:first], stretch, cells[last + 1 :]]), threshold=0)
+        return _Trial(index=index, first=first, last=last, query=self._query(index, first, last, most_s, price))
 
     def _query(self, index: int, first: int, last: int, most_s: float, price: float) -> BeamQuery:
         """Return the query for a way that replaces a route's strokes from `first` to before `last`."""
@@ -177,94 +196,107 @@ class Rerouter:
             most_s=most_s,
             price=price,
             last_price=price,
-            rate_per_s=self._rate_per_s,
         )
 
-    def _search(self, index: int, first: int, last: int, query: BeamQuery, width: int, is_roaming: bool) -> Ints | None:
-        """Return the best way for a query, on what is left by all routes but for the stretch that it replaces."""
-        now_s = self.routes[index].start_s + float(self._passes[index].stroke_times_s[:first].sum())
-        if (sector := self.routes[index].sector) is not None:
-            self._left = sector.credited(self._raster.expected_gain, slice(None))
-        touched = []
-        for other, passes in enumerate(self._passes):
-            stays = (other != index) | (passes.stroke_index < first) | (passes.stroke_index >= last)
-            # A later pass takes less away, where it counts to be early.
-            lateness = np.exp(-self._rate_per_s * np.maximum(passes.time_s[stays] - now_s, 0))
-            touched.append(passes.cell[stays])
-            np.multiply.at(self._left, touched[-1], (1 - (1 - self._raster.missed) * lateness).astype(np.float32))
+    def _try(self, trials: list[_Trial], width: int, is_roaming: bool, threshold: float) -> None:
+        """Search the trials' ways, and adopt those that gain more than `threshold`."""
+        left = self._left_for(trials)
         if is_roaming:
-            way = self._way_by_rich_ground(query, width)
-        elif query.target is not None and not self._rate_per_s and self._rng.random() < 0.5:
-            way = self._way_from_the_end(query, query.target, width)
+            trials = [self._by_rich_ground(trial, row) for trial, row in zip(trials, left, strict=True)]
         else:
-            way = self._way(query, width)
-        for cells in touched:
-            self._left[cells] = self._raster.expected_gain[cells]
-        return way
-
-    def _way(self, query: BeamQuery, width: int) -> Ints | None:
-        beam = Beam(self._raster, self._left, query, width)
-        way = beam.best_way()
+            trials = [self._from_either_end(trial) for trial in trials]
+        beam = Beam(self._raster, left, [trial.query for trial in trials], width, self._rate_per_s)
+        ways = beam.best_ways()
         self.work += beam.steps * (width + _STEP_OVERHEAD)
-        return way
 
-    def _way_from_the_end(self, query: BeamQuery, end: int, width: int) -> Ints | None:
-        """Return a way that is searched backwards.
+        before = self.routes
+        adopted: dict[_Trial, Ints] = {}
+        for trial, way in zip(trials, ways, strict=True):
+            index, cells = trial.index, before[trial.index].cells
+            stretch = None if way is None else self._whole_stretch(trial, way)
+            if stretch is not None and not np.array_equal(stretch, cells[trial.first : trial.last + 1]):
+                changes = {other: each for other, each in adopted.items() if _are_apart(trial, other)}
+                changes[trial] = stretch
+                if self._adopt(index, _changed(cells, index, changes), threshold):
+                    adopted = changes
+            if not threshold:
+                self._prices[index] += _PRICE_FOLLOWS * (self._price_now(index) - self._prices[index])
+
+    def _left_for(self, trials: list[_Trial]) -> Floats:
+        """Return for each trial what all routes leave in each cell, but for the stretch that it replaces."""
+        left = np.tile(self._raster.expected_gain, (len(trials), 1))
+        for row, trial in zip(left, trials, strict=True):
+            route, own_passes = self.routes[trial.index], self._passes[trial.index]
+            now_s = route.start_s + float(own_passes.stroke_times_s[: trial.first].sum())
+            if route.sector is not None:
+                row[:] = route.sector.credited(row, slice(None))
+            for passes in self._passes:
+                stays = (passes.stroke_index < trial.first) | (passes.stroke_index >= trial.last)
+                stays |= passes is not own_passes
+                # A later pass takes less away, where it counts to be early.
+                lateness = np.exp(-self._rate_per_s * np.maximum(passes.time_s[stays] - now_s, 0))
+                np.multiply.at(row, passes.cell[stays], (1 - (1 - self._raster.missed) * lateness).astype(np.float32))
+        return left
+
+    def _from_either_end(self, trial: _Trial) -> _Trial:
+        """Return the trial, or by chance the same backwards.
 
         A beam is choosy where it starts and hurried where it ends, so the other direction finds other ways.
         """
+        query = trial.query
+        if query.target is None or self._rate_per_s or self._rng.random() >= 0.5:
+            return trial
         turned = {"before": reverse_of(query.after), "after": reverse_of(query.before)}
-        way = self._way(replace(query, start=end, target=query.start, **turned), width)
-        return None if way is None else way[::-1]
+        return replace(trial, query=replace(query, start=query.target, target=query.start, **turned), is_backwards=True)
 
-    def _way_by_rich_ground(self, query: BeamQuery, width: int) -> Ints | None:
-        """Return the shortest way to a rich cell, and a beam's way on from there. No beam looks that far.
-
-        The cell is drawn at random, by what is left in it.
-        """
-        raster = self._raster
+    def _by_rich_ground(self, trial: _Trial, left: Floats) -> _Trial:
+        """Return the trial with a lead to a rich cell, which is drawn by what is left in it. No beam looks that far."""
+        raster, query = self._raster, trial.query
         if not raster.is_open[[query.start, query.start if query.target is None else query.target]].all():
-            return None
+            return trial
         cells = self._rich_cells[self._rich_cells != query.start]
         ways_s = raster.least_time_s(cells, query.start)
         if query.target is not None:
             ways_s += raster.least_time_s(cells, query.target)
-        odds = (self._left[cells] - self._marginal_gain / 2).clip(0) * (query.most_s - ways_s).clip(0) * ways_s
+        odds = (left[cells] - self._marginal_gain / 2).clip(0) * (query.most_s - ways_s).clip(0) * ways_s
         if not odds.any():
-            return self._way(query, width)
+            return trial
         site = int(self._rng.choice(cells, p=odds.astype(float) / odds.sum(dtype=float)))
         lead = raster.way(query.start, site)
         left_s = query.most_s - float(raster.times_s(lead).sum())
-        onward = replace(query, start=site, before=int(raster.strokes_of(lead)[-1]), most_s=left_s)
-        way = self._way_onward(onward, width)
-        return None if way is None else np.concatenate([lead[:-1], way])
+        query = replace(query, start=site, before=int(raster.strokes_of(lead)[-1]), most_s=left_s)
+        if query.target is not None:
+            # A beam finds no target that lies behind something.
+            straight = raster.route_along(raster.grid.centres(np.array([site, query.target])))
+            if not raster.allows(straight[:-1], raster.strokes_of(straight)).all():
+                left_s -= float(raster.times_s(raster.way(site, query.target)).sum())
+                if left_s < 0:
+                    return trial
+                trial = replace(trial, target_beyond=query.target)
+                query = replace(query, target=None, most_s=left_s)
+        return replace(trial, query=query, lead=lead[:-1])
 
-    def _way_onward(self, query: BeamQuery, width: int) -> Ints | None:
-        """Return a beam's way, also to a target that lies behind something.
+    def _whole_stretch(self, trial: _Trial, way: Ints) -> Ints:
+        """Return the cells that replace a trial's stretch, given the way that the beam has found."""
+        if trial.is_backwards:
+            return way[::-1]
+        if trial.target_beyond is not None:
+            way = np.concatenate([way[:-1], self._raster.way(way[-1], trial.target_beyond)])
+        return way if trial.lead is None else np.concatenate([trial.lead, way])
 
-        A beam finds no such target, so it ends anywhere, and the shortest way follows.
-        """
-        raster = self._raster
-        if query.target is None:
-            return self._way(query, width)
-        straight = raster.route_along(raster.grid.centres(np.array([query.start, query.target])))
-        if raster.allows(straight[:-1], raster.strokes_of(straight)).all():
-            return self._way(query, width)
-        left_s = query.most_s - float(raster.times_s(raster.way(query.start, query.target)).sum())
-        way = self._way(replace(query, target=None, most_s=left_s), width)
-        return None if way is None or left_s < 0 else np.concatenate([way[:-1], raster.way(way[-1], query.target)])
-
-    def _adopt(self, index: int, cells: Ints, threshold: float) -> None:
-        """Give a route these cells, if that gains more than `threshold`."""
+    def _adopt(self, index: int, cells: Ints, threshold: float) -> bool:
+        """Give a route these cells if that gains more than `threshold`, and return whether it does."""
         route = replace(self.routes[index], cells=cells)
         passes = list(self._passes)
         passes[index] = _Passes.of(self._raster, route)
         gain = self._gain_of(passes)
         cost = self._cost(index, passes[index].total_s) - self._cost(index, self._passes[index].total_s)
-        if gain - self._gain - cost > threshold:
-            self.routes = [*self.routes[:index], route, *self.routes[index + 1 :]]
-            self._passes = passes
-            self._gain = gain
+        if not gain - self._gain - cost > threshold:
+            return False
+        self.routes = [*self.routes[:index], route, *self.routes[index + 1 :]]
+        self._passes = passes
+        self._gain = gain
+        return True
 
     def _gain_of(self, passes: list[_Passes]) -> float:
         """Return what the passes detect together. Each pass over a cell detects less than the one before."""
@@ -300,6 +332,18 @@ class Rerouter:
         found = self._raster.expected_gain[passes.cell[later]] * np.exp(-self._rate_per_s * passes.time_s[later])
         then_s = self.routes[index].start_s + float(passes.stroke_times_s[:stroke_index].sum())
         return (price + self._rate_per_s * float(found.sum())) * math.exp(min(self._rate_per_s * then_s, 50))
+
+
+def _are_apart(one: _Trial, other: _Trial) -> bool:
+    return one.index != other.index or one.last < other.first or other.last < one.first
+
+
+def _changed(cells: Ints, index: int, stretches: dict[_Trial, Ints]) -> Ints:
+    """Return the cells of the route `index` with the new stretches of those trials that are its own."""
+    for trial in sorted(stretches, key=lambda trial: -trial.first):
+        if trial.index == index:
+            cells = np.concatenate([cells[: trial.first], stretches[trial], cells[trial.last + 1 :]])
+    return cells
 
 
 def _richest(raster: GainRaster, time_s: float) -> tuple[Ints, float]:
