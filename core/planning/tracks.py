@@ -33,7 +33,8 @@ def parallel_tracks(area: shapely.Geometry, heading_deg: float, spacing_m: float
     along_m, across_m = (shapely.get_coordinates(area) @ axes.T).T
     start_m = along_m.min() - 1
     end_m = along_m.max() + 1
-    offsets_m = _offsets(across_m.min(), across_m.max(), spacing_m)
+    first_m, count = _first_and_count(across_m.min(), across_m.max(), spacing_m)
+    offsets_m = first_m + np.arange(count) * spacing_m
     lines = [np.array([[start_m, offset_m], [end_m, offset_m]]) @ axes for offset_m in offsets_m]
     parts, _ = simple_parts(shapely.intersection(shapely.linestrings(lines), area))
     ends = [shapely.get_coordinates(part)[[0, -1]] for part in parts if part.length > 0]
@@ -64,10 +65,10 @@ def in_flying_order(tracks: Floats, heading_deg: float, problem: PlanningProblem
     return ordered
 
 
-def _offsets(low_m: float, high_m: float, spacing_m: float) -> Floats:
-    """Return where tracks lie across the heading: as few as cover `low_m` to `high_m`, centred on that width."""
-    count = max(1, math.ceil((high_m - low_m) / spacing_m - 1e-6))
-    return (low_m + high_m) / 2 + (np.arange(count) - (count - 1) / 2) * spacing_m
+def _first_and_count(low_m: Floats, high_m: Floats, spacing_m: float) -> tuple[Floats, Floats]:
+    """Return where the first track lies across the heading, and how many cover `low_m` to `high_m` from the middle."""
+    count = np.maximum(np.ceil((high_m - low_m) / spacing_m - 1e-6), 1)
+    return (low_m + high_m) / 2 - (count - 1) / 2 * spacing_m, count
 
 
 def quickest_heading(problem: PlanningProblem, area: shapely.Geometry, usual_deg: float) -> float:
@@ -78,20 +79,21 @@ def quickest_heading(problem: PlanningProblem, area: shapely.Geometry, usual_deg
     estimator = problem.estimator
     spacing_m = problem.spacing_m
     spots = grid_points_in(area, _SLOPE_SPOTS)
+    if not len(spots):
+        return usual_deg
     slopes = np.nan_to_num(estimator.slopes_at(spots, spacing_m))
     starts, ends, _ = polygon_edges(simple_parts(np.array([area]))[0])
     turn_back_s = 2 * estimator.clock.turn_s(np.array(math.pi / 2)) + estimator.clock.seconds_for(spacing_m)
 
-    def time_s(heading_deg: float) -> float:
-        """Return the area's time on one heading, with half of the tracks running each way."""
-        along, across = _axes(heading_deg)
-        rise = slopes @ along
-        there_and_back = np.repeat([along, -along], len(rise), axis=0)
-        per_metre_s = estimator.straight_s(there_and_back, np.concatenate([rise, -rise])).mean()
-        tracks = np.abs((ends - starts) @ across).sum() / 2 / spacing_m
-        return float(area.area / spacing_m * per_metre_s + tracks * turn_back_s)
-
-    return float(min([usual_deg, *range(0, 180, 5)], key=time_s)) if len(spots) else usual_deg
+    headings_deg = np.array([usual_deg, *range(0, 180, 5)])
+    along, across = np.array([_axes(heading_deg) for heading_deg in headings_deg]).swapaxes(0, 1)
+    # Half of the tracks run each way.
+    per_metre_s = np.zeros(len(headings_deg))
+    for way in (along, -along):
+        lengths_m = np.reshape(estimator.clock.wind_factor(*way.T), (-1, 1))
+        per_metre_s += estimator.clock.straight_s(lengths_m * np.ones(len(spots)), way @ slopes.T).mean(axis=1) / 2
+    tracks = np.abs(across @ (ends - starts).T).sum(axis=1) / 2 / spacing_m
+    return float(headings_deg[(area.area / spacing_m * per_metre_s + tracks * turn_back_s).argmin()])
 
 
 def heading_of_fewest_tracks(area: shapely.Geometry, spacing_m: float) -> float:
@@ -104,17 +106,14 @@ def heading_of_fewest_tracks(area: shapely.Geometry, spacing_m: float) -> float:
     longest = edges[np.argsort(-np.hypot(*edges.T))[:20]]
     edge_headings_deg = np.degrees(np.arctan2(*longest.T)) % 180
 
-    def crossings_and_width(heading_deg: float) -> tuple[int, float]:
-        """Return how often tracks cross the outline, which each does twice, and its extent across the heading."""
-        across = _axes(heading_deg)[1]
-        starts_m = starts @ across
-        ends_m = ends @ across
-        offsets_m = _offsets(starts_m.min(), starts_m.max(), spacing_m)
-        crossings = np.abs(np.searchsorted(offsets_m, starts_m) - np.searchsorted(offsets_m, ends_m))
-        width_m = np.abs(starts_m - ends_m).sum()
-        return int(crossings.sum()), round(width_m, 1)
-
-    return float(min([*range(180), *edge_headings_deg], key=crossings_and_width))
+    headings_deg = np.array([*range(180), *edge_headings_deg])
+    across = np.array([np.cos(np.radians(headings_deg)), -np.sin(np.radians(headings_deg))])
+    starts_m, ends_m = starts @ across, ends @ across
+    first_m, counts = _first_and_count(starts_m.min(axis=0), starts_m.max(axis=0), spacing_m)
+    before_start, before_end = (np.ceil((each_m - first_m) / spacing_m).clip(0, counts) for each_m in (starts_m, ends_m))
+    crossings = np.abs(before_start - before_end).sum(axis=0)
+    widths_m = np.abs(starts_m - ends_m).sum(axis=0).round(1)
+    return float(headings_deg[np.lexsort((widths_m, crossings))[0]])
 
 
 def contours(problem: PlanningProblem, area: shapely.Geometry, interval_m: float) -> list[Floats]:
