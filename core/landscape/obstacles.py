@@ -75,6 +75,9 @@ class Obstacles:
         caller to whom only heights over `above_m` matter may get -inf for lower ones.
         """
         floors_m = np.full(len(xy), -np.inf)
+        tops_m = np.maximum(self.starts[:, 2], self.ends[:, 2]) + ABOVE_M
+        if tops_m.max(initial=-np.inf) < np.min(above_m):
+            return floors_m
         spares_m = np.broadcast_to(spare_m, len(xy))
         firsts = np.arange(0, len(xy), _POINTS_PER_BOX)
         box_spares_m = np.maximum.reduceat(spares_m, firsts)
@@ -82,7 +85,7 @@ class Obstacles:
         highs = np.array([np.maximum.reduceat(values, firsts) for values in xy.T]) + box_spares_m
         boxes, pieces = self._boxes_and_pieces(lows, highs)
         least_m = np.minimum.reduceat(np.broadcast_to(above_m, len(xy)), firsts)
-        matters = ~(np.maximum(self.starts[pieces, 2], self.ends[pieces, 2]) + ABOVE_M < least_m[boxes])
+        matters = ~(tops_m[pieces] < least_m[boxes])
         boxes, pieces = boxes[matters], pieces[matters]
         counts = np.minimum(len(xy) - firsts[boxes], _POINTS_PER_BOX)
         for batch in batches_of(counts, _BOXES_PER_BATCH * _POINTS_PER_BOX):

@@ -23,7 +23,7 @@ from ...sensing.searched import earlier_sweeps
 from ...values.errors import InputError
 from ...values.feedback import SILENT, Feedback
 from ...values.limits import USUAL_TOLERANCE_M
-from ..patterns import concentric, pizza, spiral
+from ..patterns import concentric, lawnmower, pizza, spiral, trails
 from ..problem import PlanningProblem, Routes
 
 _STRAIGHTNESS_COST = 0.003  # the share of the score that may be given up for fewer waypoints
@@ -32,6 +32,8 @@ _MANY_VERTICES = 200
 _FAR_FEWER = 3
 
 _HOPELESS = 0.9  # of the score to beat
+_CLOSE = 0.92
+_STRONGEST = (lawnmower, trails)
 _FROM_THE_IPP_OUTWARDS = (spiral, concentric, pizza)
 _ENOUGH_GROUND = 1.3  # times what the battery covers: farther out, those patterns need not be laid out
 
@@ -158,10 +160,14 @@ def best_baseline(
 ) -> Candidate:
     """Return the best plan of the baselines that fit the mission and may come near the score `to_beat`.
 
-    If there is none, return a plan that any other beats.
+    If there is none, return a plan that any other beats. Where an aircraft has ground to choose from, the other
+    patterns find little more than lawnmower or trails. So they are left out unless one of those comes close.
     """
     best = Candidate(routes=[], score=-1.0)
-    for done, planner in enumerate(baselines):
+    tries_all = problem.clock.is_even or problem.area.area < _ENOUGH_GROUND * problem.coverable_m2
+    for done, planner in enumerate(sorted(baselines, key=lambda planner: planner not in _STRONGEST)):
+        if planner not in _STRONGEST and not tries_all:
+            break
         feedback.progress(done / len(baselines))
         try:
             routes = _promising_routes(problem.afresh(quiet(feedback)), planner, to_beat)
@@ -169,7 +175,9 @@ def best_baseline(
                 continue
             candidate = Candidate.scored(problem, problem.afresh(quiet(feedback)).as_sorties(routes))
         except InputError:
+            tries_all = True
             continue  # this pattern does not fit this mission
+        tries_all |= candidate.score >= _CLOSE * to_beat
         if candidate.score > best.score:
             best = candidate
     return best

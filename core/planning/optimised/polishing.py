@@ -21,6 +21,7 @@ from .shortening import shortened
 from .untangling import untangled
 
 _POLISHING_STEPS = 60
+_AIRCRAFT_STEPS = 28
 _USUAL_SWATHS = 1_200  # a smaller plan is quicker to polish, and gets more steps
 _MOST_SIZE_FACTOR = 8
 _TOLERANCES_RADII = (0.12, 0.25, 0.4)
@@ -42,7 +43,8 @@ _TINY = 1e-30  # keeps a divisor from 0
 def refinements(problem: PlanningProblem, sorties: list[DraftSortie], feedback: Feedback) -> list[Candidate]:
     """Return polished versions of the sorties, and the unpolished draft too if that beats them all."""
     size_factor = min(max(_USUAL_SWATHS / problem.swaths, 1), _MOST_SIZE_FACTOR)
-    steps = math.ceil(_POLISHING_STEPS * math.sqrt(problem.settings.effort * size_factor))
+    usual_steps = _POLISHING_STEPS if problem.clock.is_even else _AIRCRAFT_STEPS
+    steps = math.ceil(usual_steps * math.sqrt(problem.settings.effort * size_factor))
     versions = _even_versions if problem.clock.is_even else _aircraft_versions
     draft, *plans = versions(problem, sorties, steps, feedback)
     polished = [Candidate.scored(problem, within_budget(problem, plan)) for plan in plans]

@@ -35,6 +35,7 @@ _USUAL_SWATHS = 1_000
 _MOST_SWATHS_ON_RASTER = 20_000
 _MOST_PLAIN_SWATHS_ON_RASTER = 320
 _DRAFT_WIDTH = 60
+_FIRST_SHARE = 0.96  # of the budget, for the first plan: one that fits need not be timed again
 _WORK_PER_DRAFTED_SWATH = 600
 _MOST_DRAFTS = 8
 _LATTICE_SHARE = 0.2
@@ -73,8 +74,9 @@ def first_plan(problem: PlanningProblem) -> Routes:
     raster = build_raster(problem) if problem.swaths <= _MOST_SWATHS_ON_RASTER else None
     sorties = []
     if raster is not None:
-        drafter = RasterDrafter(problem, raster, unflown_sorties(problem))
-        sorties = drafter.sorties_of(drafter.drafted(_DRAFT_WIDTH, False, problem.feedback))
+        unflown = [replace(each, budget_m=_FIRST_SHARE * each.budget_m) for each in unflown_sorties(problem)]
+        drafter = RasterDrafter(problem, raster, unflown)
+        sorties = drafter.sorties_of(drafter.drafted(_DRAFT_WIDTH // 3, False, problem.feedback))
     if all(len(sortie.xy) <= sortie.fixed + 1 for sortie in sorties):
         sorties = draft(problem, problem.clock.usual_pace, stages=1, share=0.02, feedback=problem.feedback)
     if not problem.clock.is_even:
