@@ -45,7 +45,7 @@ class BeamQuery:
 
 
 class _Ways(NamedTuple):
-    """Each way has its query, the way that it grew from, its last stroke, cell and vertical speed, its time and gain."""
+    """Each way has its query, the way it grew from, its last stroke, cell and vertical speed, its time and gain."""
 
     query: Ints
     parent: Ints

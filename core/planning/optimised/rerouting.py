@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -47,17 +48,15 @@ class RasterRoute:
 
 @dataclass(frozen=True, eq=False)
 class _Passes:
-    """Each pass of a route over a cell has the cell, its weight, the index of the stroke, and the time.
+    """Each pass of a route over a cell has the cell, its weight, the index of the stroke, and the time."""
 
-    `total_s` is the budget that the route needs: its own time, or more for the autopilot's ways home.
-    """
-
+    raster: GainRaster
+    route: RasterRoute
     cell: Ints
     weight: Floats
     stroke_index: Ints
     time_s: Floats
     stroke_times_s: Floats
-    total_s: float
 
     @classmethod
     def of(cls, raster: GainRaster, route: RasterRoute) -> _Passes:
@@ -69,9 +68,13 @@ class _Passes:
         weight = weights[stroke_index, slot]
         if route.sector is not None:
             weight = route.sector.credited(weight, cell)
-        for_ways_home_s = raster.estimator.needed_for_ways_home_s(raster.grid.centres(route.cells), times_s)
-        total_s = max(float(times_s.sum()), for_ways_home_s)
-        return cls(cell, weight, stroke_index, route.start_s + times_s.cumsum()[stroke_index], times_s, total_s)
+        return cls(raster, route, cell, weight, stroke_index, route.start_s + times_s.cumsum()[stroke_index], times_s)
+
+    @cached_property
+    def total_s(self) -> float:
+        """Return the budget that the route needs: its own time, or more for the autopilot's ways home."""
+        xy, times_s = self.raster.grid.centres(self.route.cells), self.stroke_times_s
+        return max(float(times_s.sum()), self.raster.estimator.needed_for_ways_home_s(xy, times_s))
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -290,8 +293,9 @@ class Rerouter:
         passes = list(self._passes)
         passes[index] = _Passes.of(self._raster, route)
         gain = self._gain_of(passes)
-        cost = self._cost(index, passes[index].total_s) - self._cost(index, self._passes[index].total_s)
-        if not gain - self._gain - cost > threshold:
+        may_cost = gain - self._gain + self._cost(index, self._passes[index].total_s) - threshold
+        own_s = float(passes[index].stroke_times_s.sum())
+        if self._cost(index, own_s) >= may_cost or self._cost(index, passes[index].total_s) >= may_cost:
             return False
         self.routes = [*self.routes[:index], route, *self.routes[index + 1 :]]
         self._passes = passes
@@ -307,7 +311,8 @@ class Rerouter:
         rank = np.arange(len(cell))
         earlier = rank - np.maximum.accumulate(np.where(np.diff(cell, prepend=-1) > 0, rank, 0))
         weight = np.concatenate([each.weight for each in passes]) * np.exp(-self._rate_per_s * time_s)
-        return float(np.dot(self._raster.expected_gain[cell] * self._raster.missed**earlier, weight[order]))
+        still_there = self._raster.missed ** np.arange(earlier.max(initial=0) + 1)
+        return float(np.dot(self._raster.expected_gain[cell] * still_there[earlier], weight[order]))
 
     def _cost(self, index: int, time_s: float) -> float:
         """Return what a route pays for its time: a parabola about the budget, which never falls as the time grows."""

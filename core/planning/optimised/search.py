@@ -29,7 +29,7 @@ from .polishing import refinements, respaced, tidied
 from .raster import build_raster
 from .raster_drafting import RasterDrafter
 
-_WORK = 1_200_000
+_WORK = 1_000_000
 _MOST_WORK_PER_SWATH = 16_000
 _USUAL_SWATHS = 1_000
 _MOST_SWATHS_ON_RASTER = 20_000
