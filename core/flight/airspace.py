@@ -287,9 +287,13 @@ def keep_inside(route: Floats, airspace: Airspace) -> Floats:
         return route
     legs = shapely.linestrings(np.stack([route[:-1], route[1:]], axis=1))
     pieces: list[Floats] = []
-    for index in np.flatnonzero(whole | shapely.intersects(airspace.area, legs)):
+    is_cut = ~whole
+    is_cut[is_cut] = shapely.intersects(airspace.area, legs[is_cut])
+    run_starts = whole & ~np.append(False, whole[:-1])
+    run_ends = iter(np.flatnonzero(whole & ~np.append(whole[1:], False)))
+    for index in np.flatnonzero(run_starts | is_cut):
         if whole[index]:
-            pieces.append(route[index : index + 2])
+            pieces.append(route[index : next(run_ends) + 2])
             continue
         parts, _ = simple_parts(np.array([legs[index].intersection(airspace.area)]))
         ends = [shapely.get_coordinates(part)[[0, -1]] for part in parts if part.length > _SAME_M]
