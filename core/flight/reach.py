@@ -23,7 +23,6 @@ from ..landscape.line_of_sight import in_sight
 from ..landscape.obstacles import ABOVE_M, Obstacles, in_pieces, obstacles_in, widened
 from ..landscape.terrain import Terrain
 from ..values.errors import InputError
-from ..values.feedback import Feedback
 from ..values.limits import USUAL_TOLERANCE_M
 from .clearance import SPARE_ABOVE_M, SPARE_ACROSS_M, Clearance
 from .clocks import STRAY_M
@@ -57,7 +56,6 @@ def within_reach(
     drone: Resource,
     landscape: Landscape,
     zones: NoFlyZones | None,
-    feedback: Feedback,
 ) -> shapely.Geometry:
     """Return the part of `space` in which a drone keeps its limits and its link, clears hazards and has a way home.
 
@@ -67,7 +65,7 @@ def within_reach(
         space = space.intersection(shapely.Point(launch).buffer(drone.max_range_m, quad_segs=_RANGE_CORNERS))
     if not drone.is_aircraft:
         return space
-    _check_height_limit(drone, landscape, feedback)
+    _check_height_limit(drone)
     check_take_off(launch, drone, landscape)
     space = _with_known_hazards(space, launch, landscape)
 
@@ -87,8 +85,8 @@ def within_reach(
     return space
 
 
-def _check_height_limit(drone: Resource, landscape: Landscape, feedback: Feedback) -> None:
-    """Refuse an altitude above the height limit, and warn if nothing is known of the ground under that limit."""
+def _check_height_limit(drone: Resource) -> None:
+    """Refuse an altitude above the height limit."""
     if drone.altitude_m > drone.clearance.max_height_m:
         fix = (
             f"Lower it: the {drone.aircraft} climbs no more" if drone.is_capped else "Lower the one, or raise the other"
@@ -97,8 +95,6 @@ def _check_height_limit(drone: Resource, landscape: Landscape, feedback: Feedbac
             f"The altitude of {drone.altitude_m:g} m is above the height limit of {drone.height_limit_m:g} m. {fix}.",
             "altitude_m" if drone.is_capped else "max_height_m",
         )
-    if drone.max_height_m is not None and landscape.terrain is None:
-        feedback.warn("The map has no elevation, so the height limit is kept only if the ground is level.")
 
 
 def check_take_off(launch: Floats, drone: Resource, landscape: Landscape) -> None:

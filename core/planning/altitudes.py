@@ -19,7 +19,6 @@ from ..geo.arrays import Bools, Floats
 from ..landscape.line_of_sight import lowest_in_sight_m
 from ..sensing.sweeps import sensor_of
 from ..values.errors import InputError
-from ..values.feedback import SILENT
 from ..values.limits import USUAL_HEIGHT_TOLERANCE_M
 from .estimates import ExpectedGain
 from .problem import PlanningProblem
@@ -114,7 +113,7 @@ def _with_room_to_take_off(
     def lacks_room(height_m: float) -> bool:
         pad = shapely.Point(launch).buffer(SHARED_RADIUS_M)
         try:
-            within_reach(pad, launch, replace(drone, altitude_m=height_m), problem.scored_on.landscape, None, SILENT)
+            within_reach(pad, launch, replace(drone, altitude_m=height_m), problem.scored_on.landscape, None)
         except InputError:
             return True
         return False

@@ -163,12 +163,11 @@ def rank_plans(
         mission = with_chosen_launches(scenario, mission, zones, area, feedback)
         launches = launch_points(scenario, team_of(mission))
 
+    plan_with = partial(plan_sorties, no_fly=zones, within=area, settings=settings, known_ground={})
     scores = {}
     for name, planner in planners.items():
         step = step_of(name)
-        plan = plan_sorties(
-            scenario, planner, mission, seed, no_fly=zones, within=area, settings=settings, feedback=step.part(0, 0.7)
-        )
+        plan = plan_with(scenario, planner, mission, seed, feedback=step.part(0, 0.7))
         with naming_plan(name):
             scores[name] = score(plan, mission, feedback=replace(step.part(0.7, 1), info=SILENT.info))
     messages.tell(planners)

@@ -73,6 +73,6 @@ def ground_in_reach(scenario: Scenario, kind: Resource, launch: Floats, zones: N
     if kind.is_aircraft:
         space = with_known_ground(space, problem.prefixes, scenario.landscape.terrain)
     point = shapely.Point(launch)
-    ground = within_reach(space, launch, kind, scenario.landscape, airspace.all_zones, SILENT)
+    ground = within_reach(space, launch, kind, scenario.landscape, airspace.all_zones)
     parts = shapely.get_parts(ground.intersection(_within_battery(kind, problem.clock, launch)))
     return shapely.multipolygons(parts[shapely.dwithin(parts, point, 1) & (shapely.area(parts) > 0)])

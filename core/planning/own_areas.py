@@ -63,7 +63,11 @@ def split_by_resource(problem: PlanningProblem) -> list[PlanningProblem | None]:
         areas = [_OwnArea(free=claims[0].reachable(world), ground=world)]
     else:
         targets = _targets(problem, claims)
-        areas = _own_areas(claims, targets, world, max((each.separation_m for each in aircraft), default=0))
+        separation_m = max((each.separation_m for each in aircraft), default=0)
+        key = (world, targets.tobytes(), separation_m, *((c.prefix.tobytes(), c.free, c.range_m) for c in claims))
+        if key not in problem.known_ground:
+            problem.known_ground[key] = _own_areas(claims, targets, world, separation_m)
+        areas = problem.known_ground[key]
         _warn_of_small_shares(problem, areas, targets)
     problems = [_alone(problem, index, area) for index, area in enumerate(areas)]
     if not any(problems) and len(claims) > 1:
@@ -103,12 +107,14 @@ def _without_voids(problem: PlanningProblem, space: shapely.Geometry) -> shapely
 def _claims(problem: PlanningProblem, space: shapely.Geometry) -> list[_Claim]:
     """Return each resource's claim on the part of `space` that is within its limits."""
     feedback, landscape = problem.feedback.without_repeats(), problem.scored_on.landscape
-    by_limits: dict[object, shapely.Geometry] = {}
+    by_limits = problem.known_ground
     claims = []
     for drone, prefix in zip(problem.team, problem.prefixes, strict=True):
-        key = (prefix[0].tobytes(), replace(drone, name="", launch=None))
+        if drone.is_aircraft and drone.max_height_m is not None and landscape.terrain is None:
+            feedback.warn("The map has no elevation, so the height limit is kept only if the ground is level.")
+        key = (space, prefix[0].tobytes(), replace(drone, name="", launch=None))
         if key not in by_limits:
-            by_limits[key] = within_reach(space, prefix[0], drone, landscape, problem.airspace.all_zones, feedback)
+            by_limits[key] = within_reach(space, prefix[0], drone, landscape, problem.airspace.all_zones)
         free = clear_of_flights(by_limits[key], drone, prefix[0], problem.in_the_air)
         claim = _Claim(prefix=prefix, free=free, range_m=drone.range_m)
         if len(prefix) > 1 and not claim.free.covers(shapely.LineString(prefix)):
@@ -205,7 +211,7 @@ def _warn_of_small_shares(problem: PlanningProblem, areas: list[_OwnArea], targe
 
 def _report_limits(problem: PlanningProblem, claims: list[_Claim], space: shapely.Geometry) -> None:
     """Tell how much of the probability lies beyond the drones' limits. It is a warning if the user set any."""
-    if problem.in_the_air or all(claim.free is space for claim in claims):
+    if problem.in_the_air or all(claim.free == space for claim in claims):
         return
     scenario = problem.scenario
     cells = np.flatnonzero(scenario.probability)

@@ -44,7 +44,7 @@ from .light import (
 from .optimised.search import first_plan, optimise
 from .own_areas import split_by_resource
 from .own_planners import is_written_for_sarenv, run_own_planner
-from .problem import PlanningProblem, Routes, Trails
+from .problem import KnownGround, PlanningProblem, Routes, Trails
 
 _PUBLISHED_AIRCRAFT = (
     "The published conventions know only the paper's drone. Choose the aircraft ideal, or use the conventions exact."
@@ -73,6 +73,7 @@ def plan_sorties(
     after: Paths | Plan | None = None,
     settings: PlannerSettings,
     preview: Callable[[Plan], None] | None = None,
+    known_ground: KnownGround | None = None,
     feedback: Feedback,
 ) -> Plan:
     """Plan the sorties of a mission's team. `preview` is given the first plan that optimised has."""
@@ -113,6 +114,7 @@ def plan_sorties(
         prefixes=[drawn.get(index, launch[np.newaxis]) for index, launch in enumerate(airspace.launches)],
         settings=settings,
         seed=seed,
+        known_ground={} if known_ground is None else known_ground,
         feedback=feedback,
     )
     if mission.auto_altitude:

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import shapely
@@ -32,6 +33,9 @@ _RESERVE_FOR_WAYS_HOME = 0.35  # the rules allow half of it, and the rest is for
 
 Routes = list[list[Floats]]
 """Routes hold, for each drone, the vertices of each of its sorties."""
+
+KnownGround = dict[object, Any]
+"""Plans over one landscape and its zones share this, with the ground in reach and its division among the drones."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,6 +108,7 @@ class PlanningProblem:
     seed: int
     feedback: Feedback
     teammates: tuple[Flight, ...] = ()
+    known_ground: KnownGround = field(default_factory=dict)
     in_the_air: tuple[Flight, ...] = ()
     ready_s: Mapping[str, float] = field(default_factory=dict)
 

@@ -110,7 +110,9 @@ def heading_of_fewest_tracks(area: shapely.Geometry, spacing_m: float) -> float:
     across = np.array([np.cos(np.radians(headings_deg)), -np.sin(np.radians(headings_deg))])
     starts_m, ends_m = starts @ across, ends @ across
     first_m, counts = _first_and_count(starts_m.min(axis=0), starts_m.max(axis=0), spacing_m)
-    before_start, before_end = (np.ceil((each_m - first_m) / spacing_m).clip(0, counts) for each_m in (starts_m, ends_m))
+    before_start, before_end = (
+        np.ceil((each_m - first_m) / spacing_m).clip(0, counts) for each_m in (starts_m, ends_m)
+    )
     crossings = np.abs(before_start - before_end).sum(axis=0)
     widths_m = np.abs(starts_m - ends_m).sum(axis=0).round(1)
     return float(headings_deg[np.lexsort((widths_m, crossings))[0]])
