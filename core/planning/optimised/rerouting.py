@@ -111,6 +111,7 @@ class Rerouter:
         self._raster = raster
         self._rate_per_s = rate_per_s
         self._rng = rng
+        self._roaming_due = 1 - _DETOUR_SHARE / 2
         self._passes = [_Passes.of(raster, route) for route in routes]
         self._gain = self._gain_of(self._passes)
         self._rich_cells, self._marginal_gain = _richest(raster, sum(route.most_s for route in routes))
@@ -161,20 +162,24 @@ class Rerouter:
         self.routes, self._passes, self._gain = best
 
     def _reroute(self) -> None:
-        """Try other ways for some random stretches. They are alike in length, so that their searches end together."""
+        """Try other ways for some random stretches. Short ones are alike in length, so that their searches end together."""
         count = min(_TRIALS_AT_ONCE, max(_MOST_CELLS_AT_ONCE // len(self._raster.is_open), 1))
         indices = self._rng.integers(len(self.routes), size=count).tolist()
         spare_share = np.mean([1 - self._passes[each].total_s / max(self.routes[each].most_s, 1) for each in indices])
-        is_roaming = bool(self._rng.random() < max(_DETOUR_SHARE, min(spare_share, 0.5)))
+        self._roaming_due += max(_DETOUR_SHARE, min(float(spare_share), 0.5))
+        if is_roaming := self._roaming_due >= 1:
+            self._roaming_due -= 1
         size = self._rng.random()
-        self._try([self._trial(index, size, is_roaming) for index in indices], _WIDTH, is_roaming, threshold=0)
+        sizes = (np.arange(count) + size) / count if is_roaming else np.full(count, size)
+        trials = [self._trial(index, size, is_roaming) for index, size in zip(indices, sizes, strict=True)]
+        self._try(trials, _WIDTH, is_roaming, threshold=0)
         self.work += count * (_STEP_OVERHEAD + sum(len(route.cells) for route in self.routes) // 2)
 
     def _trial(self, index: int, size: float, is_roaming: bool) -> _Trial:
         """Return a trial of a random stretch of a route. Its `size` is from 0, the shortest, to 1."""
         times_s = self._passes[index].stroke_times_s
         count = len(times_s)
-        shortest, longest = (count / 8 + 1, 2 * count / 3 + 1) if is_roaming else _STRETCH_STROKES
+        shortest, longest = (count / 8 + 1, count + 1) if is_roaming else _STRETCH_STROKES
         length = min(round(shortest * (longest / shortest) ** size), count)
         first = int(np.clip(self._rng.integers(-length // 2, count - length // 2 + 1), 0, count - length))
         last = first + length

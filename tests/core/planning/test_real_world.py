@@ -60,8 +60,8 @@ def test_a_slow_climber_follows_the_contours():
     paths = plan(scenario, SLOW_CLIMBER)
     east_m, north_m = np.abs(np.diff(points(paths), axis=0)).sum(axis=0)
     assert north_m > 3 * east_m
-    # The 12 minutes less take-off and landing would last for 6 km on the level, and 1.9 km up and down the slope.
-    assert paths["length_km"].sum() > 5
+    # In the thin air, the battery would last for 5.3 km on the level, and 1.7 km up and down the slope.
+    assert paths["length_km"].sum() > 0.9 * 5.3
 
 
 @pytest.mark.slow
@@ -288,3 +288,11 @@ def test_over_andorra_it_beats_a_flat_plan_that_is_cut_to_fit(shared_data, model
     assert paths["flight_min"].sum() <= 2 * 24
     assert result.battery_left >= 0.2
     assert result.conflicts.empty
+
+
+@pytest.mark.slow
+def test_the_first_plan_of_drones_in_narrow_wedges_is_nearly_as_good_as_the_last():
+    scenario = maps.scenario_of(maps.random_values("striped", 121, 2), radius_m=1800)
+    previews = []
+    paths = plan(scenario, Mission(drones=6, aircraft="M3T", battery_min=15), effort=1, preview=previews.append)
+    assert score(scenario, previews[0]).probability > 0.87 * score(scenario, paths).probability
