@@ -55,9 +55,12 @@ def simple_parts(geometries: Geometries) -> tuple[Geometries, Ints]:
     """Return the non-empty points, lines and polygons in `geometries`, however nested, and each one's owner."""
     parts = geometries
     owner = np.arange(len(geometries))
-    while (shapely.get_type_id(parts) >= shapely.GeometryType.MULTIPOINT).any():
-        parts, index = shapely.get_parts(parts, return_index=True)
-        owner = owner[index]
+    while (has_parts := shapely.get_type_id(parts) >= shapely.GeometryType.MULTIPOINT).any():
+        # Only the collections are taken apart, since that copies every part.
+        index = np.arange(len(parts)).repeat(np.where(has_parts, shapely.get_num_geometries(parts), 1))
+        inner = shapely.get_parts(parts[has_parts])
+        parts, owner = parts[index], owner[index]
+        parts[has_parts[index]] = inner
     present = ~(shapely.is_missing(parts) | shapely.is_empty(parts))
     return parts[present], owner[present]
 

@@ -65,12 +65,13 @@ def at_sea_level(terrain: Terrain, shapes: gpd.GeoDataFrame, mapped: shapely.Geo
     is_deep = heights_m < surface_m + DEEP_M
     basins, _ = ndimage.label(heights_m < surface_m, _ALL_NEIGHBOURS)
     joins_sea = is_deep & np.isin(basins, basins[is_sea])
-    is_beyond = ~_centres_in(mapped.intersection(_hull(shapes)), joins_sea, terrain)
-    is_sea |= joins_sea & (is_beyond | ndimage.binary_dilation(is_sea, _ALL_NEIGHBOURS))
+    if joins_sea.any():
+        is_beyond = ~_centres_in(mapped.intersection(_hull(shapes)), joins_sea, terrain)
+        is_sea |= joins_sea & (is_beyond | ndimage.binary_dilation(is_sea, _ALL_NEIGHBOURS))
 
     is_low = (heights_m < DEEP_M) & ~is_sea & ~joins_sea
     is_land = np.zeros_like(is_low)
-    if is_whole and (not sea.is_empty or ("osm_id" in shapes and shapes["osm_id"].notna().any())):
+    if is_whole and is_low.any() and (not sea.is_empty or ("osm_id" in shapes and shapes["osm_id"].notna().any())):
         on_land = _centres_in(
             mapped.intersection(_hull(shapes[~shapes["class"].isin((SEA, "water"))])), is_low, terrain
         )

@@ -25,7 +25,7 @@ from ...values.errors import InputError, MissingPackageError, OutputError
 from ...values.limits import MAX_CELLS
 from ...values.packages import how_to_install
 
-_TIFF_OPTIONS = {"COMPRESS": "DEFLATE", "PREDICTOR": "3", "TILED": "YES"}
+_TIFF_OPTIONS = {"COMPRESS": "DEFLATE", "ZLEVEL": "1", "PREDICTOR": "3", "TILED": "YES"}
 _TILE_SUFFIXES = (".tif", ".tiff", ".hgt", ".asc", ".xyz", ".img", ".bil", ".flt", ".dem", ".dt1", ".dt2")
 _NO_GEOTRANSFORM = (0, 1, 0, 0, 0, 1)
 _FARTHEST = 1e9  # in any CRS's unit, of a corner from the origin
