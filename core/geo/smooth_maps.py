@@ -9,7 +9,7 @@ import numpy as np
 from .arrays import Floats
 
 _MANY_POINTS = 300
-_PROBES = np.mgrid[-1:1:4j, -1:1:4j].reshape(2, -1)
+_PROBES = np.indices((4, 4)).reshape(2, -1) / 1.5 - 1
 
 
 def _terms(x: Floats, y: Floats) -> Floats:

@@ -34,7 +34,7 @@ def parallel_tracks(area: shapely.Geometry, heading_deg: float, spacing_m: float
     start_m = along_m.min() - 1
     end_m = along_m.max() + 1
     first_m, count = _first_and_count(across_m.min(), across_m.max(), spacing_m)
-    offsets_m = first_m + np.arange(count) * spacing_m
+    offsets_m = first_m + np.arange(int(count)) * spacing_m
     lines = [np.array([[start_m, offset_m], [end_m, offset_m]]) @ axes for offset_m in offsets_m]
     parts, _ = simple_parts(shapely.intersection(shapely.linestrings(lines), area))
     ends = [shapely.get_coordinates(part)[[0, -1]] for part in parts if part.length > 0]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.animation import FFMpegWriter
@@ -56,11 +57,11 @@ def _write_gif(scene: _Scene, times_s: Floats, file: Path, feedback: Feedback) -
 def _write_mp4(scene: _Scene, times_s: Floats, file: Path, feedback: Feedback) -> None:
     figure = Figure(figsize=_INCHES, dpi=_DPI)
     FigureCanvasAgg(figure)
-    picture = figure.figimage(scene.frame_at(0))
+    picture = figure.figimage(np.asarray(scene.frame_at(0)))
     writer = FFMpegWriter(_FRAMES_A_SECOND)
     with writer.saving(figure, file, _DPI):
         for frame in scene.frames(times_s, feedback):
-            picture.set_data(frame)
+            picture.set_data(np.asarray(frame))
             writer.grab_frame()
 
 
@@ -70,15 +71,15 @@ class _Scene:
     def __init__(self, scenario: Scenario, score: Score) -> None:
         self._score = score
         figure = Figure(figsize=_INCHES, dpi=_DPI)
-        self._canvas = FigureCanvasAgg(figure)
+        canvas: Any = FigureCanvasAgg(figure)
         self._axes = axes = figure.add_axes((0.06, 0.09, 0.89, 0.835))
         map_figures.draw_scenario(axes, scenario, colour_bar=False)
         map_figures.draw_areas(axes, scenario, score.plan.zones, None)
         map_figures.frame(axes, scenario, map_figures.map_bounds(scenario, [score]))
         axes.autoscale(False)
         self._title = axes.set_title("", loc="left", fontsize=11)
-        self._canvas.draw()
-        self._map = self._canvas.copy_from_bbox(figure.bbox)
+        canvas.draw()
+        self._canvas, self._map = canvas, canvas.copy_from_bbox(figure.bbox)
 
         flights = zip(score.plan.flights, score.plan.owners, strict=True)
         self._tracks = [_Track(axes, flight, line_colour(owner)) for flight, owner in flights]
