@@ -45,6 +45,7 @@ ANDORRA ?= $(wildcard $(or $(QSARENV_TEST_DATA),../shared/data)/osm/andorra.osm.
 DEM ?= $(wildcard $(or $(QSARENV_TEST_DATA),../shared/data)/dem/N42E001.hgt.zip)
 bench:
 	@$(HEADLESS) python scripts/bench.py $(ANDORRA) $(if $(ANDORRA),$(DEM))
+	@$(if $(EARLIER),$(HEADLESS) python scripts/bench_waits.py $(ANDORRA) $(DEM) $(EARLIER))
 
 qgis:
 	$(RUN) scripts/desktop $(wildcard $(DEMO)/demo.qgz)

@@ -162,7 +162,7 @@ class Rerouter:
         self.routes, self._passes, self._gain = best
 
     def _reroute(self) -> None:
-        """Try other ways for some random stretches. Short ones are alike in length, so that their searches end together."""
+        """Try other ways for some random stretches. Short ones are alike in length, so their searches end together."""
         count = min(_TRIALS_AT_ONCE, max(_MOST_CELLS_AT_ONCE // len(self._raster.is_open), 1))
         indices = self._rng.integers(len(self.routes), size=count).tolist()
         spare_share = np.mean([1 - self._passes[each].total_s / max(self.routes[each].most_s, 1) for each in indices])
