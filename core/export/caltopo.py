@@ -16,6 +16,7 @@ import numpy as np
 import shapely
 from scipy.ndimage import gaussian_filter
 
+from ..flight.layers.assignment_layer import REPORTED_POD
 from ..geo.projection import WGS84, reproject_geometry
 from ..geo.rasterise import outline_of_cells
 from ..logs.caltopo import (
@@ -35,7 +36,7 @@ from ..logs.caltopo import (
 )
 from ..operation.segments import cell_shares
 from ..probability.scenario import Scenario
-from ..values.sortie_states import ABORTED, FLOWN_SHARE, STATE
+from ..values.sortie_states import ABORTED, FLOWN_SHARE, STATE, STATES
 from ..values.typed_text import name_key, with_plain_spaces
 
 INK = "#22262b"
@@ -75,6 +76,9 @@ class CalTopoMap:
         )
         theirs = next(chain(of_the_period, carried_over), None)
         if theirs is not None:
+            if STATES.index(cells[STATE]) < STATES.index(theirs.cells[STATE]):  # they have later news
+                cells = {**cells, STATE: theirs.cells[STATE], FLOWN_SHARE: theirs.cells.get(FLOWN_SHARE)}
+            cells = {REPORTED_POD: theirs.cells.get(REPORTED_POD), **cells}
             _update(theirs, _task_properties(kind, theirs.cells), _task_properties(kind, cells), shape)
             return
         style = {"stroke": colour, "stroke-width": 2, "stroke-opacity": 1, "fill": colour, "fill-opacity": 0.1}
@@ -148,8 +152,8 @@ def _task_properties(kind: str, cells: Mapping[str, Any]) -> dict[str, Any]:
     share, pod = cells.get(FLOWN_SHARE), cells.get("planned_pod")
     aborted = None if cells[STATE] != ABORTED else "yes" if share is None else f"at {_percent(share)}"
     lines = _lines({**cells, "aborted": aborted})
-    if kind != SORTIE and cells.get("reported_pod") is None:
-        lines.append(f"{LABELS['reported_pod']}: ")
+    if kind != SORTIE and cells.get(REPORTED_POD) is None:
+        lines.append(f"{LABELS[REPORTED_POD]}: ")
     properties = {
         "class": "Assignment",
         "title": f"{cells['drone']} {cells['sortie']}",

@@ -57,6 +57,8 @@ class Assignment:
     state: str = PLANNED
     reported_pod: float | None = None
     segment: str | None = None
+    is_tracked: bool = False
+    """Another program keeps its state, so it has cleared ground only once that says so."""
 
     @property
     def name(self) -> str:
@@ -200,7 +202,13 @@ class Assignment:
             origin=(x, y, self.crs),
             row=-1,
             state=self.state,
-            area=SearchedArea(ground=self.ground, pod=self.pod, number=self.sortie, is_reported=is_reported),
+            area=SearchedArea(
+                ground=self.ground,
+                pod=self.pod,
+                number=self.sortie,
+                is_reported=is_reported,
+                is_tracked=self.is_tracked,
+            ),
         )
 
 

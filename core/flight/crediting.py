@@ -92,7 +92,7 @@ def only_searched(plan: Plan, has_states: bool, areas: Sequence[Flight], feedbac
 
     def counts(flight: Flight) -> bool:
         if flight.area is not None:
-            return flight.is_over or not (has_begun or has_logs)
+            return flight.is_over or not (has_begun or has_logs or flight.area.is_tracked)
         return flight.is_over or not (has_begun and has_states)
 
     titles = {flight: _title(flight, number) for flight, number in zip(plan.flights, plan.sortie_numbers, strict=True)}

@@ -77,10 +77,12 @@ class Dating:
 class SearchedArea:
     """A team finds a person anywhere on this `ground` with the chance `pod`, which it reported or which was planned.
 
-    `number` is that of the assignment among the team's. One that its track stands for has a POD of 0.
+    `number` is that of the assignment among the team's. One that its track stands for has a POD of 0. One that
+    `is_tracked` has its state kept in another program, and is never taken to have gone as planned.
     """
 
     ground: shapely.Geometry
     pod: float
     number: int
     is_reported: bool
+    is_tracked: bool = False

@@ -13,7 +13,7 @@ import geopandas as gpd
 import shapely
 
 from ..export.caltopo import INK, CalTopoMap
-from ..flight.layers.assignment_layer import ASSIGNMENT, FIELDS, REPORTED_POD, parse_pod
+from ..flight.layers.assignment_layer import ASSIGNMENT, FIELDS, REPORTED_POD, TRACKED_IN, holds_assignments, parse_pod
 from ..flight.layers.plan_fields import cells_of, label_of, numbers_of
 from ..flight.resource import Flight
 from ..geo.projection import WGS84, distance_between_m, reproject_geometry
@@ -170,7 +170,7 @@ def _assignments_named_by(paths: Lines | None) -> gpd.GeoDataFrame | None:
     if isinstance(paths, list) and len(paths) == 1 and isinstance(paths[0], str):
         with suppress(InputError):
             layer = assignments_layer(paths[0])
-            return layer if set(cells_of(layer, "kind")) == {ASSIGNMENT} else None
+            return layer if holds_assignments(layer) else None
     return None
 
 
@@ -256,7 +256,7 @@ def read_caltopo(
     return CalTopo(
         tracks=tracks,
         clues=_layer(items, CLUE, _CLUE_FIELDS),
-        assignments=_layer(items, ASSIGNMENT, _ASSIGNMENT_FIELDS),
+        assignments=_layer(items, ASSIGNMENT, _ASSIGNMENT_FIELDS).assign(**{TRACKED_IN: "CalTopo"}),
         sorties=_layer(_of_last_period(items), SORTIE, _SORTIE_FIELDS),
     )
 

@@ -233,9 +233,10 @@ def _described(feature: Feature) -> dict[str, Any]:
 
 
 def _share(text: str, name: str) -> float:
-    """Return a share that is written as “60%” or as 0.6."""
-    figure = _figure(text.removeprefix("at ").removesuffix("%").strip())
-    share = math.nan if figure is None else figure / 100 if text.endswith("%") else figure
+    """Return a share that is written as 0.6, or as “60%” with any remark after it."""
+    number, per_cent, remark = text.removeprefix("at ").partition("%")
+    figure = None if "%" in remark else _figure(number.strip())
+    share = math.nan if figure is None else figure / 100 if per_cent else figure
     if not 0 <= share <= 1 or (name == REPORTED_POD and share == 1):
         most = "below 100%" if name == REPORTED_POD else "100%"
         raise InputError(f"Its description has “{LABELS[name]}: {text[:20]}”. Write from 0% to {most}, such as 60%")

@@ -32,6 +32,8 @@ Reports: TypeAlias = str | Sequence[str] | Mapping[str, float | str]
 
 ASSIGNMENT = "assignment"
 REPORTED_POD = "reported_pod"
+TRACKED_IN = "tracked_in"
+"""This further field names the program that keeps an assignment's state, if another does."""
 FIELDS = {
     "drone": object,
     "sortie": int,
@@ -55,7 +57,7 @@ FIELDS = {
 }
 """A layer of assignments has these fields. `drone` holds the team's name, as it does in a path layer."""
 
-_TEXTS = ("drone", "team_kind", "call_sign", "radio_channel", "start", STATE, "segment", REPORTED_POD)
+_TEXTS = ("drone", "team_kind", "call_sign", "radio_channel", "start", STATE, "segment", REPORTED_POD, TRACKED_IN)
 _NUMBERS = ("sortie", "searchers", "sweep_width_m", "speed_mps", "hours")
 _OF_THE_TEAM = ("call_sign", "radio_channel", "searchers", "sweep_width_m", "speed_mps")
 _POD = re.compile(r"(\d+(?:[.,]\d*)?|[.,]\d+)(e-\d+)? ?(%?)")
@@ -97,6 +99,11 @@ def _cells(assignment: Assignment) -> dict[str, Any]:
         "planned_pod": assignment.planned_pod,
         REPORTED_POD: assignment.reported_pod,
     }
+
+
+def holds_assignments(layer: gpd.GeoDataFrame) -> bool:
+    """Return whether a layer has features, and all of them are marked as assignments."""
+    return set(cells_of(layer, "kind")) == {ASSIGNMENT}
 
 
 def assignments_in(layer: gpd.GeoDataFrame, footing: Footing, mission: Mission, feedback: Feedback) -> list[Assignment]:
@@ -178,6 +185,7 @@ def _assignment(cells: Mapping[str, Any], shape: shapely.Geometry, footing: Foot
         sortie=sortie,
         state=parse_state(cells.get(STATE)),
         segment=cells.get("segment"),
+        is_tracked=TRACKED_IN in cells,
     )
     return with_report(assignment, parse_pod(cells[REPORTED_POD])) if REPORTED_POD in cells else assignment
 

@@ -178,12 +178,25 @@ def test_a_real_export_stays_as_it_is(scenario, shared_data, tmp_path):
     assert read_caltopo(file, feedback=SILENT).tracks.empty, "its lines were drawn"
 
 
-def test_an_unfinished_assignment_is_a_task_and_no_track():
+def test_their_later_news_is_not_undone(scenario, assignments, tmp_path):
+    planned = assignments.iloc[:1].assign(state="planned", reported_pod=None)
+    features = features_in(export_caltopo(scenario, tmp_path / "ours.json", None, planned, feedback=SILENT))
+    theirs = titled(features, "Alpha 1")["properties"]
+    theirs |= {"status": "COMPLETED", "description": theirs["description"] + "45% in thick brush"}
+    onto = written(tmp_path, *features)
+    again = export_caltopo(scenario, tmp_path / "again.json", None, planned, onto=onto, feedback=SILENT)
+    assert titled(features_in(again), "Alpha 1")["properties"] == theirs
+    assert read_caltopo(again, feedback=SILENT).completed["reported_pod"].tolist() == [0.45]
+
+
+def test_an_unfinished_assignment_is_a_task_and_no_track(scenario):
     back = read_caltopo(SAMPLE, feedback=SILENT)
     assert back.tracks["length_km"].tolist() == pytest.approx([0.860], abs=0.001)
     assert back.clues["name"].tolist() == ["clue 1"]
     assert back.assignments[["drone", "state"]].to_numpy().tolist() == [["AA", "tasked"], ["AB", "planned"]]
     assert back.completed.empty
+    with pytest.raises(InputError, match="No sortie or assignment is over yet"):
+        update_scenario(scenario, assignments=back.assignments, feedback=SILENT)
 
 
 @pytest.mark.parametrize(
@@ -276,7 +289,8 @@ def test_the_commands_make_the_round_trip(steg, paths, assignments, tmp_path, mo
     assert not main(["caltopo", "out/caltopo.json", "--scenario", str(steg), "--out", "back"])
     assert "Assignments: 2, of which 1 completed. Sorties: 2." in capsys.readouterr().out
     before = load_scenario(steg, feedback=SILENT)
-    after = update_scenario(before, assignments="back/assignments.gpkg", feedback=SILENT)
+    assert not main(["update", str(steg), "--assignments", "back/assignments.gpkg", "--out", "next"])
+    after = load_scenario("next", feedback=SILENT)
     assert after.origin.success == pytest.approx(0.62 * poa_of(before, AREA), rel=0.04)
 
     assert not main(["export", "teams.gpkg", "--scenario", str(steg), "--format", "caltopo", "--out", "teams.json"])
