@@ -13,7 +13,6 @@ from ..export.dji_models import lacks_payload, preset_name, usual_format
 from ..export.settings import ExportSettings
 from ..files.rasters.sources import NONE
 from ..flight.violations import messages_of
-from ..reports.palette import line_colours
 from ..values.errors import InputError
 from ..values.feedback import SILENT, Feedback
 from ..values.mission_formats import FORMATS
@@ -120,7 +119,7 @@ def tasking_of(
         scenario=scenario,
         score=scored.score,
         name=scored.name if scored.score else "",
-        colours=line_colours([*scored.colours, *(each.name for each in teams)]),
+        colours=scored.colours,
         notes=scored.notes,
         incident=incident or scenario.record.incident,
         period=period,

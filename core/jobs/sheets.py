@@ -15,6 +15,7 @@ from ..files.pdf_viewports import Viewport, add_viewports
 from ..files.rasters.raster import write_geotiff
 from ..files.scratch import scratch_folder
 from ..flight.layers.alternatives import alternatives_in, plan_field_of
+from ..flight.layers.assignment_layer import holds_assignments
 from ..flight.mission import Mission
 from ..flight.notes import LEVEL_GROUND
 from ..flight.violations import messages_of
@@ -69,8 +70,10 @@ def taskings_of(
     """Return a tasking for the paths under this `name`, or one for each of their alternatives, the best first.
 
     `scoring` has keywords of `score_paths`. The period is the one after the map's last search. Without a `title`
-    and a `description`, those of the map's record count.
+    and a `description`, those of the map's record count. A search without drones may give its assignments as the paths.
     """
+    if assignments is None and paths is not None and holds_assignments(paths):
+        paths, assignments = None, paths
     teams = read_assignments(scenario, assignments, mission, feedback=feedback)
     tasking_for = partial(
         Tasking,
@@ -81,12 +84,11 @@ def taskings_of(
         assignments=teams,
         no_other_hazards=no_other_hazards,
     )
-    names = [each.name for each in teams]
     if paths is None:
         if not teams:
             raise InputError("There is nothing to print. Give paths, or assignments.", "paths")
         with blaming("assignments"):
-            return [tasking_for(score=None, name="", colours=line_colours(names), notes=())]
+            return [tasking_for(score=None, name="", colours={}, notes=())]
 
     plan_field = plan_field_of(paths, plan_field, each_feature)
     is_split = bool(plan_field or each_feature)
@@ -102,7 +104,7 @@ def taskings_of(
             score = score_paths(scenario, layer, mission, feedback=step, **scoring)
         said_elsewhere = [LEVEL_GROUND, *messages_of(score.violations)]
         notes = [*apart, *(text for text in warnings if text not in said_elsewhere)]
-        colours = line_colours([*score.plan.by_drone, *names])
+        colours = line_colours(score.plan.by_drone)
         with blaming("paths"):
             taskings.append(tasking_for(score=score, name=plan_name, colours=colours, notes=notes))
     messages.tell()

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from itertools import cycle
 from typing import Any, TypeAlias
 
 import geopandas as gpd
@@ -30,7 +29,7 @@ from ..geo.projection import WGS84, reproject
 from ..operation.sortie_list import SORTIE, Match, SortieList, are_assignments, names_in
 from ..operation.sortie_list import Entry as Entry
 from ..reports import styles
-from ..reports.palette import TEAM_COLOURS, line_colours
+from ..reports.palette import line_colours, team_colours
 from ..values.aircraft import FIGURES
 from ..values.errors import InputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK, Feedback
@@ -77,7 +76,7 @@ def list_sorties(
     with blaming("paths"):
         drones = [name for layer in layers if not are_assignments(layer) for name in names_in(layer)]
         teams = dict.fromkeys(name for layer in layers if are_assignments(layer) for name in names_in(layer))
-        colours = line_colours([*names, *drones]) | dict(zip(teams, cycle(TEAM_COLOURS)))
+        colours = line_colours([*names, *drones]) | team_colours(teams)
         return SortieList.of(layers, logs_layer(logs, feedback), colours)
 
 

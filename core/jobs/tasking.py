@@ -32,6 +32,7 @@ from ..geo.positions import notations
 from ..operation.operation import Operation
 from ..probability.profile import limits_of
 from ..probability.scenario import Scenario
+from ..reports.palette import team_colours
 from ..scoring.score import Score
 from ..sensing.notes import sensor_lines
 from ..sensing.sweeps import sensor_of
@@ -309,7 +310,8 @@ class Tasking:
     @cached_property
     def teams(self) -> list[AssignmentSheet]:
         """Return a sheet for each assignment that is handed out."""
-        sheets = assignment_sheets(self.open_assignments, self.scenario, self.colours)
+        colours = team_colours(each.name for each in self.assignments)
+        sheets = assignment_sheets(self.open_assignments, self.scenario, colours)
         return [replace(each, file=self.assignment_files.get(each.index, "")) for each in sheets]
 
     @property
@@ -386,6 +388,7 @@ class Tasking:
             else [sheets.get(each, 0) for each in zip(shadow["drone"], shadow["sortie"], strict=True)]
         )
         corners = [(each, side) for each in teams for side in each.sides]
+        routed = [each for each in teams if each.assignment.route is not None]
         barring = [each for each in teams if not each.barred.is_empty]
         walking = [each for each in teams if each.walk_in is not None]
         return {
@@ -402,7 +405,14 @@ class Tasking:
                 sheet=[len(plan.flights) + index + 1 for index in range(len(self.assignments))],
                 drone=[each.name for each in self.assignments],
                 label=[f"{each.name} {each.sortie}" for each in self.assignments],
-                is_open=[index in self.open_assignments for index in range(len(self.assignments))],
+                is_edged=[
+                    index in self.open_assignments and each.route is None for index, each in enumerate(self.assignments)
+                ],
+            ),
+            "routes": layer(
+                [each.assignment.route for each in routed],
+                sheet=list(map(self.number_of, routed)),
+                drone=[each.name for each in routed],
             ),
             "barred": layer([each.barred for each in barring], sheet=list(map(self.number_of, barring))),
             "corners": layer(

@@ -6,6 +6,7 @@ import colorsys
 import re
 from collections.abc import Iterable, Sequence
 from functools import partial
+from itertools import cycle
 
 import numpy as np
 
@@ -58,6 +59,11 @@ def line_colour(index: int) -> str:
 def line_colours(names: Iterable[object]) -> dict[object, str]:
     """Return a line colour for each different drone or plan, in the order in which their names first appear."""
     return {name: line_colour(index) for index, name in enumerate(dict.fromkeys(names))}
+
+
+def team_colours(names: Iterable[object]) -> dict[object, str]:
+    """Return a colour for each different team on the ground, in the order in which their names first appear."""
+    return dict(zip(dict.fromkeys(names), cycle(TEAM_COLOURS)))
 
 
 def drone_label(name: object) -> str:

@@ -17,11 +17,11 @@ from .palette import (
     POD_COLOURS,
     PROBABILITY_COLOURS,
     REACH_COLOUR,
-    TEAM_COLOURS,
     densities_in_words,
     drone_label,
     line_colours,
     probability_stops,
+    team_colours,
 )
 from .qml import Category, Symbol
 
@@ -211,8 +211,7 @@ def flown(drones: Iterable[object]) -> str:
 
 def assignments(teams: Iterable[object], are_routes: bool = False) -> str:
     """Return a style of labelled, dashed outlines or routes in a colour for each team. No drone's line is dashed."""
-    names = list(dict.fromkeys(teams))
-    colours = {name: TEAM_COLOURS[index % len(TEAM_COLOURS)] for index, name in enumerate(names)}
+    colours = team_colours(teams)
     categories = []
     for name, colour in (colours | {"": "#6b7280"}).items():
         if are_routes:
@@ -236,15 +235,26 @@ def other_sorties() -> str:
 def own_ground(teams: Iterable[object]) -> str:
     """Return a style for print that edges each team's ground in its colour, and leaves the map in it readable."""
     categories = []
-    for team, colour in line_colours(teams).items():
+    for team, colour in team_colours(teams).items():
         tint = {
             "color": f"#14{colour[1:]}",
-            "outline_color": f"#55{colour[1:]}",
+            "outline_color": f"#66{colour[1:]}",
             "outline_width": 2,
             "joinstyle": "round",
         }
         edge = {"style": "no", "outline_color": colour, "outline_width": 0.45}
         categories.append(Category(team, str(team), Symbol("fill", [tint, edge])))
+    return qml.document(qml.categories("drone", categories))
+
+
+def own_routes(teams: Iterable[object]) -> str:
+    """Return a style for print that marks each team's route with a band in its colour, and shows the trail under it."""
+    categories = [
+        Category(
+            team, str(team), Symbol("line", [*qml.line(f"#80{colour[1:]}", 1.8).layers, qml.arrows(colour, 4, 24)])
+        )
+        for team, colour in team_colours(teams).items()
+    ]
     return qml.document(qml.categories("drone", categories))
 
 

@@ -47,7 +47,9 @@ class TaskingSheets(Algorithm):
     def define(self) -> Iterator[Parameter]:
         yield from from_table(
             maps.MAP,
-            planning.PATHS,
+            planning.PATHS.replace(
+                help=tr("Lines that drones fly. Without drones, give the assignments here."), holds="features"
+            ),
             assignments.ASSIGNMENTS.replace(help=tr("Each that has not begun gets a sheet for its team.")),
             export.TITLE,
             export.DESCRIPTION,

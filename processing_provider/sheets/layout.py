@@ -53,7 +53,7 @@ _ROWS_UNDER_THE_MAP = 12
 _ROWS_ON_A_PAGE = 30
 _HEADER_MM = 5.0
 _ROW_MM = 4.9
-_LONGEST_NAME = 14
+_LONGEST_NAME = 18
 
 
 class _Row(NamedTuple):
@@ -122,6 +122,7 @@ def _add_overview(layout: QgsPrintLayout, tasking: Tasking, layers: SheetLayers)
     for first in range(0, 0 if table_mm else len(rows), _ROWS_ON_A_PAGE):
         part = rows[first : first + _ROWS_ON_A_PAGE]
         _add_table(layout, part, page.wide_box(_table_height_mm(len(part))))
+    page.append(texts.whole_description(tasking))
 
 
 def _add_sortie(layout: QgsPrintLayout, tasking: Tasking, layers: SheetLayers, sortie: SortieSheet) -> None:
@@ -129,6 +130,7 @@ def _add_sortie(layout: QgsPrintLayout, tasking: Tasking, layers: SheetLayers, s
     _add_map_with_legend(page, tasking, [sortie.flight.line], layers.of_sortie, layers.wash, _PROFILE.height())
     _add_profile(page, tasking, sortie)
     page.write(texts.sortie_blocks(tasking, sortie))
+    page.append(texts.whole_description(tasking))
 
 
 def _add_assignment(layout: QgsPrintLayout, tasking: Tasking, layers: SheetLayers, sheet: AssignmentSheet) -> None:
@@ -136,6 +138,7 @@ def _add_assignment(layout: QgsPrintLayout, tasking: Tasking, layers: SheetLayer
     shapes = [sheet.assignment.area, shapely.multipoints(sheet.assignment.approach.xy)]
     _add_map_with_legend(page, tasking, shapes, layers.of_assignment, layers.wash, 0)
     page.write(team_texts.blocks(tasking, sheet))
+    page.append(texts.whole_description(tasking))
 
 
 def _add_map_with_legend(

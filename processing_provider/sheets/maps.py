@@ -181,7 +181,7 @@ def sheet_layers(
         *copy(direction_arrow(scenario), "LineString", tr("Direction of travel"), styles.direction()),
     ]
     paths, areas = own["paths"], own["areas"]
-    is_open, is_assigned = paths["is_open"].astype(bool), areas["is_open"].astype(bool)
+    is_open, is_edged = paths["is_open"].astype(bool), areas["is_edged"].astype(bool)
     flying = [
         *copy(own["launches"], "Point", tr("Launch point"), styles.launch_points()),
         *on_its_sheet(paths[is_open], "LineString", tr("Paths"), styles.paths(tasking.colours, 0.55, for_print=True)),
@@ -189,7 +189,11 @@ def sheet_layers(
     walking = [
         *on_its_sheet(own["starts"], "Point", tr("Start"), styles.launch_points()),
         *on_its_sheet(own["walks"], "LineString", tr("Way in"), styles.way_in()),
-        *on_its_sheet(areas[is_assigned], "MultiPolygon", tr("Assignments"), styles.own_ground(tasking.colours)),
+    ]
+    teams = [each.name for each in tasking.assignments]
+    assigned = [
+        *on_its_sheet(own["routes"], "LineString", tr("Routes"), styles.own_routes(teams)),
+        *on_its_sheet(areas[is_edged], "MultiPolygon", tr("Assignments"), styles.own_ground(teams)),
     ]
     corners = on_its_sheet(own["corners"], "Point", tr("Corner"), styles.corners())
     barred = on_its_sheet(own["barred"], "MultiPolygon", tr("Keep off"), styles.keep_off())
@@ -205,9 +209,9 @@ def sheet_layers(
     wash.setOpacity(_WASH_OPACITY)
     ground = [layer for layer in below if layer is not wash and not _are_rings(layer)]
     return SheetLayers(
-        of_overview=[*marks, *flying, *walking[-1:], *hazards, *neighbours, *others, *in_the_air, *searched, *below],
+        of_overview=[*marks, *flying, *assigned, *hazards, *neighbours, *others, *in_the_air, *searched, *below],
         of_sortie=[*marks, *flying, *hazards, *neighbours, *in_the_air, *searched, *below],
-        of_assignment=[*corners, *walking, *barred, *marks, *hazards, *neighbours, *ground],
+        of_assignment=[*corners, *walking, *assigned, *barred, *marks, *hazards, *neighbours, *ground],
         wash=wash,
     )
 

@@ -104,6 +104,11 @@ class Page:
         for block in blocks:
             self._write(block, size_pt)
 
+    def append(self, block: Block) -> None:
+        """Write a block after the others in the largest letters, however many pages that takes."""
+        if block.lines:
+            self._write(replace(block, lines=_paragraphs(block.lines)), _TEXT_SIZES_PT[0])
+
     def _write(self, block: Block, size_pt: float) -> None:
         if self._height_of(block, size_pt) > self._rest.height():
             self._go_on()

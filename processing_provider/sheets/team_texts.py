@@ -62,7 +62,6 @@ def blocks(tasking: Tasking, sheet: AssignmentSheet) -> list[Block]:
         Block("task", tr("Search"), _task(tasking, sheet)),
         Block("boundary", outline, _boundary(sheet)),
         Block("report", tr("To report"), report, has_blanks=True),
-        texts.whole_description(tasking),
     ]
 
 
@@ -118,7 +117,7 @@ def _task(tasking: Tasking, sheet: AssignmentSheet) -> list[str]:
         elif task.route is None:
             lines.append(tr("Passes {} m apart, at about {} km/h.").format(spacing, pace))
         text = tr("Planned POD {}, if the sweep width is {} m.")
-        lines.append(text.format(whole_percent(task.planned_pod), decimal(team.searcher_width_m, 0)))
+        lines.append(text.format(whole_percent(min(task.planned_pod, 0.99)), decimal(team.searcher_width_m, 0)))
     if task.end is not None and (task.route is not None or task.walk_in_s < 60):
         lines.append(tr("Be back at a road by {}.").format(clock_text(task.end)))
     elif task.end is not None and task.search_s:

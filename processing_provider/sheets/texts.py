@@ -41,7 +41,6 @@ def overview_blocks(tasking: Tasking) -> list[Block]:
         Block("hazards", tr("Hazards"), _hazards(tasking, tasking.sorties)),
         Block("plan", tr("The plan"), _plan(tasking)),
         Block("basis", tr("What the figures rest on"), _basis(tasking), is_small_print=True),
-        whole_description(tasking),
     ]
 
 
@@ -77,7 +76,6 @@ def sortie_blocks(tasking: Tasking, sortie: SortieSheet) -> list[Block]:
         Block("facts", tr("Looking for"), person(tasking)),
         *own,
         Block("report", tr("To report"), [report], has_blanks=True),
-        whole_description(tasking),
     ]
 
 

@@ -157,3 +157,46 @@ def test_a_map_of_own_layers_is_not_credited_to_openstreetmap(printed, tmp_path)
     built = run("buildscenario", place | {"LAYERS": [trails], "USE_OSM": False, "MAP": str(tmp_path / "own.tif")})
     for page in pages_of(printed(lines(WEST), MAP=built["MAP"])["OUTPUT"]):
         assert "Map data from your own layers" in page and "OpenStreetMap" not in page
+
+
+def assigned(*rows):
+    fields = "&".join(f"field={name}:string" for name in ("drone", "call_sign", "state", "start"))
+    box = shapely.box(X, Y, X + 400, Y + 300).wkt
+    return memory_layer(f"Polygon?crs={UTM}&{fields}", *((box, *row, "2027-06-01T10:00+02:00") for row in rows))
+
+
+def test_what_has_not_begun_gets_a_sheet_that_a_team_can_follow(printed):
+    rows = [(shapely.LineString(WEST).wkt, "flown"), (shapely.LineString(EAST).wkt, "tasked")]
+    paths = memory_layer(f"LineString?crs={UTM}&field=state:string", *rows)
+    teams = assigned(("Alpha", "Terra 1", "flown"), ("Bravo", "Terra 2", "planned"))
+    file = printed(paths, ASSIGNMENTS=teams, DESCRIPTION="Red jacket")["OUTPUT"]
+    overview, sortie, team = pages_of(file)
+    assert "without a sheet: 2" in overview and "Drone 2, sortie 1" in sortie
+    assert all("Red jacket" in page for page in (overview, sortie, team))
+    assert ["Roads" in page for page in (overview, sortie, team)] == [True, False, True], "a legend has what is shown"
+    assert "never flown" in overview and "never flown" not in sortie, "the assumptions are told once"
+    for words in ("Bravo, assignment 1", "Call sign Terra 2", "10:00–14:00", "in MGRS 32T NT", "POD ______ %"):
+        assert words in team
+    corners = set(re.findall(r"\b[A-D] (\d{5}) (\d{5}):", team))
+    assert corners == {(east, north) for east in ("44100", "44500") for north in ("17700", "18000")}
+
+
+def test_a_search_without_drones_gives_its_assignments_as_the_paths(printed):
+    route = memory_layer(
+        f"LineString?crs={UTM}&field=drone:string&field=kind:string",
+        (shapely.LineString(EAST).wkt, "Alpha", "assignment"),
+    )
+    file = printed(route)["OUTPUT"]
+    _, team = pages_of(file)
+    assert "Alpha, assignment 1" in team and "A 44300 18600: 600 m straight, grid 180°" in team
+    arrows = places_in_colour(file, 2, (0x1A, 0x23, 0x7E), UTM)
+    assert len(arrows) and shapely.distance(shapely.points(arrows), shapely.LineString(EAST)).max() < 30  # 4 mm
+
+
+def test_a_long_description_is_printed_whole_as_text_after_the_settings(printed):
+    words = [f"word{number}" for number in range(700)]
+    description = " ".join(["<i>$CURRENT_DATE</i> [% @user_full_name %]", *words])
+    pages = pages_of(printed(lines(WEST), DESCRIPTION=description)["OUTPUT"])
+    first = next(index for index, page in enumerate(pages) if page.startswith("Drone 1, sortie 1"))
+    assert "<i>$CURRENT_DATE</i> [% @user_full_name %]" in pages[first] and "Set the return height" in pages[first]
+    assert set(words) <= set(" ".join(pages[first:]).split())
