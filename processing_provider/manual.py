@@ -52,8 +52,8 @@ def _update(folder: Path) -> None:
         _write_page(folder / f"{source.stem}.html", body)
         if source == _REFERENCE:
             for section in re.split("(?=<h2)", body)[1:]:
-                name = re.findall(r"sarenv:(\w+)", section)[0]
-                _write_page(folder / f"{name}.html", section)
+                if algorithm := re.search(r"sarenv:(\w+)", section):
+                    _write_page(folder / f"{algorithm[1]}.html", section)
     record.write_bytes(edition.encode())
 
 

@@ -16,14 +16,42 @@ def file_at(url):
     return Path(QUrl(url).toLocalFile())
 
 
-def test_each_dialogs_help_is_its_own_page_with_all_its_parameters():
+def text_of(markup):
+    return html.unescape(re.sub("<[^>]*>", "", markup))
+
+
+def row_of(key, markup):
+    """Return the text of the row of a table that states a parameter, or nothing."""
+    rows = [text_of(row) for row in markup.split("<tr>")[1:]]
+    return next((row for row in rows if row.split()[0].rstrip("†") == key), "")
+
+
+def row_behind_link(key, page, url):
+    """Return the row that a page's list of shared parameters leads to."""
+    (item,) = [each for each in re.findall("<li>(.*?)</li>", page) if key in re.findall(r"\w+", text_of(each).partition(":")[2])]
+    target, anchor = urldefrag(urljoin(url, re.findall('href="([^"]*)"', item)[0]))
+    section = file_at(target).read_text(encoding="utf-8").partition(f'id="{anchor}"')[2]
+    return row_of(key, re.split(r"<h\d", section)[0])
+
+
+def test_each_dialogs_help_is_its_own_page_which_states_or_links_each_parameter():
     for made in (algorithm(kind().name()) for kind in ALGORITHMS):
-        page = file_at(made.helpUrl()).read_text(encoding="utf-8")
+        url = made.helpUrl()
+        page = file_at(url).read_text(encoding="utf-8")
         assert f"<title>{html.escape(made.displayName())}</title>" in page
-        text = html.unescape(re.sub("<[^>]*>", "", page))
         for each in made.parameterDefinitions():
-            assert each.name() in text
-            assert each.help()[-30:] in text, (made.name(), each.name())
+            row = row_of(each.name(), page) or row_behind_link(each.name(), page, url)
+            assert each.help().partition("Empty: ")[0].strip()[-30:] in row, (made.name(), each.name())
+
+
+def test_a_shared_parameter_is_stated_once_and_an_algorithm_gives_its_own_default():
+    reference = (Path(__file__).parents[2] / "docs" / "algorithms.md").read_text(encoding="utf-8")
+    (altitude,) = [line for line in reference.splitlines() if line.startswith("| `ALTITUDE_M`")]
+    assert "| 80 |" in altitude
+    sections = {each.partition("\n")[0]: each for each in reference.split("\n## ")}
+    assert "`ALTITUDE_M`†" in sections["Score paths"]
+    assert "`ALTITUDE_M`†" not in sections["Plan paths"]
+    assert "`AIRCRAFT` (ideal)" in sections["Run benchmark"]
 
 
 def test_every_link_and_picture_leads_somewhere():
