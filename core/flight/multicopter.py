@@ -2,7 +2,7 @@
 
 Flying through corners follows ArduCopter's way: each leg is an S-curve from rest to rest, and the next begins while
 the last still brakes, as early as keeps the aircraft near the waypoint. The constants are ArduCopter's defaults, but
-for `_LAG_S` and `_SETTLING`, which are fitted to runs of its simulator (docs/aircraft.md).
+for `_LAG_S` and `_SETTLING`, which are fitted to runs of its simulator (docs/figures.md).
 """
 
 from __future__ import annotations

@@ -1,7 +1,10 @@
 """This module tells what the columns of a flight log mean, and gets each row's time from its clocks and counters.
 
 Each app's headings are rows of data/log-columns.csv, the preferred first. A row's `heading` and `beside` are regular
-expressions for a key as `key_of` gives it. Underscores count in neither.
+expressions for a key as `key_of` gives it. Underscores count in neither. A row with a `beside` holds only if another
+heading matches that, or one of the facts `whole_degrees`, `geojson_points` and `KEY_has_percent_sign`. Its `unit`
+counts where the heading names none. Its `reference` is take-off, ground, sea level or unknown for a height; utc, local,
+unknown or elapsed for a time; and day-first or month-first for a date.
 """
 
 from __future__ import annotations

@@ -64,7 +64,8 @@ class Scenario:
     The search area is the circle of `radius_m` around the IPP, within `boundary` if there is one.
 
     Attributes:
-        grid: The map's square cells, in a metric CRS. Row 0 is in the north.
+        grid: The map's square cells, in a metric CRS. Row 0 is in the north. It has `cell_m`, `bounds`,
+            `centres(flat_indices)` and `cells_at(xy)`.
         probability: By row and column, the probability that the person is in that cell. It is read-only. What the sum
             lacks to 1 lies outside the map.
         ipp: The initial planning point, with `lat` and `lon` in degrees. `ipp_xy` is the same in `crs`.

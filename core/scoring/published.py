@@ -1,4 +1,10 @@
-"""The conventions `published` cut a map and score paths as the SAREnv authors do, quirks included."""
+"""The conventions `published` cut a map and score paths as the SAREnv authors do, quirks included.
+
+The cut truncates column and row numbers from the south-west, zeroes cells by their south-west corner, and is then taken
+to span the circle exactly. The likelihood sums, once each, the cells whose centres are within the footprint of
+positions half a cell apart. The discounted score sums the cells seen from every position, repeats included, weighted by
+0.999 per metre flown, counting the drones listed before.
+"""
 
 from __future__ import annotations
 

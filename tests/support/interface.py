@@ -12,7 +12,7 @@ from qsarenv.core.cli.catalogue import COMMANDS
 from qsarenv.core.cli.options import add_options
 from qsarenv.core.values.vocabulary import BUILT_IN_PLANNERS
 
-# Members of public classes that the manual does not list.
+# Members of public classes that are not public.
 INTERNAL = {
     "as_stored",
     "best_probability",
