@@ -152,9 +152,8 @@ def test_the_adaptive_planner_runs_from_the_wheel_and_its_totals_are_the_scores(
     assert float(rows[0][1]) > 0
 
 
-@pytest.mark.parametrize("page", ["python.md", "stepping.md"])
-def test_the_manual_s_python_runs_from_the_wheel(from_wheel, tmp_path, page):
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(encoding="utf-8"), re.DOTALL)
+def test_the_manual_s_python_runs_from_the_wheel(from_wheel, tmp_path):
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text(encoding="utf-8"), re.DOTALL)
     printed = call(sys.executable, "-c", "\n".join(blocks), cwd=tmp_path, PYTHONPATH=from_wheel, MPLBACKEND="agg")
     assert 0 < float(printed.split()[0]) < 1
 

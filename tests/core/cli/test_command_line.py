@@ -84,18 +84,3 @@ def test_other_layers_of_a_geopackage_are_not_lost(qsarenv, steg, tmp_path):
     assert "other layers (mine)" in qsarenv("sample", steg, "--out", tmp_path / "a.gpkg", status=1)
 
 
-@pytest.mark.slow
-def test_the_manuals_second_search_period_runs(tmp_path, monkeypatch):
-    manual = (Path(__file__).parents[3] / "docs" / "flights.md").read_text()
-    commands = [shlex.split(line)[1:] for line in manual.splitlines() if line.startswith("qsarenv ")]
-    monkeypatch.chdir(tmp_path)
-    fixes = [
-        f'<trkpt lat="47.11" lon="{9.57 + 0.0002 * step:.4f}"><time>2026-06-01T13:{step:02}:00Z</time></trkpt>'
-        for step in range(60)
-    ]
-    Path("walk.gpx").write_text(f'<gpx version="1.1"><trk><trkseg>{"".join(fixes)}</trkseg></trk></gpx>')
-    gpd.GeoSeries([shapely.box(9.575, 47.1, 9.6, 47.12)], crs=4326).to_file("sector.geojson")
-    for words in commands:
-        words = [each for word in words for each in (map(str, Path().glob(word)) if "*" in word else [word])]
-        assert main(words + ["--effort", "0.1"] * (words[0] == "plan")) == 0
-    assert (tmp_path / "plan2.gpkg").exists()

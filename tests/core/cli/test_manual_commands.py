@@ -1,0 +1,63 @@
+"""The manual's commands and options exist, and its examples on the sample run."""
+
+import re
+import shlex
+from pathlib import Path
+
+import geopandas as gpd
+import pytest
+import shapely
+
+from qsarenv import core
+from qsarenv.core.cli import main
+from qsarenv.core.cli.catalogue import COMMANDS, parser
+from support.interface import commands
+
+ROOT = Path(__file__).parents[3]
+PAGES = [ROOT / "README.md", *(page for page in sorted(ROOT.glob("docs/*.md")) if page.name != "algorithms.md")]
+
+
+def commands_in(page):
+    lines = page.read_text(encoding="utf-8").replace("\\\n", "").splitlines()
+    return [shlex.split(line)[1:] for line in lines if line.startswith("qsarenv ")]
+
+
+def named_in(page):
+    return set(re.findall(r"`([\w.]+)`", (ROOT / "docs" / page).read_text(encoding="utf-8")))
+
+
+def test_each_example_is_a_well_formed_command():
+    examples = [words for page in PAGES for words in commands_in(page)]
+    assert len(examples) > 30
+    reader = parser()
+    assert [reader.parse_args(words).command for words in examples] == [words[0] for words in examples]
+
+
+def test_each_option_that_is_named_exists():
+    options = {"--help", "--verbose"} | {line.split()[2] for line in commands()}
+    for page in [*PAGES, ROOT / "CHANGELOG.md"]:
+        spans = re.findall(r"(?<!`)`([^`\n]+)`", page.read_text(encoding="utf-8"))
+        assert set(re.findall(r"--[a-z][a-z-]*", " ".join(spans))) <= options, page.name
+
+
+def test_all_commands_and_public_names_are_listed():
+    assert set(COMMANDS) <= named_in("command-line.md")
+    assert set(core.__all__) - {"SAMPLE_OSM", "SAMPLE_ELEVATION"} <= named_in("python.md")
+
+
+@pytest.mark.slow
+def test_the_readme_s_search_and_its_second_period_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    fixes = [
+        f'<trkpt lat="47.11" lon="{9.57 + 0.0002 * step:.4f}"><time>2026-06-01T13:{step:02}:00Z</time></trkpt>'
+        for step in range(60)
+    ]
+    Path("walk.gpx").write_text(f'<gpx version="1.1"><trk><trkseg>{"".join(fixes)}</trkseg></trk></gpx>')
+    gpd.GeoSeries([shapely.box(9.575, 47.1, 9.6, 47.12)], crs=4326).to_file("sector.geojson")
+    Path("core").symlink_to(ROOT / "core")
+    for page in ("README.md", "docs/person.md", "docs/logs.md", "docs/results.md"):
+        for words in commands_in(ROOT / page):
+            words = [each for word in words for each in (map(str, Path().glob(word)) if "*" in word else [word])]
+            assert main(words + ["--effort", "0.1"] * (words[0] == "plan")) == 0, words
+    assert len(list(Path("missions").glob("*.kmz"))) == 3
+    assert Path("plan2.gpkg").exists()
