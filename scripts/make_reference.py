@@ -46,6 +46,8 @@ GUIDES = {
     "builddistrict": "launch",
     "buildscenario": "person data",
     "caselog": "case",
+    "exportcaltopo": "caltopo",
+    "importcaltopo": "caltopo",
     "closecase": "case",
     "compareplanners": "planners",
     "coveragemap": "results logs",
@@ -75,7 +77,8 @@ GUIDES = {
 }
 # The heading under which each key stands if it is shared, as under a dialog's Advanced Parameters.
 HEADINGS = {key: subject[0].upper() + subject[1:] for subject, keys in SUBJECTS.items() for key in keys.split()}
-OTHERS = "Others"
+OTHERS = "Layers and others"
+SHARED_HEADINGS = list(dict.fromkeys([*HEADINGS.values(), OTHERS]))
 # The keys that one option stands for, besides its own.
 SAME_OPTION = {
     "IPP": ["IPP_TEXT"],
@@ -88,6 +91,7 @@ SAME_OPTION = {
     "TAGS": ["TAG_FILE"],
     "PLANNER": ["PLANNER_FILE"],
     "PLANNERS": ["PLANNER_FILE"],
+    "SCORED": ["SCORED_PATHS"],
     "SEGMENTS": ["SEGMENTS_FILE"],
     "SCENARIOS": ["MAPS"],
 }
@@ -188,12 +192,13 @@ def homes_of(rows: dict[str, list[Row]]) -> dict[Row, tuple[str, Row]]:
     """Return for each row the heading under which it is stated, and how it is stated there.
 
     The commonest meaning of a key that several algorithms have is stated under its subject, with its commonest
-    default. Any other row is stated by the first algorithm that has it.
+    default. Any other input is stated by the first algorithm that has it. Outputs have no home but their own.
     """
     uses: dict[Row, list[tuple[str, Row]]] = defaultdict(list)
     for heading, own in rows.items():
         for row in own:
-            uses[row].append((heading, row))
+            if not row.takes.endswith(" output"):
+                uses[row].append((heading, row))
     homes = {row: used[0] for row, used in uses.items()}
     shared_keys = set()
     for row in sorted(uses, key=lambda each: -len(uses[each])):
@@ -233,14 +238,16 @@ def shared_list(rows: list[Row], homes: dict[Row, tuple[str, Row]]) -> Iterator[
         keys[heading].append(marked_key(row) if is_usual else f"{marked_key(row)} ({row.default or 'optional'})")
     if keys:
         yield "Shared parameters:\n"
-        yield from (f"- {link_within(heading)}: {', '.join(listed)}" for heading, listed in keys.items())
+        for heading, listed in keys.items():
+            place = link_within(heading) if heading in SHARED_HEADINGS else f"As in {link_within(heading)}"
+            yield f"- {place}: {', '.join(listed)}"
         yield ""
 
 
 def shared_section(homes: dict[Row, tuple[str, Row]]) -> Iterator[str]:
     """Yield the lines that state the shared parameters, by subject."""
     yield "## Shared parameters\n"
-    for heading in dict.fromkeys([*HEADINGS.values(), OTHERS]):
+    for heading in SHARED_HEADINGS:
         if rows := [row for home, row in homes.values() if home == heading]:
             yield f"### {heading}\n"
             yield from table(rows)
@@ -252,8 +259,9 @@ def section(algorithm: Algorithm, rows: list[Row], homes: dict[Row, tuple[str, R
     names = f"`sarenv:{algorithm.name()}`, or `qsarenv {name}`" if name else f"`sarenv:{algorithm.name()}`"
     yield f"## {heading}\n\n{names}\n\n{algorithm.about().help}\n"
     yield f"See also: {', '.join(map(link_to, GUIDES.get(algorithm.name(), 'qgis').split()))}.\n"
-    yield from table([row for row in rows if homes[row][0] == heading])
-    yield from shared_list([row for row in rows if homes[row][0] != heading], homes)
+    shared = [row for row in rows if row in homes and homes[row][0] != heading]
+    yield from table([row for row in rows if row not in shared])
+    yield from shared_list(shared, homes)
     if any(row.is_recorded for row in rows):
         yield "† What the paths record counts before the default.\n"
     if outputs := [
