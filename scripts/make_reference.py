@@ -285,8 +285,9 @@ def main(target: Path) -> None:
     homes = homes_of(rows)
     lines = [
         "# Algorithm reference\n",
-        "`make reference` writes this page from the algorithms. A [shared parameter](#shared-parameters) is stated once,",
-        "and an algorithm whose default differs gives that in brackets. `qsarenv COMMAND --help` has a command's options.",
+        "`make reference` writes this page from the algorithms. A [shared parameter](#shared-parameters) is stated",
+        "once, and an algorithm whose default differs gives that in brackets. `qsarenv COMMAND --help` has a",
+        "command's options.",
         "A choice takes its name, or the number before it, which is what the modeler's Enum input gives.\n",
     ]
     for group, members in groupby(algorithms, lambda each: each.group()):

@@ -28,7 +28,8 @@ def row_of(key, markup):
 
 def row_behind_link(key, page, url):
     """Return the row that a page's list of shared parameters leads to."""
-    (item,) = [each for each in re.findall("<li>(.*?)</li>", page) if key in re.findall(r"\w+", text_of(each).partition(":")[2])]
+    items = re.findall("<li>(.*?)</li>", page)
+    (item,) = [each for each in items if key in re.findall(r"\w+", text_of(each).partition(":")[2])]
     target, anchor = urldefrag(urljoin(url, re.findall('href="([^"]*)"', item)[0]))
     section = file_at(target).read_text(encoding="utf-8").partition(f'id="{anchor}"')[2]
     return row_of(key, re.split(r"<h\d", section)[0])

@@ -1,14 +1,10 @@
 import json
-import shlex
 import shutil
-from pathlib import Path
 
 import geopandas as gpd
 import pytest
-import shapely
 
 from qsarenv.core import Mission, load_scenario, plan_paths, score_paths
-from qsarenv.core.cli import main
 from qsarenv.core.values import sample
 
 BUILD = ["build", "--osm", sample.OSM_FILE, "--terrain", "flat", "--climate", "dry", "--size", "small"]
@@ -82,5 +78,3 @@ def test_other_layers_of_a_geopackage_are_not_lost(qsarenv, steg, tmp_path):
         qsarenv("sample", steg, "--out", tmp_path / "a.gpkg")
     gpd.read_file(tmp_path / "a.gpkg", layer="a").to_file(tmp_path / "a.gpkg", layer="mine")
     assert "other layers (mine)" in qsarenv("sample", steg, "--out", tmp_path / "a.gpkg", status=1)
-
-
