@@ -16,6 +16,7 @@ from .command import JSON, SCENARIO, command, layer_output, output, print_result
 from .options import listed, values_of
 
 _CONFLICTS = File(key="conflicts", help="A line layer to write, of where drones come too near each other.")
+_FOR_CALTOPO = ("paths", "scenario", "assignments", "onto", "format", "out")
 _FORMAT = export_options.FORMAT.replace(
     choices=(*export_options.FORMAT.names, "caltopo"),
     help=f"{export_options.FORMAT.help} caltopo: the whole search as one map, which needs the scenario.",
@@ -81,6 +82,9 @@ def _export_caltopo(options: Namespace, feedback: Feedback) -> None:
     from ..jobs.outputs import staged_outputs
     from .reading import protected_files, read_scenario
 
+    for each in (parameter.on_command_line() for parameter in export.parameters):
+        if each.key not in _FOR_CALTOPO and getattr(options, each.key) not in (None, [], each.default):
+            raise InputError("CalTopo's map has the paths as they are, so this does not count. Leave it out.", each.key)
     if not options.scenario:
         raise InputError("CalTopo's map needs the IPP, the clues and the probability. Give the scenario.", "scenario")
     is_file = options.out.suffix.lower() in (".json", ".geojson")

@@ -285,6 +285,7 @@ def test_the_commands_make_the_round_trip(steg, paths, assignments, tmp_path, mo
     assignments.iloc[:2].to_file("teams.gpkg")
     export = ["export", "paths.gpkg", "--assignments", "teams.gpkg", "--out", "out", "--scenario", str(steg)]
     assert main([*export, "--format", "gpx"]) and "only for the format caltopo" in capsys.readouterr().err
+    assert main([*export, "--format", "caltopo", "--altitude-m", "50"]) and "--altitude-m" in capsys.readouterr().err
     assert not main([*export, "--format", "caltopo"])
     assert not main(["caltopo", "out/caltopo.json", "--scenario", str(steg), "--out", "back"])
     assert "Assignments: 2, of which 1 completed. Sorties: 2." in capsys.readouterr().out
