@@ -8,7 +8,7 @@ from ..flight.resource import Resource
 from ..flight.returning import Briefing
 from ..values.errors import InputError
 from ..values.feedback import Feedback
-from .dji_models import FLY_MODEL, PAYLOADS, preset_name
+from .dji_models import FLY_MODEL, lacks_payload, preset_name
 from .mission_files import MissionFile, photo_spacing_m, rates_mps
 from .settings import ExportSettings
 from .waypoints import LOADING_S
@@ -30,7 +30,6 @@ def report_format(
 ) -> None:
     """Log what a format makes the aircraft and its camera do. Each flown sortie has a drone and a briefing."""
     if settings.format == "wpml":
-        _check_pilot_2(files, drones, settings)
         _report_lenses(files, settings, feedback)
     elif settings.format == "djifly":
         _report_dji_fly(drones, feedback)
@@ -98,10 +97,11 @@ def _report_photos(drone: Resource, settings: ExportSettings, feedback: Feedback
         )
 
 
-def _check_pilot_2(files: Sequence[MissionFile], drones: Sequence[Resource], settings: ExportSettings) -> None:
+def check_dji_choices(drones: Sequence[Resource], settings: ExportSettings) -> None:
     """Refuse a payload that none of the aircraft can carry, and a DJI model that stands for none of them."""
-    cameras = {file.dji_model.camera for file in files if file.dji_model is not None}
-    if settings.payload is not None and PAYLOADS[settings.payload] not in cameras:
+    if settings.payload is not None and not any(
+        lacks_payload(each.aircraft, settings.dji_model, None) for each in drones
+    ):
         raise InputError(
             f"Only the M300 and the M350 carry the {settings.payload}. Name one of them, or give no payload.", "payload"
         )

@@ -21,7 +21,7 @@ from ..logs.recorded_plans import named_sortie
 from ..logs.recordings import FlightFile
 from ..values.feedback import Feedback
 from ..values.typed_text import name_key
-from .app_advice import report_format
+from .app_advice import check_dji_choices, report_format
 from .fitted_plan import FittedPlan
 from .mission_files import MissionFile
 from .settings import ExportSettings
@@ -59,8 +59,11 @@ def report_export(
         feedback.info(text)
 
     report_clock(fitted.plan, fitted.landscape, feedback)
-    in_the_air = [each for each, drone in zip(briefings, fitted.plan.drones, strict=True) if not drone.is_on_foot]
-    report_format(files, fitted.in_the_air.drones, in_the_air, fitted.settings, replace(noting, info=advise))
+    check_dji_choices(fitted.in_the_air.drones, fitted.settings)
+    pairs = zip(briefings, fitted.plan.drones, strict=True)
+    filed = [(each, drone) for each, drone in pairs if each.files and not drone.is_on_foot]
+    drones, own = [drone for _, drone in filed], [each for each, _ in filed]
+    report_format(files, drones, own, fitted.settings, replace(noting, info=advise))
     for briefing, flight in zip(briefings, fitted.plan.flights, strict=True):
         if briefing.files:
             is_in_the_notes = fitted.plan.has_aircraft and not flight.resource.is_on_foot

@@ -112,6 +112,14 @@ def test_a_team_of_mixed_apps_gets_files_for_each_with_one_schedule(scenario, tm
     assert len(schedules) == 1
     is_warned = [any("unofficial" in text for text in written.warnings_of(each)) for each in written.sorties]
     assert is_warned == [False, True, False]
+    assert "Mini 4 Pro" not in (tmp_path / "wpml" / "pilot-notes-kmz.txt").read_text()
+
+
+def test_a_teammate_s_payload_does_not_hold_up_a_chosen_sortie(scenario, tmp_path):
+    team = [OWL, {"name": "Big", "aircraft": "M350", "battery_min": 5, "fov_deg": 45}]
+    plan = scored(scenario, plan_paths(scenario, "square", Mission(team=team, start=START), feedback=SILENT), team)
+    written = handed_out(plan, tmp_path, ExportForm(payload="H30T"), only={("Owl", 1, "sortie")})
+    assert written.written[0].settings.payload == "H30T" and written.file_names == ["drone-Owl-sortie-1.kmz"]
 
 
 def test_on_level_ground_the_launch_height_counts(scenario, tmp_path):
