@@ -16,12 +16,15 @@ from .resources import PLUGIN_FOLDER
 _DOCS = PLUGIN_FOLDER / "docs"
 _REFERENCE = _DOCS / "algorithms.md"
 _OTHER_PAGES = ("README.md", "CHANGELOG.md", "core/data/CREDITS.md")
+_CODE_START, _CODE_END = "\ue000", "\ue001"  # from Unicode's private use area
 _STYLE = """
 body { font: 16px/1.5 sans-serif; max-width: 64em; margin: 1em auto; padding: 0 1em; }
 table { border-collapse: collapse; margin: 1em 0; }
 td { border: 1px solid #ccc; padding: 0.3em 0.6em; vertical-align: top; }
-td p, pre { margin: 0; }
-pre { background: #f4f4f4; padding: 0 0.6em; white-space: pre-wrap; min-height: 1.2em; }
+td p { margin: 0; }
+code, pre { font-size: 0.85em; }
+code { display: inline-block; background: #f4f4f4; line-height: 1.2; }
+pre { background: #f4f4f4; padding: 0.6em; white-space: pre-wrap; }
 img { max-width: 100%; }
 """
 
@@ -59,16 +62,25 @@ def _update(folder: Path) -> None:
 
 def _as_html(source: Path) -> str:
     """Return the body of a page, with anchors at its headings, and links that lead to the other pages."""
-    document = QTextDocument()
-    document.setMarkdown(source.read_text(encoding="utf-8"))
-    body = re.split("</?body[^>]*>", document.toHtml())[1]
-    body = re.sub(r'(<(?:p|li|ul|ol|td|table|pre|h\d)\b[^>]*?) style="[^"]*"', r"\1", body)
-    body = re.sub(r"font-family:[^;]*;", "font-family:monospace;", body)
-    body = re.sub(r"font-size:[^;]*;", "", body)
+    # Qt's HTML tells code only by its font, and not on every system, so code is marked here.
+    parts = re.split(r"^```\w*\n(.*?)\n```$", source.read_text(encoding="utf-8"), flags=re.DOTALL | re.MULTILINE)
+    parts[::2] = map(_prose_as_html, parts[::2])
+    parts[1::2] = (f"<pre>{escape(code)}</pre>" for code in parts[1::2])
+    body = "".join(parts)
     body = re.sub(
         r"<(h\d)>(.*?)</\1>", lambda found: f'<{found[1]} id="{_anchor(found[2])}">{found[2]}</{found[1]}>', body
     )
     return re.sub(r'(<a href|<img src)="([^"]*)"', partial(_link, source), body)
+
+
+def _prose_as_html(markdown: str) -> str:
+    """Return Markdown that has no blocks of code as HTML, without Qt's own fonts and margins."""
+    document = QTextDocument()
+    document.setMarkdown(re.sub("`([^`]+)`", rf"`{_CODE_START}\1{_CODE_END}`", markdown))
+    body = re.split("</?body[^>]*>", document.toHtml())[1]
+    body = re.sub(r'(<(?:p|li|ul|ol|td|table|pre|h\d)\b[^>]*?) style="[^"]*"', r"\1", body)
+    body = re.sub(r"font-(family|size):[^;]*;", "", body)
+    return body.replace(_CODE_START, "<code>").replace(_CODE_END, "</code>")
 
 
 def _anchor(heading: str) -> str:

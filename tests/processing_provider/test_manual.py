@@ -8,6 +8,7 @@ from urllib.parse import urldefrag, urljoin
 from qgis.core import QgsApplication
 from qgis.PyQt.QtCore import QUrl
 
+from qsarenv.processing_provider.manual import help_url
 from qsarenv.processing_provider.provider import ALGORITHMS
 from support.algorithms import algorithm
 
@@ -53,6 +54,12 @@ def test_a_shared_parameter_is_stated_once_and_an_algorithm_gives_its_own_defaul
     assert "`ALTITUDE_M`†" in sections["Score paths"]
     assert "`ALTITUDE_M`†" not in sections["Plan paths"]
     assert "`AIRCRAFT` (ideal)" in sections["Run benchmark"]
+
+
+def test_code_stands_apart_from_the_prose():
+    page = file_at(help_url("qgis")).read_text(encoding="utf-8")
+    assert "<code>OUTPUT_CRS</code>" in page
+    assert "<pre>qgis_process plugins enable qsarenv\nqgis_process help" in page
 
 
 def test_every_link_and_picture_leads_somewhere():
