@@ -42,7 +42,7 @@ class PlanPaths(Algorithm):
                 "Each sortie comes home on its battery, in the wind that you give, and each drone gets an area of "
                 "its own, in which the planner plans for it alone. The log gives the plan's chance of finding "
                 "(POS), and Export mission the heights to set.\n\n"
-                "For drones that differ, or teams on foot, choose a team table with a row for each. The camera is the "
+                "For drones that differ, choose a team table with a row for each. The camera is the "
                 "aircraft's own, unless a row or Advanced Parameters names another.\n\n"
                 "The aircraft ideal is the paper's drone: its time is length / speed, and it is not kept apart."
             ),

@@ -46,7 +46,7 @@ def test_all_commands_and_public_names_are_listed():
 
 
 @pytest.mark.slow
-def test_the_readme_s_search_and_its_second_period_run(tmp_path, monkeypatch):
+def test_the_examples_that_go_on_from_the_readme_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     fixes = [
         f'<trkpt lat="47.11" lon="{9.57 + 0.0002 * step:.4f}"><time>2026-06-01T13:{step:02}:00Z</time></trkpt>'
@@ -54,10 +54,13 @@ def test_the_readme_s_search_and_its_second_period_run(tmp_path, monkeypatch):
     ]
     Path("walk.gpx").write_text(f'<gpx version="1.1"><trk><trkseg>{"".join(fixes)}</trkseg></trk></gpx>')
     gpd.GeoSeries([shapely.box(9.575, 47.1, 9.6, 47.12)], crs=4326).to_file("sector.geojson")
-    Path("core").symlink_to(ROOT / "core")
-    for page in ("README.md", "docs/person.md", "docs/logs.md", "docs/results.md"):
-        for words in commands_in(ROOT / page):
+    Path("team.csv").write_text(re.findall("```csv\n(.*?)```", (ROOT / "docs/team.md").read_text(), re.DOTALL)[0])
+    for folder in ("core", "examples"):
+        Path(folder).symlink_to(ROOT / folder)
+    pages = [ROOT / "docs" / f"{name}.md" for name in ("person", "logs", "results", "ground-teams", "case", "research")]
+    for page in [ROOT / "README.md", *pages]:
+        for words in commands_in(page):
             words = [each for word in words for each in (map(str, Path().glob(word)) if "*" in word else [word])]
             assert main(words + ["--effort", "0.1"] * (words[0] == "plan")) == 0, words
     assert len(list(Path("missions").glob("*.kmz"))) == 3
-    assert Path("plan2.gpkg").exists()
+    assert all(Path(name).exists() for name in ("plan2.gpkg", "closed/closing-report.html", "results/report.html"))
