@@ -21,8 +21,10 @@ _MARGIN_M = 1e-6  # coordinates in the millions round by nanometres at each vert
 _BISECTIONS = 24
 _UNNOTICED_M = 0.01
 _PLANNED_SHARE = 0.995  # of a battery's time: the rest is for a format's own waypoints, and for rounding
-_NEAR_ENOUGH_SHARE = 0.003  # of the budget, which a search by the clock may leave unused
 _MOST_TIMINGS = 16
+
+UNUSED_SHARE = 0.003
+"""A route that is cut to fit by the clock may leave this share of the budget unused."""
 
 
 def straight(origin: Floats, target: Floats) -> Floats:
@@ -63,7 +65,7 @@ class Budget:
         """Return what an aircraft's flight leaves of the battery's seconds that may be planned."""
         return self.resource.battery_s * _PLANNED_SHARE - flight.spent_s
 
-    def within(self, route: Floats, way_home: Way | None) -> tuple[Floats, float]:
+    def within(self, route: Floats, way_home: Way | None, unused_share: float = UNUSED_SHARE) -> tuple[Floats, float]:
         """Return the longest start of `route` that keeps the budget, with any way home, and how far along that gets."""
         if len(route) == 1:
             route = route[[0, 0]]
@@ -75,7 +77,7 @@ class Budget:
 
         longest_m = min(max(self.resource.budget_m - _MARGIN_M, 0), float(along_m[-1]))
         if not self.resource.clock.is_even:
-            reach_m = self._reach_by_clock_m(sortie, longest_m)
+            reach_m = self._reach_by_clock_m(sortie, longest_m, unused_share * self.resource.budget_m)
         elif way_home is None:
             reach_m = longest_m
         else:
@@ -102,7 +104,7 @@ class Budget:
                 long_m = middle_m
         return short_m
 
-    def _reach_by_clock_m(self, sortie: Callable[[float], Floats], long_m: float) -> float:
+    def _reach_by_clock_m(self, sortie: Callable[[float], Floats], long_m: float, near_enough_m: float) -> float:
         """Return how far along a route, up to `long_m`, a sortie can go.
 
         Each timing is costly, so it is found by false position. The end that stays put loses weight, so that it too
@@ -113,7 +115,6 @@ class Budget:
             return long_m
         short_m = 0.0
         spare_m = self.resource.budget_m
-        near_enough_m = _NEAR_ENOUGH_SHARE * self.resource.budget_m
         for _ in range(_MOST_TIMINGS):
             middle_m = short_m + (long_m - short_m) * spare_m / (spare_m + lack_m)
             left_m = self.spare_m(sortie(middle_m))

@@ -476,7 +476,8 @@ class Relief:
         open_ways = np.flatnonzero(share_per_step * _FIRST_STEP < 1)
         while len(open_ways):
             shares = np.minimum(steps * share_per_step[open_ways], 1)
-            east_m, north_m, way_m = spots[:, np.newaxis, open_ways] + shares * to_camera[:, np.newaxis, open_ways]
+            starts, ways = (each.take(open_ways, axis=1)[:, np.newaxis] for each in (spots, to_camera))
+            east_m, north_m, way_m = starts + shares * ways
             is_blocked = (self.take(open_ways).heights_at(east_m, north_m) > way_m + _GRAZING_M).any(axis=0)
             is_hidden[open_ways[is_blocked]] = True
             open_ways = open_ways[~is_blocked & (shares[-1] < 1)]

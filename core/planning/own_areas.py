@@ -298,6 +298,7 @@ class _Partition:
     def __init__(self, claims: Sequence[_Claim], gap_m: float) -> None:
         self.claims = claims
         self.gap_m = gap_m
+        self._widened_spaces: dict[shapely.Geometry, shapely.Geometry] = {}
         launches = np.array([claim.prefix[0] for claim in claims])
         first_alike = (np.linalg.norm(launches[:, np.newaxis] - launches, axis=2) <= SAME_LAUNCH_M / 2).argmax(axis=1)
         firsts, self._pad_of = np.unique(first_alike, return_inverse=True)
@@ -361,9 +362,11 @@ class _Partition:
         return shapely.union_all(near)
 
     def _widened(self, space: shapely.Geometry) -> shapely.Geometry:
-        # Rounding leaves slivers along the shared ground's edge, which are no space to fly in.
-        solid = mitred(space, -0.01)
-        return mitred(solid, self.gap_m, limit=1.2)
+        if space not in self._widened_spaces:
+            # Rounding leaves slivers along the shared ground's edge, which are no space to fly in.
+            solid = mitred(space, -0.01)
+            self._widened_spaces[space] = mitred(solid, self.gap_m, limit=1.2)
+        return self._widened_spaces[space]
 
     def areas(self, spaces: Sequence[shapely.Geometry], shares: Sequence[shapely.Geometry]) -> list[_OwnArea]:
         """Return each drone's area. Its ground is its share, with what it has taken in and without what others have."""

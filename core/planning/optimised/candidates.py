@@ -13,7 +13,7 @@ import numpy as np
 import shapely
 
 from ...flight.airspace import joined, keep_inside
-from ...flight.budget import Budget
+from ...flight.budget import UNUSED_SHARE, Budget
 from ...flight.resource import Flight
 from ...geo.arrays import Floats, distances_along
 from ...geo.lines import stretch
@@ -32,7 +32,8 @@ _MANY_VERTICES = 200
 _FAR_FEWER = 3
 
 _HOPELESS = 0.9  # of the score to beat
-_CLOSE = 0.92
+_CLOSE = 0.96  # of the score to beat
+_SEARCHED_TWICE = 0.7  # of what the battery covers: in less ground than this, a second pass pays
 _STRONGEST = (lawnmower, trails)
 _FROM_THE_IPP_OUTWARDS = (spiral, concentric, pizza)
 _ENOUGH_GROUND = 1.3  # times what the battery covers: farther out, those patterns need not be laid out
@@ -103,8 +104,8 @@ def straightest_of_the_best(candidates: Sequence[Candidate], baseline: Candidate
     return min(good or [baseline], key=lambda candidate: candidate.vertices)
 
 
-def within_budget(problem: PlanningProblem, sorties: list[DraftSortie]) -> Routes:
-    """Return each drone's sorties, held exactly to the budget.
+def within_budget(problem: PlanningProblem, sorties: list[DraftSortie], unused_share: float = UNUSED_SHARE) -> Routes:
+    """Return each drone's sorties, held exactly to the budget. One that is cut may leave a share of it unused.
 
     Sorties that go nowhere are left out, but a drone keeps one.
     """
@@ -114,7 +115,7 @@ def within_budget(problem: PlanningProblem, sorties: list[DraftSortie]) -> Route
         paths = []
         for sortie in sorties[index * per_drone : (index + 1) * per_drone]:
             way_home = problem.airspace.way if sortie.comes_home else None
-            xy, _ = budget.within(_with_last_leg_extended(problem, sortie, budget), way_home)
+            xy, _ = budget.within(_with_last_leg_extended(problem, sortie, budget), way_home, unused_share)
             paths.append(xy)
         moving = [xy for xy in paths if (xy != xy[0]).any()]
         routes.append(moving or paths[:1])
@@ -164,7 +165,7 @@ def best_baseline(
     patterns find little more than lawnmower or trails. So they are left out unless one of those comes close.
     """
     best = Candidate(routes=[], score=-1.0)
-    tries_all = problem.clock.is_even or problem.area.area < _ENOUGH_GROUND * problem.coverable_m2
+    tries_all = problem.clock.is_even or problem.area.area < _SEARCHED_TWICE * problem.coverable_m2
     for done, planner in enumerate(sorted(baselines, key=lambda planner: planner not in _STRONGEST)):
         if planner not in _STRONGEST and not tries_all:
             break

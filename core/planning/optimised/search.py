@@ -80,7 +80,7 @@ def first_plan(problem: PlanningProblem) -> Routes:
     if all(len(sortie.xy) <= sortie.fixed + 1 for sortie in sorties):
         sorties = draft(problem, problem.clock.usual_pace, stages=1, share=0.02, feedback=problem.feedback)
     if not problem.clock.is_even:
-        return within_budget(problem, [tidied(problem, sortie) for sortie in sorties])
+        return within_budget(problem, [tidied(problem, sortie) for sortie in sorties], 1 - _FIRST_SHARE)
     return within_budget(problem, [respaced(problem, sortie, 0.25 * problem.radius_m) for sortie in sorties])
 
 
