@@ -21,7 +21,7 @@ from ..landscape.landscape import Landscape
 from ..values.feedback import Feedback
 from .disc import Disc
 from .sensor import Passes
-from .sweeps import Sweep, sweeps_of
+from .sweeps import Sweep, sees_anything, sweeps_of
 from .tiles import POINTS, WHOLE, Sightings, TileHits, Tiling, count_points, first_hits, first_on_each_point
 
 _HITS_PER_MERGE = 5_000_000
@@ -52,6 +52,9 @@ def outcome_of(
     landscape: Landscape, flights: Sequence[Flight], earlier: Sequence[Sweep], feedback: Feedback
 ) -> Outcome:
     """Return what the flights see and detect after the `earlier` searches."""
+    if not any(map(sees_anything, flights)):
+        nothing = Sightings(cell=np.zeros(0, int), area_m2=np.zeros(0), time_s=np.zeros(0), flight=np.zeros(0, int))
+        return Outcome(seen=nothing, detected=nothing)
     sweeps = sweeps_of(flights)
     if not earlier and all(sweep.sensor.is_sure for sweep in sweeps):
         seen = sightings(landscape, flights, feedback)
@@ -105,6 +108,8 @@ def first_seen(tiling: Tiling, sweeps: Sequence[Sweep], feedback: Feedback) -> T
 
 def outline(flights: Sequence[Flight], rough: bool = False, landscape: Landscape | None = None) -> shapely.Geometry:
     """Return the ground that the flights see, as a polygon. With the landscape, it follows what their logs tell."""
+    if not any(map(sees_anything, flights)):
+        return shapely.Polygon()
     parts = [sweep.sensor.ground_seen(landscape, sweep.flights, rough) for sweep in sweeps_of(flights)]
     seen = parts[0] if len(parts) == 1 else shapely.union_all(parts)
     return shapely.Polygon() if seen.is_empty else seen

@@ -13,7 +13,7 @@ from ..landscape.landscape import Landscape
 from ..values.feedback import SILENT, Feedback
 from .detection import log_missed
 from .sensor import PersonPasses
-from .sweeps import Sweep, sweeps_of
+from .sweeps import Sweep, sees_anything, sweeps_of
 
 _MOST_DRAWS = 200
 
@@ -22,13 +22,15 @@ def finds(
     persons: Floats, landscape: Landscape, flights: Sequence[Flight], earlier: Sequence[Sweep], feedback: Feedback
 ) -> tuple[Floats, Ints]:
     """Return when each person is found and by which flight, or infinity and -1 for one who never is."""
+    time_s = np.full(len(persons), np.inf)
+    flight = np.full(len(persons), -1)
+    if not any(map(sees_anything, flights)):
+        return time_s, flight
+
     sweeps = sweeps_of(flights)
     passes = _passes_over(persons, landscape, sweeps, feedback)
     has_cover = any(sweep.sensor.minds_cover for sweep in sweeps)
     finding = Chances.of(persons, landscape, earlier, has_cover, passes.pod).finding(passes)
-
-    time_s = np.full(len(persons), np.inf)
-    flight = np.full(len(persons), -1)
     time_s[finding.person] = finding.time_s
     flight[finding.person] = finding.flight
     return time_s, flight

@@ -73,10 +73,15 @@ class Sweep:
     numbers: Ints
 
 
+def sees_anything(flight: Flight) -> bool:
+    """Return False for a flight that is cut down to nothing, since it was aborted at once or was counted before."""
+    return flight.whole is None or flight.length_m > 0
+
+
 def sweeps_of(flights: Sequence[Flight]) -> list[Sweep]:
     """Return the flights grouped by their sensors. Beside others, one that is cut down to nothing is left out."""
     numbers: dict[Sensor, list[int]] = {}
-    seeing = [number for number, flight in enumerate(flights) if flight.whole is None or flight.length_m]
+    seeing = [number for number, flight in enumerate(flights) if sees_anything(flight)]
     for number in seeing or range(len(flights)):
         numbers.setdefault(sensor_on(flights[number]), []).append(number)
     return [Sweep(sensor, [flights[at] for at in own], np.array(own, np.int32)) for sensor, own in numbers.items()]
