@@ -99,12 +99,13 @@ def pilot_notes(
     unsafe = [f"NOT SAFE TO FLY. {message}" for message in messages_of(violations)]
     flown = [each for each, drone in zip(briefings, plan.drones, strict=True) if each.files and not drone.is_on_foot]
     counted = "count from the start of the search and " if plan.start is None else ""
-    basis = [*describe_timed_aircraft(plan), f"The times come from {CLOCK_MODEL}"]
+    to_fly = replace(plan, flights=tuple(each for each in plan.flights if not each.has_begun))
+    basis = [*describe_timed_aircraft(to_fly), f"The times come from {CLOCK_MODEL}"]
     blocks = [
         "NOTES FOR THE PILOTS\n"
         "Take off exactly where these notes say: all heights count from the ground there.\n"
         f"Keep to the take-off times, which {counted}keep the drones apart.\n"
-        f"The times and the batteries are for {plan.describe_wind()}. In another wind, export again with that.",
+        f"The times and the batteries are for {to_fly.describe_wind()}. In another wind, export again with that.",
         *describe_day(plan),
         "\n".join(f"! {text}" for text in (*unsafe, *cautions)),
         *map(_block, flown),
