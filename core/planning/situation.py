@@ -166,6 +166,17 @@ def _kept_and_withdrawn(
                 withdrawn.append((name, number))
             elif flight.length_m and flight.start_s < now_s and name not in failed:
                 missed.append((name, number))
+    overdue = [
+        (name, number)
+        for name, own in flights.items()
+        for number, each in own
+        if each.state == UNDER_WAY and name not in failed and each.end_s + _NOTABLE_S < now_s
+    ]
+    if overdue:
+        feedback.warn(
+            f"Under way and past the landing time, so taken to land now: {describe_sorties(overdue)}. Ask the pilot. "
+            "Mark any that has landed as flown, since its route bars the other drones until then."
+        )
     if taken_off:
         feedback.warn(
             f"Tasked and past the take-off time, so taken to be under way: {describe_sorties(taken_off)}. Mark any "
