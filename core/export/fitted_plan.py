@@ -166,7 +166,7 @@ def _fitted_sorties(
                 feedback if line.is_wanted and line.other_settings is None else replace(feedback, warn=feedback.detail)
             )
             sortie = fitted_to_format(whole, zones, plan.zones, landscape, line.other_settings or settings, told)
-        flight = sortie.flight.with_state(line.flight.state, line.flight.flown_share)
+        flight = sortie.flight.with_state_of(line.flight)
         if line.is_wanted and line.other_settings is None:
             sorties.append(replace(sortie, flight=flight))
         else:

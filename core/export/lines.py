@@ -195,9 +195,11 @@ def with_wanted(
 def _with_other_formats(lines: list[Line], settings: ExportSettings, feedback: Feedback) -> list[Line]:
     """Return the lines with the format of each aircraft that the app does not fly, if it flies any of the others."""
     formats = {line: other_format(line.flight.resource.aircraft, settings.format) for line in lines}
-    if all(formats[line] for line in lines if not line.is_left_out and line.flight.length_m >= SHORTEST_M):
-        return lines
-    for name, format in {line.flight.resource.name: format for line, format in formats.items() if format}.items():
+    to_fly = [each for each in lines if not (each.is_left_out or each.flight.has_begun)]
+    to_fly = [each for each in to_fly if each.flight.length_m >= SHORTEST_M]
+    if all(formats[line] for line in to_fly):
+        formats |= dict.fromkeys(to_fly)
+    for name, format in {line.flight.resource.name: formats[line] for line in to_fly if formats[line]}.items():
         feedback.warn(
             f"Drone {name} gets no files, since its aircraft needs another app. Export the same plan in the format "
             f"{format} too, into another folder."
@@ -307,7 +309,7 @@ def _flown_by(plan: Plan, drones: list[Resource], level: Landscape) -> Plan:
         for flight in own:
             start_s = flight.start_s if flight.has_begun else max(flight.start_s, ready_s)
             again = flight.resource.fly(flight.as_planned.xy, level, start_s, plan.zones)
-            again = again.with_state(flight.state, flight.flown_share)
+            again = again.with_state_of(flight)
             timed.append(replace(again, row=flight.row, earliest_s=start_s))
             ready_s = again.end_s + flight.resource.turnaround_s
     return replace(plan, flights=staggered(timed))

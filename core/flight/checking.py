@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 
 import geopandas as gpd
@@ -21,7 +21,7 @@ from .layers.recorded_sights import without_touchdowns
 from .plan import Plan
 from .radio import LostLink, lost_links
 from .resource import Flight, Resource
-from .returning import ReturnHeights, returns_of
+from .returning import ReturnHeights, returns_by_flight
 from .violations import Violation
 from .zones import heights_of
 
@@ -83,9 +83,7 @@ class CheckedPlan:
 
     @cached_property
     def returns(self) -> dict[Flight, ReturnHeights]:
-        flights = tuple(each for each in self.plan.of_aircraft().flights if not each.is_over)
-        returns = returns_of(replace(self.plan, flights=flights), self.landscape.with_voids_bridged(), SILENT)
-        return dict(zip(flights, returns, strict=True))
+        return returns_by_flight(self.plan, self.landscape)
 
     @cached_property
     def lost_links(self) -> dict[int, LostLink]:

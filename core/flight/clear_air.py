@@ -134,6 +134,49 @@ def keeps_link(sortie: CheckedSortie) -> Iterator[Violation]:
         )
 
 
+def keeps_given_return_height(sortie: CheckedSortie) -> Iterator[Violation]:
+    """The return height that a pilot was given still clears the ground and the hazards."""
+    given_m = sortie.flight.return_height_m
+    if given_m is None or sortie.void is not None:
+        return
+    if (needed_m := sortie.home.clear_m) > given_m + USUAL_HEIGHT_TOLERANCE_M:
+        yield sortie.violation(
+            "return height",
+            f"needs a return height of {needed_m:,.0f} m, and was given {given_m:,.0f} m",
+            "Tell the pilot, and correct its field return_height_m. Or mark it as planned, and export it again.",
+            figure=needed_m,
+        )
+
+
+def returns_apart(sortie: CheckedSortie) -> Iterator[Violation]:
+    """A new sortie comes home at another height than those that were handed out before it, and fly at its time.
+
+    One that is under way may be late, so it counts for each other drone's next sortie too.
+    """
+    flight, plan = sortie.flight, sortie.context.plan
+    if flight.return_height_m is not None:
+        return
+    is_next = all(each.has_begun for each in plan.by_drone[sortie.resource.name][: sortie.number - 1])
+    for other in plan.of_aircraft().flights:
+        if other.return_height_m is None or other.is_over or other.resource.name == sortie.resource.name:
+            continue
+        is_beside = flight.start_s < other.end_s and other.start_s < flight.end_s
+        home, other_home = sortie.home, sortie.context.returns[other]
+        apart_m = abs((home.ground_m or 0) + home.return_m - (other_home.ground_m or 0) - other_home.return_m)
+        needed_m = max(sortie.resource.vertical_separation_m, other.resource.vertical_separation_m)
+        if (is_beside or (is_next and other.has_begun)) and apart_m < needed_m - UNNOTICED_HEIGHT_M:
+            yield sortie.violation(
+                "separation",
+                "comes home at the height of another drone",
+                "Raise the height limit, or plan again once that drone is marked as landed.",
+                cause=f"would come home within {apart_m:,.0f} m of the return height that drone "
+                f"{other.resource.name} was given, and the vertical separation is {needed_m:g} m",
+                figure=apart_m,
+                parameter="max_height_m",
+            )
+            return
+
+
 def can_fly_home(sortie: CheckedSortie) -> Iterator[Violation]:
     """From every point of a route that fits its battery, the autopilot's way home fits what is left of that."""
     if sortie.flight.spent_s > sortie.resource.battery_s + UNNOTICED_S or sortie.void is not None:

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import combinations
 
 import geopandas as gpd
@@ -19,11 +19,11 @@ from scipy.spatial.distance import cdist
 from ..geo.arrays import Bools, Floats, Ints, distances_along
 from ..geo.lines import points_at
 from ..landscape.landscape import Landscape
-from ..values.feedback import SILENT, Feedback
+from ..values.feedback import Feedback
 from .clocks import HOME_M
 from .plan import Plan
 from .resource import Flight, Resource
-from .returning import returns_of
+from .returning import returns_by_flight
 from .schedule import ROUNDING_S, SAME_LAUNCH_M, SHARED_RADIUS_M, SLOT_S, visits_of
 
 _STEPS_PER_SEPARATION = 10
@@ -89,8 +89,7 @@ def _return_heights_m(plan: Plan, landscape: Landscape) -> dict[Flight, float]:
     flights = tuple(each for each in plan.of_aircraft().flights if _is_still_to_fly(each))
     if not any(map(_ends_away, flights)):
         return {}
-    returns = returns_of(replace(plan, flights=flights), landscape.with_voids_bridged(), SILENT)
-    return {flight: home.return_m for flight, home in zip(flights, returns, strict=True)}
+    return {flight: home.return_m for flight, home in returns_by_flight(plan, landscape).items()}
 
 
 def _trace(flights: Sequence[Flight], returns_m: dict[Flight, float], landscape: Landscape, step_m: float) -> _Trace:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -129,14 +130,15 @@ def _report_distance(budget_m: float, mission: Mission, flights: Sequence[Flight
 def report_aircraft(plan: Plan, landscape: Landscape, feedback: Feedback) -> None:
     """Tell the broken rules of a new plan's aircraft. Their times and settings are details, which export tells."""
     aircraft = plan.of_aircraft()
-    if not aircraft.flights:
+    new = replace(aircraft, flights=tuple(each for each in aircraft.flights if not each.has_begun))
+    if not new.flights:
         return
-    report_clock(aircraft, landscape, feedback)
-    for name, flights in aircraft.by_drone.items():
+    report_clock(new, landscape, feedback)
+    for name, flights in new.by_drone.items():
         if times := [_describe_times(each) for each in flights if each.length_m]:
             feedback.detail(f"Drone {name} flies {'; '.join(times)}.")
     report_returns(aircraft, returns_of(aircraft, landscape, feedback), feedback.as_details())
-    report_radio(aircraft, landscape, feedback)
+    report_radio(new, landscape, feedback)
     warn_of(check(plan, landscape), feedback)
 
 
@@ -208,7 +210,7 @@ def describe_aircraft(drone: Resource) -> str:
 def report_returns(plan: Plan, returns: Sequence[ReturnHeights], feedback: Feedback) -> None:
     """Say what to set on each drone, and warn if its straight way home crosses a zone."""
     briefings = briefings_of(plan, returns)
-    flying = [index for index, drone in enumerate(plan.drones) if not drone.is_on_foot]
+    flying = [index for index, each in enumerate(plan.flights) if not (each.resource.is_on_foot or each.has_begun)]
     for name, briefing in {briefings[index].drone: briefings[index] for index in flying}.items():
         feedback.info(
             f"Drone {name}: set its return height to {briefing.return_height_m:,} m, and its height limit to at least "

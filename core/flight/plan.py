@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import shapely
@@ -42,6 +43,8 @@ class Plan:
     """The plan was made or judged among these hazards, each set as its `Hazards.text`, the latest last."""
     launches: Mapping[str, Floats] = field(default_factory=dict, repr=False)
     """Drones are known to have these launch points, by name, wherever their lines start."""
+    scope: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    """These cells of its layer say where and how the planner was asked to search."""
     planner: str | None = None
     """This planner made the plan, if one just did, by the `conventions` exact or published."""
     conventions: str = "exact"

@@ -327,7 +327,8 @@ class Flight:
     at which it began, which a part of it keeps.
 
     The `state` is one of `sortie_states.STATES`. An aborted flight ends where it was broken off, after `flown_share` of
-    the `whole` one that was planned. One with an `area` is an assignment, which searches that and not a route.
+    the `whole` one that was planned. One with an `area` is an assignment, which searches that and not a route. One
+    that was handed out may record the `return_height_m` that its pilot was given.
     """
 
     resource: Resource
@@ -349,6 +350,7 @@ class Flight:
     row: int = 0
     state: str = PLANNED
     flown_share: float | None = None
+    return_height_m: float | None = None
     whole: Flight | None = field(default=None, repr=False)
 
     @cached_property
@@ -373,7 +375,14 @@ class Flight:
     @property
     def as_planned(self) -> Flight:
         """Return the flight with all of its route, also if it was aborted."""
-        return self if self.whole is None else replace(self.whole, resource=self.resource).starting_at(self.start_s)
+        if self.whole is None:
+            return self
+        whole = replace(self.whole, resource=self.resource, return_height_m=self.return_height_m)
+        return whole.starting_at(self.start_s)
+
+    def with_state_of(self, other: Flight) -> Flight:
+        """Return the flight with another's state and return height."""
+        return replace(self, return_height_m=other.return_height_m).with_state(other.state, other.flown_share)
 
     def with_state(self, state: str, flown_share: float | None = None) -> Flight:
         """Return the flight in a state. An aborted one is cut after its `flown_share`, and comes straight home."""

@@ -17,7 +17,7 @@ from ..geo.projection import to_position
 from ..landscape.fan import Fan
 from ..landscape.landscape import Landscape
 from ..landscape.obstacles import obstacles_in
-from ..values.feedback import Feedback
+from ..values.feedback import SILENT, Feedback
 from ..values.position import Position
 from .clearance import SPARE_ABOVE_M
 from .clocks import HOME_M, Clock, Drain
@@ -143,17 +143,81 @@ def returns_of(plan: Plan, landscape: Landscape, feedback: Feedback) -> list[Ret
     """Return the heights of each flight. An aircraft has one return height for all its sorties.
 
     That is apart from other aircraft's, as far as its height limit and the zones above it leave room. It always clears
-    the ground and the hazards.
+    the ground and the hazards. A sortie that records the height which its pilot was given keeps that, and the others
+    keep apart from it. Sorties that are over count as they were planned, so that no landing changes a height.
     """
-    ways = [_ways_home(flight, plan, landscape, feedback) for flight in plan.flights]
+    ways = [_ways_home(flight.as_planned, plan, landscape, feedback) for flight in plan.flights]
     returns_m = [each.wanted_m for each in ways]
-    if plan.has_aircraft:
+    if any(flight.return_height_m is not None for flight in plan.flights):
+        returns_m = _beside_given_m(plan, ways)
+    elif plan.has_aircraft:
         flying = [index for index, drone in enumerate(plan.drones) if not drone.is_on_foot]
         drones = replace(plan, flights=tuple(plan.flights[index] for index in flying))
         levels_m = _return_levels_m(drones, [ways[index] for index in flying])
         for index, owner in zip(flying, drones.owners, strict=True):
             returns_m[index] = math.ceil(levels_m[owner] - (ways[index].ground_m or 0) - _ROUNDING_M)
     return [each.heights(return_m) for each, return_m in zip(ways, returns_m, strict=True)]
+
+
+def returns_by_flight(plan: Plan, landscape: Landscape) -> dict[Flight, ReturnHeights]:
+    """Return the heights of each of the plan's sorties by aircraft, as an export would give them. Logs have none."""
+    flights = tuple(each for each in plan.of_aircraft().flights if not each.is_log)
+    returns = returns_of(replace(plan, flights=flights), landscape.with_voids_bridged(), SILENT)
+    return dict(zip(flights, returns, strict=True))
+
+
+def _beside_given_m(plan: Plan, ways: Sequence[_WaysHome]) -> list[float]:
+    """Return each flight's return height: the one that it records, or else one for all others of its drone."""
+    step_m = max(drone.vertical_separation_m for drone in plan.drones)
+    in_use: list[tuple[str, float]] = []
+    last_m: dict[str, float] = {}
+    open_ways: dict[str, list[_WaysHome]] = {}
+    for flight, way in zip(plan.flights, ways, strict=True):
+        name = flight.resource.name
+        if flight.return_height_m is not None:
+            last_m[name] = (way.ground_m or 0) + flight.return_height_m
+            in_use += [] if flight.is_over else [(name, last_m[name])]
+        elif not flight.resource.is_on_foot:
+            open_ways.setdefault(name, []).append(way)
+
+    heights_m: dict[str, float] = {}
+    for name, own in sorted(open_ways.items(), key=lambda each: (each[0] not in last_m, _room_of(each[1]))):
+        ground_m = own[-1].ground_m or 0
+        needed, wished = (
+            [level_m - ground_m for other, level_m in levels if other != name] for levels in (in_use, last_m.items())
+        )
+        heights_m[name] = _free_height_m(own, last_m.get(name, math.nan) - ground_m, needed, wished, step_m)
+        in_use.append((name, ground_m + heights_m[name]))
+    return [
+        flight.return_height_m or heights_m.get(flight.resource.name, way.wanted_m)
+        for flight, way in zip(plan.flights, ways, strict=True)
+    ]
+
+
+def _room_of(ways: Sequence[_WaysHome]) -> tuple[float, float]:
+    """Return the greatest return height that one drone's flights allow, and the least that they want."""
+    return min(each.allowed_m for each in ways), max(each.wanted_m for each in ways)
+
+
+def _free_height_m(
+    ways: Sequence[_WaysHome], last_m: float, needed_m: Sequence[float], wished_m: Sequence[float], step_m: float
+) -> float:
+    """Return one drone's return height, as far as `step_m` from the `needed_m`, and if it can from the `wished_m` too.
+
+    It is the drone's last one if that still serves, or else the lowest that it wants, or else the highest that clears.
+    """
+    allowed_m, wanted_m = _room_of(ways)
+    clear_m = math.ceil(max(each.clear_m for each in ways) - _ROUNDING_M)
+    above_all_m = max([wanted_m, *needed_m, *wished_m]) + step_m + 1
+    heights_m = np.arange(clear_m, max(min(allowed_m, max(above_all_m, last_m)), clear_m) + 1)
+
+    def lack_m(others_m: Sequence[float]) -> Floats:
+        apart_m = np.abs(np.subtract.outer(heights_m, others_m)).min(axis=1, initial=math.inf)
+        return np.asarray(np.maximum(step_m - _ROUNDING_M - apart_m, 0))
+
+    is_new = ~(np.abs(heights_m - last_m) < 0.5)
+    order = np.lexsort((heights_m, is_new, np.maximum(wanted_m - heights_m, 0), lack_m(wished_m) > 0, lack_m(needed_m)))
+    return float(heights_m[order[0]])
 
 
 def _return_levels_m(plan: Plan, ways: Sequence[_WaysHome]) -> Floats:
@@ -235,9 +299,9 @@ def _closed_ground(flight: Flight, hull: shapely.Geometry, plan: Plan, landscape
 class Briefing:
     """A briefing has one sortie's figures. Heights are above `launch`, which is `launch_height_m` above the sea.
 
-    A drone has one return height and one height limit for all its sorties. `files` are the names of its mission files,
-    in the order in which they are flown. `battery_left` is the share at landing, in the day's `conditions`.
-    `take_off` and `landing` are datetimes in the search's zone, or None if it has no start.
+    A drone has one return height and one height limit for all sorties that are handed out together. `files` are the
+    names of its mission files, in the order in which they are flown. `battery_left` is the share at landing, in the
+    day's `conditions`. `take_off` and `landing` are datetimes in the search's zone, or None if it has no start.
     """
 
     drone: str
@@ -260,7 +324,11 @@ def briefings_of(plan: Plan, returns: Sequence[ReturnHeights]) -> list[Briefing]
     """Return a briefing for each of the plan's flights, from the `returns_of` it."""
     briefings = []
     for flight, owner, number, home in zip(plan.flights, plan.owners, plan.sortie_numbers, returns, strict=True):
-        own = [each for each, its_owner in zip(returns, plan.owners, strict=True) if its_owner == owner]
+        own = [
+            each
+            for each, other, its_owner in zip(returns, plan.flights, plan.owners, strict=True)
+            if its_owner == owner and other.return_height_m == flight.return_height_m
+        ]
         return_m = math.ceil(max(each.return_m for each in own))
         limit_m = max(each.height_limit_m for each in own)
         if return_m <= flight.resource.clearance.max_height_m:

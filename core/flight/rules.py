@@ -395,8 +395,10 @@ _RULES_FOR_AIRCRAFT = (
     clear_air.avoids_closed_ground,
     clear_air.keeps_link,
     _keeps_height_limit,
+    clear_air.keeps_given_return_height,
     _keeps_range,
     _keeps_apart,
+    clear_air.returns_apart,
     _has_way_home,
     clear_air.can_fly_home,
 )

@@ -7,11 +7,13 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
+from typing import NamedTuple
 
 import geopandas as gpd
 import shapely
 
-from ..export.fitted_plan import fit_plan
+from ..export.dji_models import usual_format
+from ..export.fitted_plan import FittedPlan, fit_plan
 from ..export.ground import NEAR_ROUTES_M, GroundSource, ground_flown, level_ground
 from ..export.lines import Line, lines_to_export, plan_to_export, with_wanted
 from ..export.mission_files import MissionFile, mission_files, sortie_names
@@ -23,15 +25,17 @@ from ..flight.conflicts import conflicts_of
 from ..flight.layers.searched_areas import without_areas
 from ..flight.mission import Mission
 from ..flight.plan import Plan, lines_of
-from ..flight.returning import Briefing, ReturnHeights
+from ..flight.returning import Briefing, ReturnHeights, briefings_of, returns_of
 from ..flight.violations import Violation, concerning, refuse, warn_of
 from ..geo.projection import to_position
 from ..geo.shapes import Polygons
 from ..landscape.hazards import Hazards
+from ..landscape.landscape import Landscape
 from ..landscape.lost_hazards import still_lost
 from ..probability.scenario import Scenario
 from ..values.errors import InputError, blaming
-from ..values.feedback import DEFAULT_FEEDBACK, Feedback
+from ..values.feedback import DEFAULT_FEEDBACK, SILENT, Feedback
+from ..values.sortie_states import TASKED
 from .arguments import File, Files, Lines, mission_or_default, named_path, paths_of, polygons_of, scenario_of
 from .hazards import GivenHazards, HazardSources, known_hazards
 from .outputs import Staging, staged_outputs
@@ -219,21 +223,7 @@ def export_mission(
 def export_missions(export: Export, folder: Path, staging: Staging, feedback: Feedback) -> Exported:
     """Stage the files, each named after its `MissionFile`, and the notes for the pilots."""
     feedback = feedback.without_repeats()
-    source = GroundSource(
-        scenario=export.scenario, rasters=export.elevation, unit=export.elevation_unit, crs=export.elevation_crs
-    )
-    with blaming("paths"):
-        level = level_ground(export.paths, source)
-        planned = plan_to_export(export.paths, export.mission, export.no_fly, level, export.settings, feedback)
-        lines = lines_to_export(planned, export.paths, export.mission, export.settings, export.teammates, feedback)
-        lines = with_wanted(lines, planned, export.only, feedback)
-    names = sortie_names(planned, export.prefix)
-    flown = ground_flown([line for line in lines if not line.flight.resource.is_on_foot] or lines)
-    hazards, unknown = _hazards(export, planned, lines, flown, feedback)
-    planned = replace(planned, hazards=() if hazards is None else (hazards.cut_to(flown.buffer(NEAR_ROUTES_M)).text,))
-    fitted = fit_plan(
-        planned, lines, names, replace(level, hazards=hazards), source, export.settings, feedback.part(0, 0.6)
-    )
+    fitted, lines, names, level, hazards, flown, unknown = _fitting(export, feedback)
     plan, landscape, settings = fitted.plan, fitted.landscape, fitted.settings
     if export.no_fly is not None:
         feedback.info(plan.all_zones.summary(plan.drones, plan.starts, landscape.terrain, lines_of(plan.flights)))
@@ -278,6 +268,51 @@ def export_missions(export: Export, folder: Path, staging: Staging, feedback: Fe
         violations=violations,
         conflicts=conflicts,
     )
+
+
+def exported_return_heights_m(plan: Plan, scenario: Scenario) -> list[float]:
+    """Return the return height of each flight, as an export in each aircraft's own format gives it by default."""
+    flights = tuple(each if each.return_height_m else each.with_state(TASKED) for each in plan.flights)
+    formats = {each.name: ExportSettings(format=usual_format(each.aircraft)) for each in plan.drones}
+    waiting = replace(plan, flights=flights)
+    export = Export(paths=waiting, settings=ExportSettings(format="gpx"), scenario=scenario, teammates=formats)
+    try:
+        returns = _fitting(export, SILENT).fitted.returns(SILENT)
+    except InputError:  # the pilots then had their heights from the sheets alone
+        returns = returns_of(plan, scenario.landscape.with_voids_bridged(), SILENT)
+    return [each.return_height_m for each in briefings_of(plan, returns)]
+
+
+class _Fitting(NamedTuple):
+    """A plan is `fitted` from these `lines`, among the `hazards` of the ground `flown`, of which some are `unknown`."""
+
+    fitted: FittedPlan
+    lines: list[Line]
+    names: Sequence[str]
+    level: Landscape
+    hazards: Hazards | None
+    flown: shapely.Geometry
+    unknown: str | None
+
+
+def _fitting(export: Export, feedback: Feedback) -> _Fitting:
+    """Return the export's plan as its files will fly it."""
+    source = GroundSource(
+        scenario=export.scenario, rasters=export.elevation, unit=export.elevation_unit, crs=export.elevation_crs
+    )
+    with blaming("paths"):
+        level = level_ground(export.paths, source)
+        planned = plan_to_export(export.paths, export.mission, export.no_fly, level, export.settings, feedback)
+        lines = lines_to_export(planned, export.paths, export.mission, export.settings, export.teammates, feedback)
+        lines = with_wanted(lines, planned, export.only, feedback)
+    names = sortie_names(planned, export.prefix)
+    flown = ground_flown([line for line in lines if not line.flight.resource.is_on_foot] or lines)
+    hazards, unknown = _hazards(export, planned, lines, flown, feedback)
+    planned = replace(planned, hazards=() if hazards is None else (hazards.cut_to(flown.buffer(NEAR_ROUTES_M)).text,))
+    fitted = fit_plan(
+        planned, lines, names, replace(level, hazards=hazards), source, export.settings, feedback.part(0, 0.6)
+    )
+    return _Fitting(fitted, lines, names, level, hazards, flown, unknown)
 
 
 def _hazards(

@@ -16,7 +16,7 @@ import shapely
 
 from ..flight.airspace import scene_of
 from ..flight.layers.assignment_layer import Reports
-from ..flight.layers.plan_fields import cells_of, numbers_of, states_of
+from ..flight.layers.plan_fields import RETURN_HEIGHT, cells_of, numbers_of, return_heights_of, states_of
 from ..flight.layers.plan_from_paths import plan_from_paths
 from ..flight.layers.plan_to_layer import sortie_layer
 from ..flight.layers.recorded_sights import logged_rows
@@ -32,6 +32,7 @@ from ..flight.zones import NoFlyZones
 from ..geo.shapes import Polygons, as_polygon
 from ..operation.operation import Operation
 from ..planning.replanning import Replanner
+from ..planning.scope import Scope
 from ..planning.search_areas import SEARCH_AREA, SearchArea, parts_left, recorded_areas
 from ..planning.situation import Situation, SortieKey, count_sorties, describe_sorties
 from ..probability.scenario import Scenario
@@ -43,11 +44,12 @@ from ..values.feedback import DEFAULT_FEEDBACK, SILENT, Feedback, QuietLog
 from ..values.limits import MAX_SORTIES
 from ..values.parameters.planning import SEED
 from ..values.parameters.sorties import AREA_PATTERNS, BATTERIES
-from ..values.sortie_states import FLOWN, UNDER_WAY, Marks, sortie_title
+from ..values.sortie_states import FLOWN, PLANNED, UNDER_WAY, Marks, sortie_title
 from ..values.typed_text import name_key
 from ..values.vocabulary import BUILT_IN_PLANNERS
 from .arguments import Files, Layer, Lines, mission_or_default, polygons_of, scenario_of
 from .assignments import searched_on_foot
+from .exporting import exported_return_heights_m
 from .hazards import GivenHazards, known_hazards, with_given_hazards
 from .sorties import Logs, list_sorties, logs_layer, mark_sorties, sorties_layer, with_own_sorties, with_states
 
@@ -93,6 +95,7 @@ def replan_paths(
     planner: str | None = None,
     no_fly: GivenZones | Files = None,
     within: Polygons | Files = None,
+    anywhere: bool = False,
     hazards: GivenHazards | None = None,
     effort: float = 1.0,
     seed: int = 0,
@@ -103,7 +106,8 @@ def replan_paths(
     New sorties take off after `now`, keep clear of those in the air, and allow for what those and the others see.
 
     Args:
-        scenario: The map, with any new clue. It need not be updated with the plan's own sorties.
+        scenario: The map, with any new clue. It need not be updated with the plan's own sorties. Unless it was given
+            a size, the plan's counts.
         paths: The plan so far, as a frame or a file. A tasked sortie whose take-off has passed is under way.
         mission: What has changed, such as the wind. A row of its team that the plan lacks joins it, and a drone
             without a row flies no more.
@@ -121,7 +125,8 @@ def replan_paths(
         keep_areas: Whether the areas that the plan remembers are still to be searched.
         planner: The built-in one that gets the other batteries. By default it is the plan's own, or else "optimised".
         no_fly: Zones, as for `plan_paths`, beside those that the plan records.
-        within: Polygons that the planner keeps to.
+        within: Polygons that the planner keeps to, in place of those that the plan was made within.
+        anywhere: Whether the plan's own polygons are given up.
         hazards: As for `plan_paths`, beside the scenario's and the plan's.
         effort: Multiplies the work of the planner optimised.
         seed: The same seed gives the same plan.
@@ -155,6 +160,7 @@ def replan_paths(
             planner=planner,
             no_fly=no_fly,
             within=within,
+            anywhere=anywhere,
             hazards=hazards,
             effort=effort,
             seed=seed,
@@ -184,6 +190,7 @@ def replan(
     planner: str | None = None,
     no_fly: GivenZones | Files = None,
     within: Polygons | Files = None,
+    anywhere: bool = False,
     hazards: GivenHazards | None = None,
     effort: float = 1.0,
     seed: int = 0,
@@ -191,18 +198,21 @@ def replan(
 ) -> Replanned:
     """Return the layer that `replan_paths` gives, with its plan and the sorties that are withdrawn."""
     scenario, mission = scenario_of(scenario), mission_or_default(mission)
-    settings = PlannerSettings(effort=effort)
     SEED.check(seed)
     check_choice(pattern, AREA_PATTERNS, "pattern", "pattern")
     feedback = feedback.without_repeats()
     layer = mark_sorties(paths, states, feedback=feedback) if states else sorties_layer(paths, feedback)
     planner = planner or _recorded_planner(layer)
     check_choice(planner, BUILT_IN_PLANNERS, "planner", "planner")
-    scenario = with_given_hazards(
-        scenario.with_hazards(known_hazards(layer, scenario, scenario.crs)[0]), hazards, feedback
-    )
+    as_exported = scenario.with_hazards(known_hazards(layer, scenario, scenario.crs)[0])
+    scenario = with_given_hazards(as_exported, hazards, feedback)
     flown = logs_layer(logs, feedback)
-    plan = _plan_so_far(scenario, layer, flown, no_fly, feedback)
+    layer = _with_return_heights(_marked_by_logs(layer, flown, feedback), as_exported)
+    plan = _plan_so_far(scenario, layer, no_fly, feedback)
+
+    polygon = _shape(within, "within", scenario, feedback)
+    scope = Scope.of(plan, polygon, anywhere, scenario.size, mission.overlap)
+    mission, settings = replace(mission, overlap=scope.overlap), PlannerSettings(effort=effort)
 
     names = [*plan.by_drone, *(mission.name_of(index) for index in range(len(mission.team or ())))]
     out = {*_named(failed, names, "failed"), *_recorded(layer, FAILED, plan)}
@@ -229,9 +239,10 @@ def replan(
         flights = each.sorties(part, replanner, feedback.part(0, 0))
         replanner, area_of = replanner.after(flights), area_of | dict.fromkeys(flights, each)
         lines += [each.describe(part, flights, feedback)] if flights else []
-    replanner = replanner.after(_rest(replanner, planner, _shape(within, "within", scenario, feedback), feedback))
+    replanner = replanner.after(_rest(replanner, planner, scope, feedback))
+    lines += scope.describe(left)
 
-    joined = replanner.plan()
+    joined = replace(replanner.plan(), scope=scope.cells)
     new = replace(joined, flights=tuple(replace(each, row=row) for row, each in enumerate(joined.flights))).decided()
     _report(new, situation, mission, scenario, feedback)
     return Replanned(
@@ -248,14 +259,8 @@ def _recorded_planner(layer: gpd.GeoDataFrame) -> str:
     return next((str(name) for name, area in rows if name in BUILT_IN_PLANNERS and area is None), "optimised")
 
 
-def _plan_so_far(
-    scenario: Scenario,
-    layer: gpd.GeoDataFrame,
-    logs: gpd.GeoDataFrame | None,
-    no_fly: GivenZones | Files,
-    feedback: Feedback,
-) -> Plan:
-    """Return the plan as it records itself, with the states that the logs show, and with all zones."""
+def _marked_by_logs(layer: gpd.GeoDataFrame, logs: gpd.GeoDataFrame | None, feedback: Feedback) -> gpd.GeoDataFrame:
+    """Return a plan's layer with the states that the logs show."""
     if any(logged_rows(layer)):
         raise InputError("The paths hold logs. Give the plan here, and its logs as the logs.", "paths")
     if logs is not None:
@@ -263,6 +268,25 @@ def _plan_so_far(
         for entry in list_sorties(layer, logs=logs, feedback=feedback).entries:
             marked[entry.row] = entry.state, entry.flown_share
         layer = with_states(layer, marked)
+    return layer
+
+
+def _with_return_heights(layer: gpd.GeoDataFrame, scenario: Scenario) -> gpd.GeoDataFrame:
+    """Return the layer in which each sortie that was handed out records the return height that its pilot was given."""
+    with blaming("paths"):
+        heights_m = return_heights_of(layer)
+        lacking = {row for row, (state, _) in enumerate(states_of(layer)) if state != PLANNED and not heights_m[row]}
+        plan = plan_from_paths(layer, scenario.landscape, Mission(), SILENT) if lacking else None
+    if plan is None or not plan.has_aircraft:
+        return layer
+    for flight, height_m in zip(plan.flights, exported_return_heights_m(plan, scenario), strict=True):
+        if flight.row in lacking and flight.resource.is_aircraft:
+            heights_m[flight.row] = height_m
+    return layer.assign(**{RETURN_HEIGHT: heights_m})
+
+
+def _plan_so_far(scenario: Scenario, layer: gpd.GeoDataFrame, no_fly: GivenZones | Files, feedback: Feedback) -> Plan:
+    """Return the plan as it records itself, with all zones."""
     with blaming("paths"):
         plan = plan_from_paths(layer, scenario.landscape, Mission(), replace(feedback, info=feedback.detail))
     if no_fly is not None and not isinstance(no_fly, NoFlyZones):
@@ -357,12 +381,14 @@ def _what_remains(
     return operation.now.with_hazards(scenario.landscape.hazards).cut(scenario.size, quiet)
 
 
-def _rest(replanner: Replanner, planner: str, within: shapely.Geometry | None, feedback: Feedback) -> list[Flight]:
+def _rest(replanner: Replanner, planner: str, scope: Scope, feedback: Feedback) -> list[Flight]:
     """Return the sorties of the other batteries. Beside those over an area, it is no error if there can be none."""
     if not replanner.situation.team:
         feedback.warn("No drone has a battery left. To fly on, give more batteries, or another drone.")
+    scenario = replanner.scenario if replanner.scenario.size else replanner.scenario.cut(scope.size, feedback)
+    settings = replace(replanner.settings, heading_deg=scope.heading_deg)
     try:
-        flights = replanner.rest(planner, within, feedback)
+        flights = replace(replanner, scenario=scenario, settings=settings).rest(planner, scope.within, feedback)
     except InputError as error:
         if not replanner.added:
             raise InputError(replanner.explained(error), error.parameter) from None
@@ -378,6 +404,9 @@ def _describe_change(situation: Situation, new: Sequence[Flight]) -> str:
     in_the_air = sum(each.state == UNDER_WAY for each in situation.kept)
     over = sum(each.is_over for each in situation.kept)
     kept = f"Kept: {in_the_air} in the air, {over} over."
+    heights_m = {each.resource.name: each.return_height_m for each in situation.kept if each.state == UNDER_WAY}
+    if told := [f"{name} {height_m:,.0f} m" for name, height_m in heights_m.items() if height_m]:
+        kept += f" Return heights in the air: {', '.join(told)}."
     return f"From {situation.describe_now()}: {count_sorties(new)} planned anew. {kept}"
 
 
@@ -390,9 +419,10 @@ def _report(plan: Plan, situation: Situation, mission: Mission, scenario: Scenar
         )
     if any(each.state == UNDER_WAY for each in plan.flights):
         _warn_of_new_wind(plan, mission, scenario, feedback)
+    if any(each.length_m and not each.has_begun for each in plan.flights):
+        report_aircraft(plan, scenario.landscape, feedback)
+    else:
         warn_of(check(plan, scenario.landscape), feedback)
-    if new := tuple(each for each in plan.flights if each.length_m and not each.has_begun):
-        report_aircraft(replace(plan, flights=new), scenario.landscape, feedback)
     for line in (*describe_day(plan), describe_basis(plan.drones, scenario.origin.model)):
         feedback.info(line)
 

@@ -13,6 +13,7 @@ import shapely
 
 from ..flight.layers.plan_fields import (
     LAUNCH,
+    RETURN_HEIGHT,
     SCHEDULE,
     cells_of,
     label_of,
@@ -33,7 +34,7 @@ from ..reports.palette import line_colours, team_colours
 from ..values.aircraft import FIGURES
 from ..values.errors import InputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK, Feedback
-from ..values.sortie_states import ABORTED, FLOWN_SHARE, STATE, Marks, parse_marks
+from ..values.sortie_states import ABORTED, FLOWN_SHARE, PLANNED, STATE, Marks, parse_marks
 from .arguments import Layer, Lines, lines_of, named_path
 from .named_files import read_file
 
@@ -111,7 +112,9 @@ def mark_sorties(paths: Lines, states: Marks, *, feedback: Feedback = DEFAULT_FE
 
 
 def with_states(layer: gpd.GeoDataFrame, states: Sequence[tuple[str, float | None]]) -> gpd.GeoDataFrame:
-    """Return a layer with a state and any flown share for each feature."""
+    """Return a layer with a state and any flown share for each feature. A planned one loses its return height."""
+    if RETURN_HEIGHT in layer:
+        layer = layer.assign(**{RETURN_HEIGHT: layer[RETURN_HEIGHT].where([state != PLANNED for state, _ in states])})
     shares = [math.nan if share is None else share for _, share in states]
     return layer.assign(**{STATE: [state for state, _ in states], FLOWN_SHARE: shares})
 

@@ -325,7 +325,7 @@ def flights_layer(operation: Operation) -> gpd.GeoDataFrame:
     """
     layers = []
     for period in operation.periods:
-        layer = drone_layer(replace(period.plan, hazards=()))
+        layer = drone_layer(replace(period.plan, hazards=(), scope={}))
         first_flights = zip(layer["drone"], layer["sortie"], strict=True)
         sensors = [sensor_of(period.plan.by_drone[name][sortie - 1].resource) for name, sortie in first_flights]
         layer.insert(0, "search", period.number)

@@ -11,6 +11,7 @@ import numpy as np
 from ..flight.airspace import Airspace, constrain, has_launch_points, launch_points
 from ..flight.layers.plan_from_layer import Paths
 from ..flight.layers.plan_from_paths import plan_from_paths
+from ..flight.layers.plan_scope import scope_cells
 from ..flight.mission import Mission, PlannerSettings
 from ..flight.notes import describe_resource, report_aircraft, report_budget, to_plan_for
 from ..flight.plan import Plan
@@ -18,14 +19,14 @@ from ..flight.resource import Resource, check_plannable, has_aircraft, team_of
 from ..flight.rules import LAUNCH_RADIUS_M
 from ..flight.zone_layers import GivenZones
 from ..geo.arrays import Floats, distances_along
-from ..geo.shapes import Polygons
+from ..geo.shapes import Polygons, as_polygon
 from ..probability.parts import radius_holding
 from ..probability.scenario import Scenario
 from ..sensing.notes import report_sensors
 from ..sensing.searched import earlier_periods
 from ..values.checks import check_choice
 from ..values.errors import InputError, blaming
-from ..values.feedback import Feedback
+from ..values.feedback import SILENT, Feedback
 from ..values.parameters.planning import SEED
 from ..values.planners import Planner, is_own_planner, name_of, planner_names
 from . import patterns, walks
@@ -124,10 +125,12 @@ def plan_sorties(
     lit = problem_in_the_light(problem)
     for index in (index for index, xy in enumerate(lit.prefixes) if len(xy) > 1):
         _check_drawn_line(lit.prefixes[index], index, lit)
+    polygon = None if within is None else as_polygon(within, scenario.crs, SILENT)
+    scope = scope_cells(scenario.crs, polygon, scenario.size, mission.overlap, settings.heading_deg)
 
     def plan_of(routes: Routes) -> Plan:
         plan = problem.plan_of(with_grounded(routes, lit, problem))
-        return replace(plan.decided(), planner=name_of(planner), conventions=settings.conventions)
+        return replace(plan.decided(), scope=scope, planner=name_of(planner), conventions=settings.conventions)
 
     def show(routes: Routes) -> None:
         if preview is not None:

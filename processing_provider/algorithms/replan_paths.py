@@ -35,8 +35,7 @@ class ReplanPaths(Algorithm):
                 "tasked one whose take-off has passed counts as under way. The new ones take off after now, and keep "
                 "clear of those in the air.\n\n"
                 "An area to search is flown first, in its pattern. The planner gets the other batteries.\n\n"
-                "What you leave empty is as the plan records it, but for the size, the overlap and the polygons to "
-                "search within."
+                "What you leave empty is as the plan records it, also the size and the polygons to search within."
             ),
         )
 

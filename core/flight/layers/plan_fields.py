@@ -14,6 +14,7 @@ from ...geo.arrays import Floats
 from ...geo.projection import WGS84, reproject_geometry
 from ...values.errors import InputError
 from ...values.file_references import reference_to
+from ...values.limits import MAX_HEIGHT_M
 from ...values.parameters.fields import parameters_of
 from ...values.parameters.kinds import Number
 from ...values.parameters.team import RecordedSettings
@@ -36,11 +37,13 @@ ELEVATION = "elevation_file"
 HAZARDS = "hazards"
 LAUNCH = ("launch_lon", "launch_lat")
 LEVEL = "is_level"
+RETURN_HEIGHT = "return_height_m"
 PLAN_FIELDS = (
     "drone",
     "sortie",
     STATE,
     FLOWN_SHARE,
+    RETURN_HEIGHT,
     "start_min",
     SCHEDULE,
     *SETTINGS,
@@ -53,6 +56,8 @@ PLAN_FIELDS = (
     *LAUNCH,
     HAZARDS,
 )
+WITHIN, SIZE, OVERLAP, HEADING = SCOPE_FIELDS = ("search_within", "search_size", "track_overlap", "track_heading_deg")
+"""These fields hold what a plan's planner was asked for, where that is not the default."""
 LOG_FIELDS = (START_TIME, TIME_ZONE, "times_s", "kind", "height_reference", "pitch_deg", "yaw_deg")
 """A flight from a log or a mission file has these fields beside the plan's."""
 
@@ -68,7 +73,7 @@ def with_own_field_names(layer: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
     GDAL's GPX reader puts “ogr_” before each name. Databases and spreadsheets may change the letters' case, which is
     undone only in what was written as a plan or a log, since a user's own “Start” or “Kind” means something else.
     """
-    own = (*PLAN_FIELDS, *LOG_FIELDS)
+    own = (*PLAN_FIELDS, *SCOPE_FIELDS, *LOG_FIELDS)
     names = {f"ogr_{name}": name for name in own}
     folded = {str(column).strip().casefold(): column for column in layer.columns}
     if any(name in folded and name not in layer for name in (BUDGET, "times_s")):
@@ -124,6 +129,19 @@ def states_of(layer: pd.DataFrame) -> list[tuple[str, float | None]]:
             )
         states.append((state, None if np.isnan(share) else float(share)))
     return states
+
+
+def return_heights_of(layer: pd.DataFrame) -> list[float | None]:
+    """Return the return height that each feature's pilot was given. A sortie that is only planned has none."""
+    heights_m: list[float | None] = []
+    for row, ((state, _), height_m) in enumerate(zip(states_of(layer), numbers_of(layer, RETURN_HEIGHT), strict=True)):
+        if height_m <= 0 or height_m > MAX_HEIGHT_M:
+            raise InputError(
+                f"Feature {row + 1} has {height_m:g} in its field “{RETURN_HEIGHT}”. Give the metres above take-off "
+                f"that the pilot has set, up to {MAX_HEIGHT_M:,g}, or leave the cell empty."
+            )
+        heights_m.append(None if state == PLANNED or np.isnan(height_m) else float(height_m))
+    return heights_m
 
 
 def records_states(layer: pd.DataFrame) -> bool:

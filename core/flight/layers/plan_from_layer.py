@@ -40,10 +40,12 @@ from .plan_fields import (
     listed_numbers,
     numbers_of,
     recorded_hazards,
+    return_heights_of,
     states_of,
     with_own_field_names,
     zones_of_text,
 )
+from .plan_scope import recorded_scope
 from .recorded_drones import drones_of
 from .recorded_sights import LoggedSights, logged_rows, route_rows
 from .repeats import FeatureLines, counted_once
@@ -124,7 +126,7 @@ def plan_from_layer(
         zone = parse_zone(mission.time_zone or (usual or mission).time_zone)
         drones = [with_start_of_log(drone, dating, zone) for drone, dating in zip(drones, datings, strict=True)]
     bridged = landscape.with_voids_bridged()
-    states = states_of(layer)
+    states, returns_m = states_of(layer), return_heights_of(layer)
 
     by_drone: dict[str, list[Flight]] = {}
     for line, row, planned_s, times_s, sight in zip(lines, rows.tolist(), starts_s, recorded_s, sights, strict=True):
@@ -140,7 +142,8 @@ def plan_from_layer(
         else:
             flight = drone.fly(xy, bridged, start_s, zones)
         flight = over_area(flight, *areas[row]) if row in areas else flight
-        earlier.append(replace(flight, row=row, sight=sight, earliest_s=start_s).with_state(state, flown_share))
+        flight = replace(flight, row=row, sight=sight, earliest_s=start_s, return_height_m=returns_m[row])
+        earlier.append(flight.with_state(state, flown_share))
 
     warn_of_batteries(mission, by_drone, feedback)
     flights = [flight for each in by_drone.values() for flight in each]
@@ -156,6 +159,7 @@ def plan_from_layer(
         or next(filter(None, map(elevation_reference, cells_of(layer, ELEVATION))), None),
         hazards=with_hazards_of(landscape, recorded_hazards(layer)),
         terrain=landscape.terrain,
+        scope=recorded_scope(layer),
         unfit_to_clear=next(iter(doubts), None),
     )
 

@@ -122,7 +122,7 @@ def _overruled(plan: Plan, landscape: Landscape, mission: Mission, feedback: Fee
             timed = replace(flight, resource=drone).starting_at(start_s)
         else:
             timed = drone.fly(flight.as_planned.xy, bridged, start_s, zones)
-            timed = timed.with_state(flight.state, flight.flown_share)
+            timed = timed.with_state_of(flight)
         earlier.append(replace(timed, row=flight.row, earliest_s=start_s))
     warn_of_batteries(mission, by_drone, feedback)
 

@@ -31,6 +31,7 @@ from .plan_fields import (
     LAUNCH,
     MARGIN,
     RESERVE,
+    RETURN_HEIGHT,
     SCHEDULE,
     SETTINGS,
     TURNAROUND,
@@ -104,13 +105,15 @@ def mission_cells(drone: Resource, launch: Floats, landscape: Landscape, zones: 
     return _drone_cells(drone, _zones_cell(plan)) | _ground_cells(plan) | _launch_cells(plan, plan.flights[0])
 
 
-def _what_a_feature_shares(flight: Flight) -> tuple[Resource, bool, object, object, str, float | None]:
+def _what_a_feature_shares(flight: Flight) -> tuple[Resource, bool, object, object, object]:
     sight = flight.area or (flight.sight and (flight.row, *flight.sight.columns))
-    return flight.resource, flight.is_recorded, flight.dating, sight, flight.state, flight.flown_share
+    state = flight.state, flight.flown_share, flight.return_height_m
+    return flight.resource, flight.is_recorded, flight.dating, sight, state
 
 
 def _state_cells(flight: Flight) -> dict[str, Any]:
-    return {STATE: flight.state, FLOWN_SHARE: math.nan if flight.flown_share is None else flight.flown_share}
+    cells = {STATE: flight.state, FLOWN_SHARE: math.nan if flight.flown_share is None else flight.flown_share}
+    return cells if flight.return_height_m is None else cells | {RETURN_HEIGHT: flight.return_height_m}
 
 
 def _logged_shape(flights: Sequence[Flight], sights: Sequence[Sight]) -> dict[str, Any]:
@@ -141,10 +144,10 @@ def _shape(flights: Sequence[Flight]) -> dict[str, Any]:
     return {"kind": "plan", "height_reference": "take-off", "geometry": lines}
 
 
-def _ground_cells(plan: Plan) -> dict[str, str]:
-    """Return the cells that record the plan's elevation and its hazards, where it has them."""
+def _ground_cells(plan: Plan) -> dict[str, Any]:
+    """Return the cells that record the plan's elevation, its hazards and its scope, where it has them."""
     cells = {ELEVATION: plan.elevation, HAZARDS: " ".join(plan.hazards)}
-    return {name: cell for name, cell in cells.items() if cell}
+    return {name: cell for name, cell in cells.items() if cell} | dict(plan.scope)
 
 
 def _launch_cells(plan: Plan, flight: Flight) -> dict[str, float]:

@@ -108,6 +108,13 @@ KEEP_AREAS = Switch(
     flags=("--drop-areas",),
     command={"title": "Give up the areas that the plan remembers", "help": ""},
 )
+ANYWHERE = Switch(
+    key="anywhere",
+    title="Search anywhere",
+    help="Gives up the polygons that the plan was made within. Otherwise the new sorties keep to them too.",
+    default=False,
+    advanced=True,
+)
 PLANNER = Choice(
     key="planner",
     title="Planner",
@@ -125,6 +132,7 @@ REPLANNING: tuple[Parameter, ...] = (
     PATTERN,
     AREA_DRONES,
     KEEP_AREAS,
+    ANYWHERE,
     PLANNER,
     planning.EFFORT,
     planning.SEED,

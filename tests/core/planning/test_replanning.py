@@ -139,7 +139,7 @@ def test_the_plan_remembers_the_wind_a_failure_and_spare_batteries(paths):
 def test_batteries_that_the_first_plan_did_not_need_are_still_there():
     paths = plan_paths(MAP, "lawnmower", Mission(drones=1, sorties=3, battery_min=10), within=AREA, feedback=SILENT)
     assert len(paths) == 1
-    assert len(new_in(again(paths, states="1/1=flown"))) == 2
+    assert len(new_in(again(paths, states="1/1=flown", anywhere=True))) == 2
 
 
 def test_tasked_sorties_are_under_way_by_the_clock_or_withdrawn(paths, log):
@@ -147,6 +147,26 @@ def test_tasked_sorties_are_under_way_by_the_clock_or_withdrawn(paths, log):
     after = again(tasked, now="10:06", feedback=log.feedback)
     assert after["state"].tolist() == ["under way", "planned"] * 2
     assert any("Withdrawn: Hawk/2, Kite/2" in text for text in log.warnings)
+
+
+def test_a_sortie_that_is_overdue_is_told(paths, log):
+    again(paths, states="Hawk/1=under way", planner="square", feedback=log.feedback)
+    assert not log.warned("past the landing time")
+    after = again(paths, states="Hawk/1=under way", now=20, planner="square", feedback=log.feedback)
+    assert log.warned("past the landing time, so taken to land now: Hawk/1")
+    assert after["start_min"][1] >= 25
+
+
+def test_the_pilots_are_told_only_of_what_is_still_to_fly(tmp_path, log):
+    paths = small_plan(team=[TEAM[0], {"name": "Owl", "aircraft": "Mini 4 Pro"}], wind="3 m/s from W")
+    after = again(paths, Mission(wind="5 m/s from N"), states="Hawk/1=flown; Owl/1=flown", now=15)
+    ground = {"scenario": MAP, "level_ground": True, "hazards": "none", "feedback": log.feedback}
+    notes = export_mission(after, tmp_path, "wpml", **ground).notes.read_text()
+    assert "5 m/s (18 km/h)" in notes
+    assert "3 m/s (11 km/h)" not in notes
+    assert not log.warned("Owl gets no files")
+    with pytest.raises(InputError, match="M30T"):
+        export_mission(after, tmp_path, "djifly", **ground)
 
 
 def test_a_wind_that_a_sortie_in_the_air_cannot_bear_is_told(paths, log):
