@@ -13,7 +13,7 @@ import shapely
 
 from ..flight.airspace import has_launch_points, launch_points, scene_of
 from ..flight.budget import Budget, with_budgets
-from ..flight.layers.plan_fields import LOG_FIELDS, PLAN_FIELDS
+from ..flight.layers.plan_fields import LOG_FIELDS, PLAN_FIELDS, SCOPE_FIELDS
 from ..flight.mission import Mission, PlannerSettings
 from ..flight.notes import to_plan_for
 from ..flight.plan import Plan
@@ -37,8 +37,8 @@ from ..values.planners import Planner
 from ..values.position import is_auto
 from ..values.vocabulary import SCORE_TITLES
 from .launch_choice import with_chosen_launches
-from .like_for_like import describe_time, with_recorded_settings, with_time_of
-from .planning import plan_sorties, with_usual_aircraft
+from .like_for_like import describe_time, in_wind_of, records_wind, with_recorded_settings, with_time_of
+from .planning import in_last_wind, plan_sorties, with_usual_aircraft
 
 _BUDGET_TOLERANCE = 0.001
 
@@ -100,7 +100,7 @@ class Comparison:
     def paths(self) -> gpd.GeoDataFrame:
         """Return the lines of all plans, with a row per plan and drone."""
         lines = pd.concat([score.paths().assign(plan=name) for name, score in self.scores.items()], ignore_index=True)
-        recorded = [name for name in (*PLAN_FIELDS, *LOG_FIELDS) if name in lines and name != "drone"]
+        recorded = [name for name in (*PLAN_FIELDS, *SCOPE_FIELDS, *LOG_FIELDS) if name in lines and name != "drone"]
         return lines[["plan", "drone", "probability", "length_km", "conventions", *recorded, "geometry"]]
 
 
@@ -144,6 +144,8 @@ def rank_plans(
         return messages.of(name, feedback.part(shares[name] / len(shares), (shares[name] + 1) / len(shares)))
 
     score = partial(score_with_notes, scenario, persons=persons, conventions=settings.conventions)
+    if planners and not all(map(records_wind, own.values())):
+        mission = in_last_wind(mission, scenario, feedback)
     own_scores = {}
     for name, paths in own.items():
         step, field = step_of(name), drone_field if _has_field(paths, drone_field) else None
@@ -158,6 +160,8 @@ def rank_plans(
         zones = model.all_zones if model.all_zones.zones else zones
     elif planners:
         mission = with_recorded_settings(mission, [each.plan for each in own_scores.values()], feedback)
+    if planners:
+        mission = in_wind_of(mission, [each.plan for each in own_scores.values()], scenario, feedback)
     # All planners start from the same sites. The user's own plans keep theirs.
     if planners and settings.conventions == "exact":
         mission = with_chosen_launches(scenario, mission, zones, area, feedback)

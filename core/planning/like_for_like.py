@@ -9,6 +9,9 @@ from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
+import geopandas as gpd
+
+from ..flight.layers.plan_fields import cells_of
 from ..flight.layers.recorded_drones import decided_settings
 from ..flight.mission import Mission
 from ..flight.notes import describe_count
@@ -17,11 +20,12 @@ from ..flight.resolving import DEFAULTS, WIND
 from ..flight.resource import Flight, Resource, check_plannable, team_of
 from ..geo.projection import to_position
 from ..probability.scenario import Scenario
-from ..values.aircraft import Aircraft
+from ..values.aircraft import Aircraft, is_ideal
 from ..values.clock_times import describe_moment
 from ..values.errors import InputError
-from ..values.feedback import Feedback
+from ..values.feedback import SILENT, Feedback
 from ..values.parameters.mission import COLUMNS
+from .planning import in_last_wind
 
 _SAME_PLACE_M = 1.0
 
@@ -43,6 +47,23 @@ def with_recorded_settings(mission: Mission, plans: Sequence[Plan], feedback: Fe
     if taken:
         feedback.info(f"As your plans record it, the planners get the same {', '.join(taken)}.")
     return mission
+
+
+def records_wind(paths: gpd.GeoDataFrame | Plan) -> bool:
+    """Return whether all the lines say which wind they are for, or are for the paper's drone, which knows none."""
+    if isinstance(paths, Plan):
+        return all("wind_mps" not in each.assumed or not each.is_aircraft for each in paths.drones)
+    cells = zip(cells_of(paths, "wind_mps"), cells_of(paths, "aircraft"), strict=True)
+    return all(wind is not None or is_ideal(aircraft) for wind, aircraft in cells)
+
+
+def in_wind_of(mission: Mission, plans: Sequence[Plan], scenario: Scenario, feedback: Feedback) -> Mission:
+    """Return the mission in still air if all the plans are timed in that, and else in its own or the last wind."""
+    is_calm = bool(plans) and not any(drone.wind_mps for plan in plans for drone in plan.drones)
+    if is_calm and in_last_wind(mission, scenario, SILENT) is not mission:
+        feedback.info("Your plans are for still air, so the planners get that too, and not the last search's wind.")
+        return replace(mission, wind_mps=0)
+    return in_last_wind(mission, scenario, feedback)
 
 
 def _recorded_alike(drones: Sequence[Resource], mission: Mission) -> Iterator[tuple[str, dict[str, Any]]]:
