@@ -130,11 +130,7 @@ class Case:
         return replace(self, direction_deg=direction_deg, direction_confidence=confidence or 1.0)
 
     def record(self) -> dict[str, Any]:
-        """Return the case as plain values for JSON.
-
-        The span of the heights is stored beside the record, where earlier releases pass it over. The time last seen is
-        left out where there is none, for their sake.
-        """
+        """Return the case as plain values for JSON, but for the span of the heights, which is stored beside them."""
         names = [each.name for each in fields(self) if each.name not in ("height_span_m", "last_seen")]
         values = {name: getattr(self, name) for name in names}
         if self.last_seen is not None:

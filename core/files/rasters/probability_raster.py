@@ -46,9 +46,7 @@ from .raster import read_raster, warp, write_geotiff
 from .stored import CANOPY_TAG, ELEVATION_TAG, MAP_TAG, canopy_record_of, find_stored_elevation, read_record, tags_for
 
 FORMAT_VERSION = 3
-_VERSION_WITHOUT_HAZARDS = 2
 _BESIDE_ORIGIN = ("spot_heights", "places")
-_VERSION_WITHOUT_ELEVATION = 1  # which earlier releases read too
 POD_TAG = "QSARENV_POD"
 HILLSHADE_TAG = "QSARENV_HILLSHADE"
 _OTHER_RASTERS = {
@@ -72,12 +70,9 @@ def write_map(scenario: Scenario, path: Path) -> None:
     if scenario.data_files:
         record["data_files"] = asdict(scenario.data_files.as_references())
     if terrain := scenario.landscape.terrain:
-        record["format_version"] = max(record["format_version"], _VERSION_WITHOUT_HAZARDS)
         record["elevation"] = {"fingerprint": terrain.fingerprint, "source": terrain.origin.source}
     if canopy := canopy_record_of(scenario.landscape):
         record["canopy"] = asdict(canopy)
-        if not canopy.is_from_features:
-            record["format_version"] = max(record["format_version"], _VERSION_WITHOUT_HAZARDS)
     tags = tags_for(MAP_TAG, record, scenario.origin.attribution)
     write_geotiff(path, scenario.probability, scenario.grid, tags)
 
@@ -85,10 +80,8 @@ def write_map(scenario: Scenario, path: Path) -> None:
 def record_of(scenario: Scenario) -> dict[str, Any]:
     """Return all of a scenario but its cells, its layers, its case's record and its data's files, ready for JSON."""
     hazards = scenario.landscape.hazards
-    plans = () if scenario.history is None else scenario.history.plans
-    has_times = scenario.case.last_seen is not None or any(plan.start for plan in plans)
     return {
-        "format_version": _VERSION_WITHOUT_ELEVATION if hazards is None and not has_times else FORMAT_VERSION,
+        "format_version": FORMAT_VERSION,
         "ipp": asdict(scenario.ipp),
         "ipp_is_assumed": scenario.ipp_is_assumed,
         "radius_m": scenario.radius_m,
