@@ -16,6 +16,7 @@ import shapely
 from ..geo.arrays import simple_parts
 from ..geo.projection import reproject
 from ..values.errors import InputError
+from ..values.limits import MAX_HAZARDS
 from .elevation_checks import HIGHEST_M, M_PER_FOOT
 from .features import field_named
 from .hazards import LANDING_PLACES, PEAK, Hazards, hazard_table
@@ -44,6 +45,11 @@ _YES = ("true", "t", "yes", "y", "1", "1.0", "open")
 _NO = ("false", "f", "no", "n", "0", "0.0", "closed", "")
 _MAY_BE_A_HEIGHT = re.compile(r"height|hgt|agl|^top|^alt|h(ö|oe)he|hauteur|alçada", re.IGNORECASE)
 _WIDEST_M = 20_000.0
+_MAY_BE_THOUSANDS = {
+    "top_m": re.compile(r"[1-8]\.\d{1,3}(?: ?m)?"),  # QGIS reads 1.900 as the number 1.9
+    "radius_m": re.compile(r"[1-9]\d?\.\d\d0(?: ?m)?"),
+    "height_ft": re.compile(r"[1-3]\.\d{3}"),
+}
 
 
 def own_hazards(name: str, layer: gpd.GeoDataFrame, crs: str) -> gpd.GeoDataFrame:
@@ -52,6 +58,8 @@ def own_hazards(name: str, layer: gpd.GeoDataFrame, crs: str) -> gpd.GeoDataFram
     A line is a wire. A polygon that is no landing place stands as the smallest circle around it.
     """
     try:
+        if len(layer) > MAX_HAZARDS:
+            raise InputError(f"It has {len(layer):,} hazards, and the limit is {MAX_HAZARDS:,}. Give the region's.")
         geometries, rows = simple_parts(reproject(layer, crs).geometry.to_numpy())
         if len(blank := np.setdiff1d(np.arange(len(layer)), rows)):
             raise InputError(f"Feature {blank[0] + 1} has no shape that can be read. Draw it, or delete it.")
@@ -158,6 +166,10 @@ def _length_m(cells: dict[str, str], key: str, most_m: float, number: int) -> fl
     """Return a cell's length, or NaN if it is empty. One that makes no sense is refused."""
     if not (text := cells[key]):
         return math.nan
+    if key in _MAY_BE_THOUSANDS and _MAY_BE_THOUSANDS[key].fullmatch(text):
+        raise InputError(
+            f"Feature {number} has “{text}” in “{key}”, whose point could part thousands. Write a whole number."
+        )
     value_m = length_m(text)
     if key == "height_ft" and not re.search(r"[^\d.,\s]", text):
         value_m = round(value_m * M_PER_FOOT, 2)

@@ -28,6 +28,7 @@ MAX_AUTOPILOT_LOG_BYTES = 1000 * 2**20
 MAX_HEIGHT_M = 20_000.0  # in a flight file, up or down
 MAX_PHOTOS = 50_000
 MAX_MISSION_FILES = 5_000
+MAX_HAZARDS = 1_000_000  # in one of the user's layers
 MAX_ZONES = 500_000
 MAX_ZONE_BYTES = 200 * 2**20  # of JSON, OpenAir or KML, with all that it links to
 MAX_ZONE_VERTICES = 10_000_000  # that an OpenAir file's arcs and circles make
@@ -41,7 +42,7 @@ MAX_FOOTING_CELLS = 10_000_000  # of a map on which teams walk
 MAX_HYPOTHESES = 100  # with the clues
 MAX_HOURS_MISSING = 1_000.0
 MAX_CASES = 10_000
-MAX_TEXT = 10_000  # characters in the name of a case, a description, a note or an entry of the log
+MAX_TEXT = 10_000  # characters in a name, a description, a note, an entry of the log, or typed states and reports
 
 
 USUAL_TOLERANCE_M = 2.0
