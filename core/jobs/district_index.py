@@ -86,6 +86,7 @@ class District:
     def weights(self, field: str) -> list[float]:
         """Return the numbers in a field, and refuse a scenario that has none."""
         cells = self.layer[picked_field(self.layer, field, "weight_field")]
+        cells = cells.astype(str).str.replace(r",(?=\d\d?$)", ".", regex=True)  # a table's decimal comma
         weights = pd.to_numeric(cells, errors="coerce").to_numpy(float, na_value=np.nan)
         if (is_bad := ~(np.isfinite(weights) & (weights >= 0))).any():
             raise InputError(

@@ -16,6 +16,7 @@ from ...values.errors import InputError, OutputError
 from ...values.feedback import SILENT, Feedback
 from ...values.limits import MAX_CASES, MAX_RADIUS_KM
 from ...values.position import Position
+from ...values.typed_text import name_key
 from ...values.vocabulary import CLIMATES, TERRAINS
 from ..staging import Staging
 from .editing import KeptTable
@@ -192,7 +193,8 @@ def _is_same_case(table: KeptTable, row: list[str], case: CaseRow, cells: Mappin
 
 def _plain(cell: str) -> str | float:
     """Return a cell's number, however a spreadsheet has saved it, or else its text."""
-    return float(cell.replace(",", ".")) if re.fullmatch(r"-?\d+([.,]\d+)?", cell) else cell
+    text = name_key(cell).replace("−", "-")
+    return float(text.replace(",", ".")) if re.fullmatch(r"[-+]?\d+([.,]\d+)?(e[-+]?\d+)?", text) else text
 
 
 def _minute_text(moment: datetime | None) -> str | None:
