@@ -73,7 +73,12 @@ def zone_shapes(layer: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
     if len(lines := np.flatnonzero(dimension == 1)):
         in_degrees = reproject(gpd.GeoDataFrame(geometry=parts[lines], crs=layer.crs), WGS84).geometry
         for index, line in zip(lines, in_degrees, strict=True):
-            if is_ring(shapely.get_coordinates(line)) and not (area := _enclosed(parts[index])).is_empty:
+            is_on_earth = np.abs(line.bounds).max() <= 360  # any other is refused with the layer's bounds
+            if (
+                is_on_earth
+                and is_ring(shapely.get_coordinates(line))
+                and not (area := _enclosed(parts[index])).is_empty
+            ):
                 parts[index], dimension[index] = area, 2
 
     is_label = np.zeros(len(parts), bool)

@@ -18,6 +18,7 @@ from ..geo.projection import to_xy, utm_crs
 from ..logs.discharges import Discharge, GroundHeight, discharges_of, each_once, what_is_lacking
 from ..logs.recordings import UNKNOWN_CLOCK, FlightFile
 from ..values.aircraft import Aircraft, as_aircraft, is_ideal
+from ..values.checks import check_text
 from ..values.errors import InputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK, Feedback
 from ..values.parameters.battery import LAUNCH_HEIGHT_M, WIND
@@ -140,6 +141,7 @@ def fit_battery(
         >>> fit_battery("log.csv", launch_height_m=2000).battery_min
         33.1
     """
+    check_text(name or "", "name")
     base = _base_aircraft(aircraft, name, feedback)
     conditions = _conditions(wind_mps, wind_from_deg)
     rasters = ElevationSource.given(elevation, elevation_unit, crs=elevation_crs)

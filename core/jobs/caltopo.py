@@ -271,11 +271,11 @@ def _read(file: Path) -> tuple[list[Feature], list[Item]]:
 
 def _tracks_in(file: Path, features: list[Feature], feedback: Feedback) -> gpd.GeoDataFrame:
     """Return the recorded tracks as a path layer. Lines that were only drawn are left out."""
-    lines = [each for each in features if "LineString" in str((each.get("geometry") or {}).get("type"))]
     try:
+        lines = [each for each in features if "LineString" in str((each.get("geometry") or {}).get("type"))]
         recordings = read_geojson({"features": lines}, SILENT) if lines else []
     except (KeyError, IndexError, TypeError, AttributeError, ValueError):
-        raise InputError(f"“{file.name}” has a line that is damaged. Export it again.") from None
+        raise InputError(f"“{file.name}” has a shape that is damaged. Export it again.") from None
     if drawn := [
         each.name or "no name" for each in recordings if each.kind == "line" and not each.name.endswith(": searched")
     ]:

@@ -23,7 +23,7 @@ from ..planning.fleet import Fleet, sized_fleet
 from ..planning.fleet_teams import check_one_kind
 from ..planning.planning import in_last_wind
 from ..probability.scenario import Scenario
-from ..values.checks import check_kind
+from ..values.checks import check_text
 from ..values.errors import InputError, OutputError
 from ..values.feedback import DEFAULT_FEEDBACK, SILENT, Feedback
 from ..values.parameters.fleet import DRONES, SORTIES, TARGET
@@ -82,7 +82,7 @@ def size_fleet(
     """
     mission, drones, sorties = _question(mission, drones, sorties, target, feedback)
     mission = in_last_wind(mission, scenario_of(scenario), feedback)
-    check_kind(name, str, "name", "Give text.")
+    check_text(name, "name")
     table_file = _file_of(table, (".csv",), "table")
     report_file = _file_of(report, (*_PAGES, *_PICTURES), "report")
 

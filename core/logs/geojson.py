@@ -11,6 +11,7 @@ from ..files.tables.tables import Line, Table, key_of
 from ..geo.arrays import Floats
 from ..values.errors import InputError
 from ..values.feedback import Feedback
+from ..values.typed_text import with_plain_spaces
 from .dates import utc_seconds
 from .recordings import HEIGHT, TIME, UNKNOWN_CLOCK, LogClock, Recording, timed_by_points, to_fixes
 from .tabular import table_recordings
@@ -101,7 +102,7 @@ def _recording(feature: dict[str, Any]) -> Recording:
     if listed_times and len(segments) == 1 and len(listed_times) == len(segments[0]):
         segments[0][:, TIME] = utc_seconds([str(time) for time in listed_times])
     return Recording(
-        name=str(properties.get("title") or properties.get("name") or ""),
+        name=with_plain_spaces(str(properties.get("title") or properties.get("name") or "")),
         segments=segments,
         kind=_kind(properties.get("class"), segments),
         height_reference="sea level",

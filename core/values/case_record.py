@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from datetime import datetime, timezone, tzinfo
 from typing import Any
 
-from .checks import check_choice, check_kind
+from .checks import check_choice, check_text
 from .clock_times import describe_moment, later, moment_text, stored_moment, zone_name
 from .errors import InputError
 from .limits import MAX_TEXT
@@ -28,7 +28,7 @@ class LogEntry:
 
     def __post_init__(self) -> None:
         check_choice(self.kind, ENTRY_KINDS, "kind of entry", "kind")
-        _check_words(self.text, "text")
+        check_text(self.text, "text")
         _check_moment(self.time)
         if not self.text.strip():
             raise InputError("The entry is empty. Say what happened.", "text")
@@ -52,7 +52,7 @@ class Closing:
     note: str = ""
 
     def __post_init__(self) -> None:
-        _check_words(self.note, "note")
+        check_text(self.note, "note")
         _check_moment(self.time)
 
     @property
@@ -90,8 +90,8 @@ class CaseRecord:
     closing: Closing | None = None
 
     def __post_init__(self) -> None:
-        _check_words(self.incident, "incident")
-        _check_words(self.description, "description")
+        check_text(self.incident, "incident")
+        check_text(self.description, "description")
         object.__setattr__(self, "log", tuple(sorted(self.log, key=lambda entry: entry.time.timestamp())))
 
     def named(self, incident: str | None, description: str | None) -> CaseRecord:
@@ -156,12 +156,6 @@ class CaseRecord:
 def now_in(zone: tzinfo | None) -> datetime:
     """Return the present moment, to the second, in a time zone or else in the computer's."""
     return datetime.now(timezone.utc).replace(microsecond=0).astimezone(zone)
-
-
-def _check_words(text: str, parameter: str) -> None:
-    check_kind(text, str, parameter, "Give it as text.")
-    if len(text) > MAX_TEXT:
-        raise InputError(f"It has {len(text):,} characters, and the limit is {MAX_TEXT:,}. Shorten it.", parameter)
 
 
 def _check_moment(moment: datetime) -> None:

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable
 from numbers import Integral, Real
 
 from .errors import InputError
+from .limits import MAX_TEXT
 
 
 def check_number(
@@ -81,3 +82,12 @@ def check_kind(value: object, kind: type, parameter: str, fix: str) -> None:
     """Refuse an argument of another type than `kind`."""
     if not isinstance(value, kind):
         raise InputError(f"The {parameter} must be a {kind.__name__}, not a {type(value).__name__}. {fix}", parameter)
+
+
+def check_text(text: str, parameter: str) -> None:
+    """Refuse what is no text, is too long, or holds bytes that a terminal in another encoding has passed on."""
+    check_kind(text, str, parameter, "Give it as text.")
+    if len(text) > MAX_TEXT:
+        raise InputError(f"It has {len(text):,} characters, and the limit is {MAX_TEXT:,}. Shorten it.", parameter)
+    if text.encode(errors="replace").decode() != text:
+        raise InputError("It holds a letter that cannot be read. Type it again, or give it in UTF-8.", parameter)

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import re
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+_OVERLONG_WORD = re.compile(r"(?<!\S)(\S{80})\S{400,}(\S{40})")
 
 
 class SearchError(Exception):
@@ -24,7 +27,7 @@ class SearchError(Exception):
     """
 
     def __init__(self, message: str, parameter: str | None = None) -> None:
-        super().__init__(message)
+        super().__init__(_OVERLONG_WORD.sub(r"\1…\2", message))
         self.parameter = parameter
 
 

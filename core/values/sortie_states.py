@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import TypeAlias
 
+from .checks import check_text
 from .errors import InputError
 from .typed_text import name_key, with_plain_spaces
 
@@ -46,16 +47,19 @@ def parse_marks(marks: Marks | None) -> dict[tuple[str, int], tuple[str, float |
     if isinstance(marks, Mapping):
         pairs = [(str(sortie), state) for sortie, state in marks.items()]
     else:
-        texts = [marks] if isinstance(marks, str) else marks or ()
-        items = [item for text in texts for item in re.split(r"[;\r\n]", str(text)) if with_plain_spaces(item)]
+        text = marks if isinstance(marks, str) else ";".join(map(str, marks or ()))
+        check_text(text, "states")
+        items = [item for item in re.split(r"[;\r\n]", text) if with_plain_spaces(item)]
         pairs = [item.rpartition("=")[::2] if "=" in item else (item, "") for item in items]
     parsed: dict[tuple[str, int], tuple[str, float | None]] = {}
+    keys = set()
     for sortie, state in pairs:
         drone, _, number = map(with_plain_spaces, sortie.rpartition("/"))
         if not drone or not re.fullmatch("[0-9]{1,6}", number) or state is None or not str(state).strip():
             raise InputError(f"“{sortie.strip()[:60]}” is no sortie with a state. {_HOW_TO_MARK}", "states")
-        if any((name_key(name), other) == (name_key(drone), int(number)) for name, other in parsed):
+        if (key := (name_key(drone), int(number))) in keys:
             raise InputError(f"{drone}/{number} is given two states. Remove one.", "states")
+        keys.add(key)
         parsed[drone, int(number)] = _state_and_share(state)
     return parsed
 

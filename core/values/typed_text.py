@@ -9,7 +9,7 @@ from .errors import InputError
 from .vocabulary import SIZE_SHARES
 
 _DECIMAL = r"[-+]?(?:\d+(?:[.,]\d+)?|\.\d+)"
-_INVISIBLE = re.compile("[\u00ad\u200b\u2060\ufeff]")
+_INVISIBLE = re.compile("[\u00ad\u200b\u2060\ufeff\ud800-\udfff]")  # the last are halves of letters, as in a cut emoji
 _HYPHENS = re.compile("[\u2010-\u2013]")
 
 

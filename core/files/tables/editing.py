@@ -9,6 +9,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from ...values.errors import InputError
 from ...values.feedback import SILENT
 from ..text import text_of
 from .tables import key_of
@@ -32,7 +33,10 @@ class KeptTable:
         # A spreadsheet program needs the mark to take other letters than ASCII's for Unicode.
         encoding = "utf-8" if text.encode() == data and not data.startswith(codecs.BOM_UTF8) else "utf-8-sig"
         for delimiter in ",;\t|":
-            lines = list(csv.reader(io.StringIO(text, newline=""), delimiter=delimiter))
+            try:
+                lines = list(csv.reader(io.StringIO(text, newline=""), delimiter=delimiter))
+            except csv.Error as error:
+                raise InputError(f"“{file.name}” is not a table: {error}. Close any open quote.") from error
             for index, line in enumerate(lines):
                 if is_header([key_of(heading) for heading in line]):
                     return cls(lines, index, delimiter, encoding)

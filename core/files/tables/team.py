@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -123,7 +124,7 @@ def equipment_file(name: object) -> Path | None:
     if not isinstance(name, str) or is_ideal(name) or find_preset(name) or find_camera(name):
         return None
     file = Path(name.partition("|")[0])
-    return file if file.suffix or file.is_file() else None
+    return file if file.suffix or os.path.isfile(file) else None  # noqa: PTH113 - Path's fails on a long name
 
 
 def looked_up(key: str, name: Any, feedback: Feedback, folder: Path = Path()) -> Any:

@@ -11,6 +11,7 @@ import shapely
 from shapely.geometry import shape
 
 from ...values.errors import InputError
+from ...values.typed_text import with_plain_spaces
 from .rows import ZoneRow, disc, limit_cells
 
 _BEYOND_FENCE_DEG = 0.6  # of latitude: further than any way around a zone leads
@@ -70,7 +71,7 @@ def _name(fields: Any) -> str:
     """Return a zone's name, in English if it has several, or else its identifier."""
     names = sorted(_listed(_member(fields, "name")), key=lambda each: not str(_member(each, "lang")).startswith("en"))
     texts = [_member(each, "text") if isinstance(each, dict) else each for each in names]
-    return str(next(filter(None, texts), None) or _member(fields, "identifier") or "")
+    return with_plain_spaces(str(next(filter(None, texts), None) or _member(fields, "identifier") or ""))
 
 
 def _ed269_rows(zone: Any) -> Iterator[ZoneRow]:

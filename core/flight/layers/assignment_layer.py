@@ -15,6 +15,7 @@ from ...geo.projection import reproject_outlines
 from ...geo.shapes import repair
 from ...landscape.footing import STEEPEST_DEG, Footing
 from ...values.cameras import FOOT
+from ...values.checks import check_text
 from ...values.clock_times import moment_text, stored_moment
 from ...values.errors import InputError, blaming
 from ...values.feedback import Feedback
@@ -280,6 +281,7 @@ def _pairs(reported: Reports) -> list[tuple[str, float | str]]:
         pairs = [(str(who), pod) for who, pod in reported.items()]
     else:
         text = ";".join(map(str, reported)) if isinstance(reported, list | tuple) else str(reported)
+        check_text(text, "reported")
         items = [
             item.rpartition("=") for item in re.split(r"[;\n]|(?<=[\d%]), *(?=[^=,\d][^=]*=)", text) if item.strip()
         ]
