@@ -33,6 +33,7 @@ _BEYOND_M = 300  # how far beyond the area and the launch points a drone may go 
 _MOST_TARGETS = 4_000
 _COVERED_SHARE = 0.7  # of the length that a battery would last for, straight and level
 _NOTABLE_SHARE = 0.005
+_LARGE_SHARE = 0.4
 _SMALL_SHARE = 0.25  # of an equal share
 
 _ROOM_M = 1.5  # on each side of a drawn line, and around a launch point
@@ -225,7 +226,8 @@ def _report_limits(problem: PlanningProblem, claims: list[_Claim], space: shapel
     if any(getattr(each, name) is not None for each in problem.team for name in LIMITS):
         problem.feedback.warn(f"{text} beyond the range or the height limit, or is out of reach otherwise.")
     else:
-        problem.feedback.info(f"{text} out of reach: too far, out of sight, at a hazard or behind a zone.")
+        advice = " Another launch point may reach more." if shut > _LARGE_SHARE else ""
+        problem.feedback.info(f"{text} out of reach: too far, out of sight, at a hazard or behind a zone.{advice}")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
