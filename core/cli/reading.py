@@ -23,7 +23,8 @@ from .options import listed, values_of
 
 def read_mission(options: Namespace, step: str, feedback: Feedback) -> Mission:
     """Return the mission that the options of a step give."""
-    return mission_of(values_of(options, mission_parameters(step)), feedback)
+    stored = listed(vars(options).get("scenario"))
+    return mission_of(values_of(options, mission_parameters(step)), feedback, stored[0] if stored else None)
 
 
 def read_scenario(options: Namespace, feedback: Feedback) -> Scenario:

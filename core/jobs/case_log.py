@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime, tzinfo
 
 import geopandas as gpd
@@ -116,9 +117,11 @@ def moment_in_case(scenario: Scenario, time: datetime | str | None, time_zone: s
 def with_news_logged(new: Scenario, old: Scenario | None, time_zone: str | tzinfo | None) -> Scenario:
     """Return a new map with the record of the old one, whose log gains the clues and the searches that are new.
 
-    A case that was closed is open again.
+    It keeps any time zone that is given. A case that was closed is open again.
     """
     record = CaseRecord() if old is None else old.record
+    if (zone := parse_zone(time_zone)) is not None:
+        record = replace(record, time_zone=zone_name(now_in(zone)))
     time = now_in(zone_of(new.with_record(record), time_zone))
     record = record.reopened(time)
     before = () if old is None else old.case.hypotheses
@@ -142,7 +145,7 @@ def zone_of(scenario: Scenario, time_zone: str | tzinfo | None) -> tzinfo | None
     entries = reversed(scenario.record.log)
     moments = [scenario.case.last_seen, *(entry.time for entry in entries), *(plan.start for plan in plans)]
     local = (each for each in moments if each and zone_name(each) != "UTC" and suits_place(each, scenario.ipp))
-    return parse_zone(time_zone) or next((each.tzinfo for each in local), None)
+    return parse_zone(time_zone or scenario.record.time_zone) or next((each.tzinfo for each in local), None)
 
 
 def describe_hypothesis(hypothesis: Hypothesis) -> str:

@@ -14,15 +14,19 @@ from ..flight.mission import Mission
 from ..values.feedback import Feedback
 from ..values.parameters.mission import mission_fields
 from ..values.position import is_pair
+from .scenarios import stored_time_zone
 
 
-def mission_of(given: Mapping[str, Any], feedback: Feedback) -> Mission:
+def mission_of(given: Mapping[str, Any], feedback: Feedback, scenario: str | Path | None = None) -> Mission:
     """Return the mission of a dialog's or a command's values, which are in km and minutes.
 
     An aircraft or a camera may also be FILE, or FILE|NAME for one of several. The `team` is rows, or whatever
-    `read_team` takes. In a step that asks for no number of drones, several launch points tell it.
+    `read_team` takes. In a step that asks for no number of drones, several launch points tell it. A start
+    without a time zone is read in any that the case of the stored `scenario` has.
     """
     values = dict(given)
+    if scenario is not None and given.get("start") and not given.get("time_zone"):
+        values["time_zone"] = stored_time_zone(scenario)
     for key in ("aircraft", "camera"):
         if (value := given.get(key)) is not None:
             listed = value if isinstance(value, list | tuple) else [value]

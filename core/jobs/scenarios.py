@@ -289,3 +289,11 @@ def _is_own_folder(source: File, folder: Path) -> bool:
     path = Path(source).expanduser()
     map_file = path / MAP_FILE if path.is_dir() else path
     return map_file.is_file() and (folder / MAP_FILE).is_file() and map_file.samefile(folder / MAP_FILE)
+
+
+def stored_time_zone(source: str | Path) -> str | None:
+    """Return the time zone that a stored scenario's case was given. What is wrong with the file is told on loading."""
+    try:
+        return load_scenario(source, feedback=SILENT).record.time_zone
+    except InputError:
+        return None

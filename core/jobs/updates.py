@@ -132,7 +132,8 @@ def update_scenario(
     flown = None if paths is None else paths_of(paths, scenario.crs, mission, feedback)
     flown, areas = searched_on_foot(scenario, flown, mission, assignments, reported, feedback)
     until = _next_start(scenario, flown, mission) if last_seen else None
-    missing = time_missing(hours_missing, last_seen, until, mission.time_zone, scenario.ipp, earlier)
+    zone = mission.time_zone or scenario.record.time_zone
+    missing = time_missing(hours_missing, last_seen, until, zone, scenario.ipp, earlier)
     is_more_known = direction_deg is not None or missing.hours is not None or bool(added) or cut_at_reach
     if missing.hours is None and earlier is not None:
         missing = _counted_on(scenario, flown, mission)

@@ -73,6 +73,7 @@ class CaseRecord:
     Attributes:
         incident: The case's name or number.
         description: The missing person, as searchers are to be told.
+        time_zone: The zone that was given for the case, in which later steps read a time. None if none was.
         log: The clues, taskings, results and notes, in the order of their times. Each has its `time`, `kind`, `text`
             and perhaps a `place`.
         closing: None while the case is open. Otherwise it has the `outcome`, the `time`, the `place` and a `note`.
@@ -86,12 +87,15 @@ class CaseRecord:
 
     incident: str = ""
     description: str = ""
+    time_zone: str | None = None
     log: tuple[LogEntry, ...] = ()
     closing: Closing | None = None
 
     def __post_init__(self) -> None:
         check_text(self.incident, "incident")
         check_text(self.description, "description")
+        if self.time_zone is not None:
+            check_text(self.time_zone, "time_zone")
         object.__setattr__(self, "log", tuple(sorted(self.log, key=lambda entry: entry.time.timestamp())))
 
     def named(self, incident: str | None, description: str | None) -> CaseRecord:
@@ -137,6 +141,7 @@ class CaseRecord:
         return {
             "incident": self.incident,
             "description": self.description,
+            "time_zone": self.time_zone,
             "log": [_timed_values(entry) for entry in self.log],
             "closing": None if self.closing is None else _timed_values(self.closing),
         }
@@ -148,6 +153,7 @@ class CaseRecord:
         return cls(
             incident=values.get("incident", ""),
             description=values.get("description", ""),
+            time_zone=values.get("time_zone"),
             log=tuple(LogEntry(**_timed_fields(entry)) for entry in values.get("log", ())),
             closing=None if closing is None else Closing(**_timed_fields(closing)),
         )

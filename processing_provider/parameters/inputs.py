@@ -35,7 +35,8 @@ class Inputs(MapInputs):
         """Return the mission of a step. Whatever the step does not ask for has its default."""
         parameters = [each for each in mission_parameters(step) if each.key not in ("launch", "team")]
         values = {each.key: self._for_drones(each) if each.per_drone else self.value(each) for each in parameters}
-        return mission_of(values | {"launch": self._launches(), "team": self.team()}, self._feedback)
+        stored = next(iter(self.rasters("MAP")), None) if values.get("start") else None
+        return mission_of(values | {"launch": self._launches(), "team": self.team()}, self._feedback, stored)
 
     def team(self) -> list[dict[str, Any]] | None:
         """Return the rows of the table TEAM, or None if it is not given."""

@@ -17,7 +17,7 @@ def test_a_search_at_dusk():
     built = run("buildscenario", PLACE | EVENING | {"LAST_SEEN": "16:55"})
     assert column(built["REACH"], "hours") == [0.5]
     team = {"MAP": built["MAP"], "PLANNER": "square", "AIRCRAFT": "M3E", "DRONES": 1}
-    paths = run("planpaths", team | EVENING)["OUTPUT"]
+    paths = run("planpaths", team | {"START": EVENING["START"]})["OUTPUT"]  # in the map's time zone
     assert column(paths, "landing") == ["at 17:33 on 2027-01-15"]
 
     flown = {"MAP": built["MAP"], "PATHS": paths}
