@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from datetime import datetime
 from os import PathLike
 from pathlib import Path
 
@@ -66,6 +67,7 @@ def assign_teams(
     Args:
         scenario: The map. The searches of an updated one count.
         mission: Its `team` has the rows of the kinds foot and dog, and its `start` says when they leave the road.
+            Without one, they leave at the start that the `paths` were planned for.
         hours: The time until each is back at a road.
         paths: The drones' plan or logs, as for `score_paths`. The teams get what those leave most of.
         segments: Polygons in a frame or a file, of which each team gets one. Without them, areas are drawn along
@@ -94,6 +96,8 @@ def assign_teams(
     with QuietLog(feedback) as feedback:
         teams = _ground_teams(mission)
         flights = _flights(scenario, paths, mission, feedback)
+        if mission.start is None and (start := _planned_start(flights)) is not None:
+            teams = _ground_teams(replace(mission, start=start))
         teams = _without_busy(teams, flights, feedback)
         left = scenario.probability
         if flights:
@@ -252,6 +256,13 @@ def _flights(scenario: Scenario, paths: Lines | None, mission: Mission, feedback
     if scenario.landscape.gaps is None and any(each.frame for each in plan.drones):
         feedback.warn(NO_COVER)
     return plan.flights
+
+
+def _planned_start(flights: Sequence[Flight]) -> datetime | None:
+    """Return the start that the sorties were planned for, unless any has begun."""
+    if any(each.has_begun or each.is_recorded for each in flights):
+        return None
+    return min((each.resource.start for each in flights if each.resource.start is not None), default=None)
 
 
 def _without_busy(teams: Sequence[Resource], flights: Sequence[Flight], feedback: Feedback) -> list[Resource]:

@@ -80,6 +80,18 @@ def test_the_dark_narrows_the_sweep_of_searchers_and_not_that_of_a_dog():
         assert pod == pytest.approx(1 - math.exp(-width_m * 0.8 * 3600 / 900**2))
 
 
+def test_teams_leave_at_the_start_of_the_drones_plan():
+    night = "2027-01-10T23:00+01:00"
+    drone = Mission(drones=1, aircraft="M3T", battery_min=6, start=night)
+    paths = plan_paths(even_map(), "square", drone, feedback=SILENT)
+    by_plan, as_given, by_day = (
+        assign_teams(even_map(), replace(TEAMS, start=start), 1, paths, feedback=SILENT)
+        for start in (None, night, "2027-01-11T11:00+01:00")
+    )
+    assert by_plan.equals(as_given)
+    assert by_plan["pos"].sum() < by_day["pos"].sum()
+
+
 def test_water_in_a_drawn_area_does_not_count(log):
     row = figures(even_map(("water", shapely.box(300, 300, 900, 900))), drawn(SQUARE), feedback=log.feedback)
     assert row["poa"] == pytest.approx(0.5 * (900**2 - 600**2) / MAP_M2, rel=1e-3)
