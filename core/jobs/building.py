@@ -25,7 +25,7 @@ from ..geo.shapes import clip_shapes, off_the_sea
 from ..landscape.canopy import LAND_COVER, OSM_SOURCE, RasterCover
 from ..landscape.features import classed_shapes, no_shapes
 from ..landscape.hazards import Hazards, all_hazards
-from ..landscape.terrain import height_span_m, span_in_words, terrain_class
+from ..landscape.terrain_class import height_span_m, span_in_words, terrain_class
 from ..probability.cover import OWN_SOURCE, MappedShapes, with_cover
 from ..probability.feature_layer import feature_layer
 from ..probability.feature_record import MADE_FOR, record_of

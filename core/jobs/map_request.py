@@ -10,7 +10,8 @@ from ..files.rasters.elevation_sources import ElevationSource, terrain_around
 from ..files.tables.profiles import own_weights, read_profile
 from ..geo.projection import to_xy, utm_crs
 from ..geo.shapes import Polygons
-from ..landscape.terrain import AROUND_M, Terrain, height_span_m, terrain_class
+from ..landscape.terrain import Terrain
+from ..landscape.terrain_class import AROUND_M, height_span_m, terrain_class
 from ..probability.case import Case
 from ..probability.last_seen import time_missing
 from ..probability.profile import Profile, subject_profile

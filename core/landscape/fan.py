@@ -14,7 +14,8 @@ import shapely
 from contourpy import FillType, contour_generator
 
 from ..geo.arrays import Bools, Floats, Ints
-from .terrain import Relief, Terrain
+from .relief import Relief
+from .terrain import Terrain
 
 RAYS = 1_440
 OWN_CELLS = 1.5

@@ -1,4 +1,4 @@
-"""The terrain gives the height of the ground, also for many spots at once, and tells flat country from mountains."""
+"""The terrain gives the height of the ground, and says where that is unknown or doubtful."""
 
 from __future__ import annotations
 
@@ -11,8 +11,7 @@ import numpy as np
 import shapely
 from scipy.ndimage import distance_transform_edt, map_coordinates
 
-from ..geo.arrays import Bools, Floats, Ints, distances_along
-from ..geo.grid import Grid
+from ..geo.arrays import Bools, Floats, distances_along
 from ..geo.lines import points_at
 from ..geo.projection import to_position, transformer
 from ..geo.raster import Raster, fingerprint_of
@@ -23,6 +22,7 @@ from ..values.errors import InputError
 from ..values.feedback import Feedback
 from ..values.vocabulary import ELEVATION_UNITS
 from . import elevation_checks as checks
+from .relief import Relief
 
 DEEP_M = -10.0
 """Polders and tidal flats lie above this height. Lower ground is the sea bed, or one of a few dry basins."""
@@ -32,16 +32,6 @@ _WAY_STEP_M = 10.0
 _HIDDEN_PEAK_M = 300.0  # by which a summit in a void may top the raster's highest cell
 _MOST_STEPS = 100_000
 _DECLARE_NODATA = "declare it as NoData (in QGIS: Translate) and fill the gap (Fill NoData), or plan around it"
-
-_FINEST_STEP_M = 3.0
-_STEPS_AT_ONCE = 8
-_FIRST_STEP = 0.1  # a short one tells a slope that faces away
-_GRAZING_M = 0.03
-
-AROUND_M = 3_000
-_MOUNTAINOUS_ABOVE_M = 200  # an assumption
-_PROBE_M = 30
-_LEAST_KNOWN = 0.75
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -408,101 +398,3 @@ def _stations(xy: Floats, step_m: float) -> Floats:
     steps = min(int(along_m[-1] / step_m), _MOST_STEPS) + 2
     stations_m = np.union1d(along_m, np.linspace(0, along_m[-1], steps))
     return points_at(xy, along_m, stations_m)
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Relief:
-    """A relief is the terrain around some anchors. Within a few km of each, cells are as good as straight and even.
-
-    `heights_m` has NaN for what is not known, and its first and last rows and columns stand twice. `column` and `row`
-    are the anchors' places in it, and `cells_per_m` turns metres east and north into columns and rows.
-    """
-
-    heights_m: Floats
-    column: Floats
-    row: Floats
-    cells_per_m: Floats
-    cell_m: float
-
-    def take(self, anchors: Ints) -> Relief:
-        return replace(self, column=self.column.take(anchors), row=self.row.take(anchors))
-
-    def heights_at(self, east_m: Floats, north_m: Floats) -> Floats:
-        """Return the heights at offsets from the anchors, which run along the last axis, with NaN for voids."""
-        column, row = self._places(east_m, north_m)
-        rows, columns = self.heights_m.shape
-        is_inside = (column >= 0.5) & (column <= columns - 1.5) & (row >= 0.5) & (row <= rows - 1.5)
-
-        left = np.floor(column.clip(0, columns - 2))
-        top = np.floor(row.clip(0, rows - 2))
-        corner = top.astype(np.intp) * columns + left.astype(np.intp)
-        column -= left
-        row -= top
-        upper = self._between(corner, column)
-        lower = self._between(corner + columns, column)
-        return np.where(is_inside, upper + (lower - upper) * row, np.float32(np.nan))
-
-    def cell_values_at(self, east_m: Floats, north_m: Floats) -> Floats:
-        """Return the own values of the cells at offsets from the anchors. Beyond the raster, they are its edge's."""
-        column, row = self._places(east_m, north_m)
-        rows, columns = self.heights_m.shape
-        return np.asarray(
-            self.heights_m[
-                np.rint(row.clip(0, rows - 1)).astype(np.intp), np.rint(column.clip(0, columns - 1)).astype(np.intp)
-            ]
-        )
-
-    def _places(self, east_m: Floats, north_m: Floats) -> tuple[Floats, Floats]:
-        """Return the fractional columns and rows at offsets from the anchors."""
-        (column_per_east, column_per_north), (row_per_east, row_per_north) = self.cells_per_m.tolist()
-        column = east_m * column_per_east + north_m * column_per_north + self.column
-        row = east_m * row_per_east + north_m * row_per_north + self.row
-        return column, row
-
-    def _between(self, left: Ints, share: Floats) -> Floats:
-        at_left = self.heights_m.take(left)
-        return np.asarray(at_left + (self.heights_m.take(left + 1) - at_left) * share)
-
-    def hides(self, spots: Floats, to_camera: Floats) -> Bools:
-        """Return whether known ground rises above the straight way from each spot to its camera.
-
-        There is an anchor for each. `spots` has rows of metres east and north of it, and of the height above the sea;
-        `to_camera` has the same three rows.
-        """
-        step_m = max(self.cell_m / 3, _FINEST_STEP_M)
-        share_per_step = step_m / np.maximum(np.hypot(to_camera[0], to_camera[1]), np.float32(1e-3))
-        steps = np.arange(_STEPS_AT_ONCE, dtype=np.float32)[:, np.newaxis] + _FIRST_STEP
-        is_hidden = np.zeros(spots.shape[1], bool)
-        open_ways = np.flatnonzero(share_per_step * _FIRST_STEP < 1)
-        while len(open_ways):
-            shares = np.minimum(steps * share_per_step[open_ways], 1)
-            starts, ways = (each.take(open_ways, axis=1)[:, np.newaxis] for each in (spots, to_camera))
-            east_m, north_m, way_m = starts + shares * ways
-            is_blocked = (self.take(open_ways).heights_at(east_m, north_m) > way_m + _GRAZING_M).any(axis=0)
-            is_hidden[open_ways[is_blocked]] = True
-            open_ways = open_ways[~is_blocked & (shares[-1] < 1)]
-            steps += _STEPS_AT_ONCE
-        return is_hidden
-
-
-def height_span_m(terrain: Terrain, crs: str, ipp_xy: tuple[float, float]) -> float | None:
-    """Return the span from the 5th to the 95th percentile of the heights near the IPP, or None if too few are known."""
-    grid = Grid.around(crs, ipp_xy, AROUND_M, _PROBE_M)
-    heights_m = terrain.heights_at(grid.centres(np.flatnonzero(grid.distances_m(ipp_xy) <= AROUND_M)))
-    known_m = heights_m[np.isfinite(heights_m)]
-    if len(known_m) < _LEAST_KNOWN * len(heights_m):
-        return None
-    if not terrain.heights_at(np.array([ipp_xy]))[0] < 0:
-        known_m = known_m.clip(min=0)  # some rasters hold the sea bed
-    low_m, high_m = np.percentile(known_m, [5, 95])
-    return round(float(high_m - low_m), 1)
-
-
-def terrain_class(span_m: float) -> str:
-    """Return the class of country whose heights have this span."""
-    return "mountainous" if span_m > _MOUNTAINOUS_ABOVE_M else "flat"
-
-
-def span_in_words(span_m: float) -> str:
-    """Return the span as a clause for a message."""
-    return f"the heights within {AROUND_M / 1000:g} km of the IPP span {span_m:,.0f} m"

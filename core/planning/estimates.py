@@ -18,7 +18,8 @@ from ..flight.resource import Flight
 from ..geo.arrays import Bools, Floats
 from ..geo.grid import Grid
 from ..landscape.landscape import Landscape
-from ..landscape.terrain import Relief, Terrain
+from ..landscape.relief import Relief
+from ..landscape.terrain import Terrain
 from ..probability.scenario import Scenario
 from ..sensing.detection import share_left_after
 from ..sensing.searched import earlier_sweeps

@@ -13,7 +13,7 @@ import shapely
 from ..geo.arrays import Floats
 from ..geo.projection import GEOD, WGS84, to_xy
 from ..geo.shapes import as_polygon
-from ..landscape.terrain import span_in_words
+from ..landscape.terrain_class import span_in_words
 from ..values.errors import InputError, blaming
 from ..values.feedback import SILENT, Feedback
 from ..values.limits import MAX_RADIUS_KM
