@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ..files.tables.tables import Line, Table, key_of
+from ..files.tables.lines import Line
+from ..files.tables.tables import Table, key_of
 from ..geo.arrays import Floats
 from ..values.errors import InputError
 from ..values.feedback import Feedback

@@ -19,8 +19,9 @@ from ...values.limits import MAX_HYPOTHESES
 from ...values.position import Position
 from ..vectors.polygon_files import check_read_whole
 from ..vectors.vector import read_layers
+from .lines import Line
 from .places import PLACE_KEYS, TABLE_SUFFIXES, place_in, read_places
-from .tables import Line, Row, Table, key_of, keys_in_percent
+from .tables import Row, Table, key_of, keys_in_percent
 
 _RADIUS_NAMES = ("radius", "accuracy", "uncertainty", "uncertaint", "unc", "horizontal_accuracy", "hacc", "rd")
 _RADIUS_UNITS = {"": "m", "_meters": "m", "_metres": "m", "_feet": "ft", "_miles": "mi"} | {

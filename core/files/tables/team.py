@@ -29,8 +29,9 @@ from ...values.vocabulary import AUTO_LAUNCH
 from ..vectors.vector import read_features
 from .aircraft import read_aircraft
 from .cameras import read_camera
+from .lines import Line
 from .places import TABLE_SUFFIXES
-from .tables import Line, Row, Table, key_of, read_table
+from .tables import Row, Table, key_of, read_table
 from .writing import unguarded
 
 _PARAMETERS = {parameter.key: parameter for parameter in COLUMNS.values()}

@@ -20,7 +20,7 @@ from ...values.errors import InputError, OutputError
 from ...values.feedback import DEFAULT_FEEDBACK, Feedback
 from ..scratch import plain_name
 from ..staging import Staging
-from ..tables.tables import layer_called
+from ..tables.lines import layer_called
 from ..tables.writing import guarded_frame, unguarded_frame
 from .geopackage import check_replaceable, layer_name_for, store_style
 from .line_markup import write_gpx_lines, write_kml_lines
