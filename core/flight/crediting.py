@@ -11,7 +11,7 @@ from dataclasses import replace
 
 from ..values.feedback import Feedback
 from ..values.sortie_states import ABORTED, FLOWN, sortie_title
-from .layers.recorded_drones import name_within
+from .layers.drone_names import name_within
 from .layers.repeats import NothingNewError
 from .plan import Plan
 from .resource import Flight

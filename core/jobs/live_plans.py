@@ -16,10 +16,10 @@ import shapely
 
 from ..files.rasters.raster import write_geotiff
 from ..flight.height_profile import height_profile
+from ..flight.layers.drone_names import drone_names
 from ..flight.layers.plan_fields import PLAN_FIELDS, cells_of, label_of
 from ..flight.layers.plan_from_layer import plan_from_layer
 from ..flight.layers.plan_to_layer import sortie_layer
-from ..flight.layers.recorded_drones import drone_names
 from ..flight.mission import Mission
 from ..flight.notes import aircraft_names
 from ..flight.plan import Plan

@@ -17,8 +17,8 @@ import pandas as pd
 import shapely
 
 from ..flight.layers.alternatives import refuse_ranked
+from ..flight.layers.drone_names import drone_names, name_within
 from ..flight.layers.plan_fields import cells_of, label_of, listed_numbers, numbers_of, states_of
-from ..flight.layers.recorded_drones import drone_names, name_within
 from ..flight.log_matching import Course, followed_sorties, walked_assignment
 from ..geo.projection import WGS84, reproject
 from ..values.clock_times import clock_text, later, stored_moment

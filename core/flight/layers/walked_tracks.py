@@ -9,8 +9,8 @@ from typing import Any
 import geopandas as gpd
 
 from ..resource import Resource
+from .drone_names import owner_of_log
 from .plan_fields import cells_of, label_of
-from .recorded_drones import owner_of_log
 from .recorded_sights import logged_rows
 
 _OF_A_TEAM = ("sweep_width_m", "searchers", "speed_mps", "call_sign", "radio_channel")
