@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..files.rasters.elevation_sources import ElevationSource, terrain_under
-from ..files.tables.aircraft_rows import aircraft_row, write_battery
+from ..files.tables.aircraft import aircraft_row, write_battery
 from ..files.tables.team import looked_up
 from ..flight.conditions import Conditions
 from ..geo.projection import to_xy, utm_crs

@@ -13,11 +13,11 @@ import shapely
 from ..flight.crediting import with_tracks_for_reports
 from ..flight.layers.plan_from_layer import Paths
 from ..flight.layers.plan_from_paths import plan_from_paths, plan_with_areas
-from ..flight.logged_times import air_and_route_s
 from ..flight.mission import Mission
 from ..flight.notes import aircraft_names, camera_names, report_clock
 from ..flight.plan import Plan, lines_of
 from ..flight.radio import assume_line_of_sight
+from ..flight.recorded import AIRBORNE_M
 from ..flight.resource import Flight
 from ..flight.violations import warn_of
 from ..flight.zones import NoFlyZones
@@ -40,6 +40,8 @@ from .published import published_tallies
 from .score import Score
 
 _NOTABLE_SHARE = 0.01
+
+_OVER_THE_SPOT_M = 5.0  # a receiver's fixes wander less during a climb or a landing
 
 
 def score_with_notes(
@@ -116,7 +118,7 @@ def score_plan(
     tables = tally_tables(tallies, plan, times_s)
     totals = {name: float(table.sum()) for name, table in tables.items()}
     per_km = 1000 / plan.length_m if plan.length_m else 0.0
-    air_s, route_s = max(map(air_and_route_s, plan.of_aircraft().flights or plan.flights))
+    air_s, route_s = max(map(_air_and_route_s, plan.of_aircraft().flights or plan.flights))
     return Score(
         probability=totals["probability"],
         discounted_probability=totals["discounted_probability"],
@@ -236,3 +238,30 @@ def warn_of_places(scenario: Scenario, plan: Plan, feedback: Feedback) -> None:
     outside_m = sum(lines.difference(in_view).length for name, lines in straying.items() if name not in off)
     if outside_m > _NOTABLE_SHARE * plan.length_m:
         feedback.warn(f"{outside_m / 1000:,.2f} km of the paths run outside the search area, and score nothing there.")
+
+
+def _air_and_route_s(flight: Flight) -> tuple[float, float]:
+    """Return the time from take-off to landing, and that from the first waypoint to the last.
+
+    A log that starts on the ground is on its route once it leaves that spot, and likewise until it is over the spot
+    on which it ends.
+    """
+    heights_m = flight.sight.height_m if flight.is_recorded and flight.sight is not None else None
+    if heights_m is None or not len(aloft := np.flatnonzero(heights_m > AIRBORNE_M)):
+        return flight.duration_s, flight.route_s
+    last = len(heights_m) - 1
+    take_off, landing = max(aloft[0] - 1, 0), min(aloft[-1] + 1, last)
+    first_waypoint, last_waypoint = take_off, landing
+    if aloft[0] > 0:
+        first_waypoint = max(_last_over_start(flight.xy), take_off)
+    if aloft[-1] < last:
+        last_waypoint = min(last - _last_over_start(flight.xy[::-1]), landing)
+    times_s = flight.time_s
+    route_s = max(times_s[last_waypoint] - times_s[first_waypoint], 0)
+    return float(times_s[landing] - times_s[take_off]), float(route_s)
+
+
+def _last_over_start(xy: Floats) -> int:
+    """Return the last vertex before a track first leaves the spot on which it starts."""
+    is_away = np.hypot(*(xy - xy[0]).T) > _OVER_THE_SPOT_M
+    return int(np.argmax(np.append(is_away, True))) - 1

@@ -69,7 +69,7 @@ class TaskingSheets(Algorithm):
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
         from ...core.jobs.sheets import backdrop_of, taskings_of
-        from ..sheets.printing import print_sheets
+        from ..sheets.layout import print_sheets
 
         scenario = inputs.scenario(feedback)
         taskings = taskings_of(

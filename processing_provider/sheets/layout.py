@@ -22,21 +22,24 @@ from qgis.core import (
     QgsProject,
     QgsTableCell,
 )
+from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QBuffer, QPointF, QRectF, Qt
 from qgis.PyQt.QtGui import QColor, QPainter
 from qgis.PyQt.QtSvg import QSvgGenerator
 
 from ...core import Resource
 from ...core.jobs.assignment_sheets import AssignmentSheet
-from ...core.jobs.sheets import Viewport, add_viewports
+from ...core.jobs.sheets import Backdrop, Viewport, add_viewports
 from ...core.jobs.tasking import SortieSheet, Tasking
+from ...core.reports import styles
 from ...core.values.errors import OutputError
+from ..map_layers import styled_layer
 from ..resources import tr
-from ..runtime.layers import crs_text
+from ..runtime.layers import Records, crs_text, from_frame
 from ..wording import decimal, whole_percent
 from . import team_texts, texts
 from .legend import add_legend
-from .maps import SheetLayers, add_map, add_wind_arrow
+from .maps import SheetLayers, add_map, add_wind_arrow, sheet_layers
 from .page import MM_PER_PT, Page, add_item, add_label, text_format
 from .profile import paint_profile
 
@@ -270,3 +273,25 @@ def _radio_cells(resource: Resource) -> list[str]:
 def _shortened(name: str) -> str:
     """Return a name that fits a cell. Its end stays, since call signs often differ only there."""
     return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 4]}…{name[-3:]}"
+
+
+def print_sheets(taskings: Sequence[Tasking], backdrop: Backdrop, file: Path) -> int:
+    """Write the sheets of plans on one map as one PDF, and return its number of pages. Call this on the main thread."""
+    project = QgsProject()
+    layout = new_layout(project)
+
+    def add(source: str | Records, title: str, style: str) -> QgsMapLayer:
+        return project.addMapLayer(styled_layer(source, title, style))
+
+    try:
+        scenario = taskings[0].scenario
+        rings = add(from_frame(scenario.rings(), "LineString"), tr("Rings"), styles.rings())
+        wash = add(str(backdrop.probability), tr("Probability"), styles.probability(scenario))
+        base = [add(source, name, style) for name, (source, style) in reversed(backdrop.base_map.items())]
+        for tasking in taskings:
+            add_pages(layout, tasking, sheet_layers(tasking, add, wash, [rings, wash, *base]))
+        write_pdf(layout, file)
+        return int(layout.pageCollection().pageCount())
+    finally:
+        sip.delete(layout)
+        sip.delete(project)
