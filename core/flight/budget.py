@@ -12,6 +12,7 @@ import shapely
 from ..geo.arrays import Floats, distances_along
 from ..geo.lines import stretch
 from ..landscape.landscape import Landscape
+from .mission import Mission
 from .resource import Flight, Resource
 
 Way = Callable[[Floats, Floats], Floats]
@@ -125,6 +126,12 @@ class Budget:
             if 0 <= left_m < near_enough_m or long_m - short_m < near_enough_m / 2:
                 break
         return short_m
+
+
+def resource_for(mission: Mission, name: str, index: int) -> Resource:
+    """Return the mission's resource for a plan's drone: the team's row of its name, or else the one at its index."""
+    row = mission.index_of(name)
+    return Resource.of(mission, index if row is None else row)
 
 
 def with_budgets(flights: Sequence[Flight], allowed: Resource) -> list[Resource]:

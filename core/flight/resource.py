@@ -375,10 +375,7 @@ class Flight:
     @property
     def as_planned(self) -> Flight:
         """Return the flight with all of its route, also if it was aborted."""
-        if self.whole is None:
-            return self
-        whole = replace(self.whole, resource=self.resource, return_height_m=self.return_height_m)
-        return whole.starting_at(self.start_s)
+        return self if self.whole is None else replace(self.whole, resource=self.resource).starting_at(self.start_s)
 
     def with_state_of(self, other: Flight) -> Flight:
         """Return the flight with another's state and return height."""
@@ -479,12 +476,6 @@ def team_of(mission: Mission) -> tuple[Resource, ...]:
     """Return the resources that a mission describes."""
     mission.check_team(mission.drones)
     return tuple(Resource.of(mission, index) for index in range(mission.drones))
-
-
-def resource_for(mission: Mission, name: str, index: int) -> Resource:
-    """Return the mission's resource for a plan's drone: the team's row of its name, or else the one at its index."""
-    row = mission.index_of(name)
-    return Resource.of(mission, index if row is None else row)
 
 
 def has_aircraft(resources: Iterable[Resource]) -> bool:

@@ -12,12 +12,12 @@ import pandas as pd
 import shapely
 
 from ..flight.airspace import has_launch_points, launch_points, scene_of
-from ..flight.budget import Budget, with_budgets
+from ..flight.budget import Budget, resource_for, with_budgets
 from ..flight.layers.plan_fields import LOG_FIELDS, PLAN_FIELDS, SCOPE_FIELDS
 from ..flight.mission import Mission, PlannerSettings
 from ..flight.notes import to_plan_for
 from ..flight.plan import Plan
-from ..flight.resource import Resource, resource_for, team_of
+from ..flight.resource import Resource, team_of
 from ..flight.rules import outlasts_battery
 from ..flight.sun import describe_sun
 from ..flight.violations import summaries_of

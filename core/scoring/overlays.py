@@ -10,11 +10,11 @@ import geopandas as gpd
 import numpy as np
 import shapely
 
-from ..flight.budget import Budget, Way, straight, with_budgets, with_way_home
+from ..flight.budget import Budget, Way, resource_for, straight, with_budgets, with_way_home
 from ..flight.clocks import HOME_M
 from ..flight.mission import Mission
 from ..flight.plan import Plan
-from ..flight.resource import Flight, Resource, resource_for
+from ..flight.resource import Flight, Resource
 from ..geo.arrays import Floats, distances_along
 from ..geo.lines import stretch
 from ..landscape.landscape import Landscape
