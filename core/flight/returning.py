@@ -177,7 +177,7 @@ def _beside_given_m(plan: Plan, ways: Sequence[_WaysHome]) -> list[float]:
         if flight.return_height_m is not None:
             last_m[name] = (way.ground_m or 0) + flight.return_height_m
             in_use += [] if flight.is_over else [(name, last_m[name])]
-        elif not flight.resource.is_on_foot:
+        elif way.flight.length_m and not flight.resource.is_on_foot:
             open_ways.setdefault(name, []).append(way)
 
     heights_m: dict[str, float] = {}
