@@ -27,10 +27,11 @@ Marks: TypeAlias = str | Sequence[str] | Mapping[str, str | float]
 """Marks give sorties their states, as in “Hawk/1=flown; Kite/1=40%” or {"Hawk/1": "flown", "Kite/1": 0.4}."""
 
 _PERCENT = re.compile(r"(?:aborted (?:at )?)?(\d{1,3}(?:[.,]\d+)?) ?%", re.ASCII)
+_COMMA_BETWEEN_MARKS = re.compile(r"(=[^=;]{1,40}?),(?=[^,;=]{1,200}/ ?\d{1,6} ?=)")
 _HOW_TO_MARK = (
     "Write the drone, the sortie's number and a state, as in “Hawk/1=flown”, or “Hawk/1=40%” if it was aborted."
 )
-_OTHER_WORDS = {"": PLANNED, "underway": UNDER_WAY, "done": FLOWN}
+_OTHER_WORDS = {"": PLANNED, "underway": UNDER_WAY, "under-way": UNDER_WAY, "done": FLOWN}
 
 
 def parse_state(text: object, parameter: str | None = None) -> str:
@@ -49,6 +50,7 @@ def parse_marks(marks: Marks | None) -> dict[tuple[str, int], tuple[str, float |
     else:
         text = marks if isinstance(marks, str) else ";".join(map(str, marks or ()))
         check_text(text, "states")
+        text = _COMMA_BETWEEN_MARKS.sub(r"\1;", text)
         items = [item for item in re.split(r"[;\r\n]", text) if with_plain_spaces(item)]
         pairs = [item.rpartition("=")[::2] if "=" in item else (item, "") for item in items]
     parsed: dict[tuple[str, int], tuple[str, float | None]] = {}

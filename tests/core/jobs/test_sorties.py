@@ -75,3 +75,9 @@ def test_logs_find_their_sorties_and_one_can_be_taken_back(paths, tmp_path):
     assert logs["drone"].tolist()[:2] == ["Kite", "Hawk"]
     assert logs["sortie"].tolist()[:2] == [2, 1]
     assert logs["aircraft"].fillna("").tolist() == ["M3T", "M30T", ""]
+
+
+def test_marks_may_be_parted_by_commas():
+    marked = mark_sorties(small_plan(), "Hawk/1=40,5%, Kite/1=Under-Way,Hawk/2 = tasked")
+    assert marked["state"].tolist() == ["aborted", "tasked", "under way", "planned"]
+    assert marked["flown_share"][0] == pytest.approx(0.405)
