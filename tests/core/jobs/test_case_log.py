@@ -102,7 +102,7 @@ def test_the_command_adds_to_the_log_of_a_folder_and_changes_nothing_else(qsaren
 
 def test_the_time_zone_of_a_build_reaches_the_later_commands(qsarenv, tmp_path):
     built = build_scenario("47.11, 9.58", **SMALL | {"time_zone": "UTC+3"})
-    save_scenario(update_scenario(built, clues=[((47.112, 9.58), 0.3)]), tmp_path / "map")
+    save_scenario(update_scenario(built, clue="47.112, 9.58"), tmp_path / "map")
     plan = ["plan", tmp_path / "map", "--planner", "square", "--drones", 1, "--start", "2026-06-21 12:00"]
     qsarenv(*plan, "--out", tmp_path / "plan.geojson")
     qsarenv(*plan, "--time-zone", "UTC+1", "--out", tmp_path / "other.geojson")
