@@ -29,6 +29,7 @@ from ..landscape.landscape import Landscape
 from ..values.aircraft import FIGURES, IDEAL, RATINGS, USUAL_AIRCRAFT, Aircraft, find_preset, is_ideal
 from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
+from ..values.lists import first_few
 from ..values.position import is_auto
 from .dji_models import FLY_MODEL, other_format
 from .own_heights import OwnHeights, own_heights_of
@@ -40,7 +41,6 @@ SHORTEST_M = 1.0
 _RECORDING_FIELDS = [f"{prefix}{name}" for name in (*LOG_FIELDS, "height_m") for prefix in ("", "ogr_")]
 _MARGIN = "no_fly_margin_m"
 _KEPT_SETTINGS = (*SETTINGS, _MARGIN, RESERVE)
-_MOST_NAMES = 10
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -230,7 +230,7 @@ def _check_something_is_left(plan: Plan, lines: list[Line], settings: ExportSett
         summary, fix = "is that of a team on foot", "Use the format gpx or kml."
         refuse([violation_of(plan, index, "aircraft", summary, fix, parameter="format") for index in walked])
     if names := list(dict.fromkeys(plan.flights[index].resource.name for index in walked)):
-        listed = ", ".join(names[:_MOST_NAMES]) + (", and others" if len(names) > _MOST_NAMES else "")
+        listed = first_few(names)
         feedback.warn(
             f"The format {settings.format} is for aircraft, so the teams on foot ({listed}) get no files. Export their "
             "routes as GPX or KML."

@@ -10,6 +10,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 from ..values.feedback import Feedback
+from ..values.lists import first_few
 from ..values.sortie_states import ABORTED, FLOWN, sortie_title
 from .layers.drone_names import name_within
 from .layers.repeats import NothingNewError
@@ -22,7 +23,6 @@ _SHARE_OF_ANY_TRACK = 0.5
 _CROSSINGS = 2.0  # a track that goes this many times across an area has searched it
 _LATEST_START_S = 12 * 3600  # of a track, after that of its assignment
 _SAME_SHARE = 0.02
-_MOST_NAMES = 8
 
 
 class NothingOverError(NothingNewError):
@@ -112,9 +112,7 @@ def only_searched(plan: Plan, has_states: bool, areas: Sequence[Flight], feedbac
 
 
 def _listed(titles: Iterable[str]) -> str:
-    listed = list(titles)
-    more = f" and {len(listed) - _MOST_NAMES:,} more" if len(listed) > _MOST_NAMES else ""
-    return "; ".join(listed[:_MOST_NAMES]) + more
+    return first_few(titles, 8, "; ")
 
 
 def _title(flight: Flight, number: int = 1) -> str:

@@ -13,10 +13,10 @@ import shapely
 from ..geo.arrays import Floats, simple_parts
 from ..landscape.fan import Fan
 from ..landscape.terrain import Terrain
+from ..values.lists import first_few
 from .resource import Resource
 
 GROUND, SEA = "ground", "sea"
-_MOST_NAMED = 20
 
 
 @dataclass(frozen=True)
@@ -182,9 +182,8 @@ class NoFlyZones:
             zone for zone in here if any(map(around.intersects, zone.parts_that_bind(drones, launches, terrain)))
         ]
 
-        names = list(dict.fromkeys(zone.name for zone in binding))
-        more = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
-        text = f"No-fly zones that bind: {', '.join(names[:_MOST_NAMED]) or 'none'}{more}."
+        names = first_few(dict.fromkeys(zone.name for zone in binding), 20)
+        text = f"No-fly zones that bind: {names or 'none'}."
         counts = {
             "at other heights": len(here) - len(binding),
             "without a restriction": self.unrestricted,

@@ -29,6 +29,7 @@ from ..scoring.score import Score
 from ..values.checks import check_kind
 from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
+from ..values.lists import as_list
 from ..values.parameters.case import CLUE_CONFIDENCE
 from ..values.planners import Planner, is_own_planner, name_of, own_planner
 from ..values.position import Position, is_auto, is_pair, text_or_position
@@ -89,20 +90,20 @@ def hypotheses_of(
 
     One `clue_confidence` is for all clues that state none. Several are for the positions in `clue`, in their order.
     """
-    confidences = _items(clue_confidence)
+    confidences = as_list(clue_confidence)
     for each in confidences:
         CLUE_CONFIDENCE.check(each)
     with blaming("clue"):
-        positions = [text_or_position(each) for each in _items([clue] if is_pair(clue) else clue)]
-    if confidences and not positions and not _items(clues):
+        positions = [text_or_position(each) for each in as_list([clue] if is_pair(clue) else clue)]
+    if confidences and not positions and not as_list(clues):
         raise InputError("A confidence is given, but no clue. Give one.", "clue")
     for_all = confidences[0] if len(confidences) == 1 else None
     found = []
     with blaming("hypotheses"):
-        for each in _items(hypotheses):
+        for each in as_list(hypotheses):
             found += _hypotheses_in(each, feedback, are_clues=False, confidence=None)
     with blaming("clues"):
-        for each in _items(clues):
+        for each in as_list(clues):
             found += _hypotheses_in(each, feedback, are_clues=True, confidence=for_all)
     return found + typed_clues(positions, confidences, feedback)
 
@@ -175,7 +176,7 @@ def osm_of(osm: OsmData | None) -> tuple[Path | None, list[gpd.GeoDataFrame]]:
     """Return the file of OpenStreetMap data, or else the frames from osmnx. A download has neither."""
     if isinstance(osm, str | PathLike):
         return named_path(osm), []
-    frames = _items(osm)
+    frames = as_list(osm)
     for frame in frames:
         check_kind(frame, gpd.GeoDataFrame, "osm", "Give one file, or frames that osmnx returned.")
     return None, frames
@@ -189,7 +190,7 @@ def named_layers(layers: Layers | None) -> list[NamedLayer]:
     if isinstance(layers, Mapping):
         named = list(layers.items())
     else:
-        named = [_with_name(layer, number) for number, layer in enumerate(_items(layers), start=1)]
+        named = [_with_name(layer, number) for number, layer in enumerate(as_list(layers), start=1)]
     with blaming("layers"):
         return [(name, _frame(layer)) for name, layer in named]
 
@@ -215,7 +216,7 @@ def _frame(layer: Layer) -> gpd.GeoDataFrame:
 
 def polygons_of(polygons: Polygons | Files, parameter: str, feedback: Feedback) -> Polygons:
     """Return the polygons in the files that are named, or else the argument as it is."""
-    files = _file_names(_items(polygons))
+    files = _file_names(as_list(polygons))
     return read_areas(files, parameter, feedback) if files else polygons
 
 
@@ -225,7 +226,7 @@ def points_of(points: Any, crs: str, parameter: str) -> gpd.GeoDataFrame | None:
         return points
     if isinstance(points, gpd.GeoSeries):
         return gpd.GeoDataFrame(geometry=points)
-    if files := _file_names(_items(points)):
+    if files := _file_names(as_list(points)):
         with blaming(parameter):
             if len(files) == 1 and is_plain_table(named_path(files[0])):
                 return layer_of_places(named_path(files[0]))
@@ -246,7 +247,7 @@ def planners_of(planners: Any, parameter: str) -> list[PlannerChoice]:
     if isinstance(planners, Mapping):
         choices = [choice for name, planner in planners.items() for choice in _planners_called(str(name), planner)]
     else:
-        items = _items(planners)
+        items = as_list(planners)
         if not all(isinstance(each, str) or callable(each) for each in items):
             raise InputError(
                 "This is no planner's name and no function. Give paths in a dictionary, by name.", parameter
@@ -299,10 +300,3 @@ def _line(given: Any) -> shapely.Geometry:
             "rows of finite x and y."
         )
     return shapely.LineString(vertices)
-
-
-def _items(given: Any) -> list[Any]:
-    """Return the members of a list or a tuple. A single value gives a list of one, and None an empty list."""
-    if given is None:
-        return []
-    return list(given) if isinstance(given, list | tuple) else [given]

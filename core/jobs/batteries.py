@@ -21,6 +21,7 @@ from ..values.aircraft import Aircraft, as_aircraft, is_ideal
 from ..values.checks import check_text
 from ..values.errors import InputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK, Feedback
+from ..values.lists import first_few
 from ..values.parameters.battery import LAUNCH_HEIGHT_M, WIND
 from ..values.position import Position
 from .arguments import File, Files, named_path
@@ -32,7 +33,6 @@ LEAST_PERCENT = 8
 _WIDEST_RATIO = 1.5  # of two flights' minutes; real ones of one aircraft differ by a tenth or two
 _PLAUSIBLE_MIN = (2, 180)
 _BEYOND_THE_SHEET = 1.4  # times a preset's minutes, which are 0.8 of its sheet's
-_MOST_NAMES = 3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -279,6 +279,4 @@ def _discharges_in(
 
 def _listed(names: Iterable[str]) -> str:
     """Return the first few different names, each in quotes."""
-    different = list(dict.fromkeys(names))
-    more = f" and {len(different) - _MOST_NAMES:,} more" if len(different) > _MOST_NAMES else ""
-    return ", ".join(f"“{name}”" for name in different[:_MOST_NAMES]) + more
+    return first_few((f"“{name}”" for name in dict.fromkeys(names)), 3)

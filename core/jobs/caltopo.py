@@ -29,6 +29,7 @@ from ..reports import styles
 from ..values.clock_times import moment_text, stored_moment
 from ..values.errors import InputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK, SILENT, Feedback
+from ..values.lists import first_few
 from ..values.position import Position
 from ..values.sortie_states import FLOWN, FLOWN_SHARE, OVER, STATE
 from ..values.typed_text import name_key
@@ -51,7 +52,6 @@ _ASSIGNMENT_FIELDS = {
 }
 _CLUE_FIELDS = {"name": object, "confidence": float, "radius_m": float, "direction_deg": float}
 _SAME_M = 2.0
-_MOST_NAMES = 8
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -279,7 +279,7 @@ def _tracks_in(file: Path, features: list[Feature], feedback: Feedback) -> gpd.G
     if drawn := [
         each.name or "no name" for each in recordings if each.kind == "line" and not each.name.endswith(": searched")
     ]:
-        feedback.info(f"Lines without times are taken to be drawn, and are left out: {_listed(drawn)}.")
+        feedback.info(f"Lines without times are taken to be drawn, and are left out: {first_few(drawn)}.")
     if tracks := [each for each in recordings if each.kind == "track"]:
         return path_layer([FlightFile(name=file.name, plan=str(file.resolve()), recordings=tracks)], feedback)
     return gpd.GeoDataFrame({"drone": []}, geometry=[], crs=WGS84, dtype=object)
@@ -298,7 +298,9 @@ def _without_known(items: list[Item], scenario: Scenario, feedback: Feedback) ->
         return item.kind == ASSIGNMENT and _counted_as(item.cells, item.shape, since, scenario.crs) is not None
 
     if known := list(filter(is_known, items)):
-        feedback.info(f"The map already counts these, so they are left out: {_listed([each.title for each in known])}.")
+        feedback.info(
+            f"The map already counts these, so they are left out: {first_few([each.title for each in known])}."
+        )
     return [each for each in items if each not in known]
 
 
@@ -313,14 +315,10 @@ def _report_pods(items: list[Item], feedback: Feedback) -> None:
     """Warn of each completed assignment whose POD nobody gave as a figure."""
     fix = "To give what a team reports, add a line such as “Reported POD: 60%” to its description."
     if assumed := [f"{each.title} ({each.assumed}, {PODS[each.assumed]:.0%})" for each in items if each.assumed]:
-        feedback.warn(f"A POD is assumed from the word for an unresponsive person: {_listed(assumed)}. {fix}")
+        feedback.warn(f"A POD is assumed from the word for an unresponsive person: {first_few(assumed)}. {fix}")
     completed = [each for each in items if each.kind == ASSIGNMENT and each.cells[STATE] == FLOWN]
     if planned := [each.title for each in completed if REPORTED_POD not in each.cells]:
-        feedback.warn(f"Without a track, these count with their planned POD: {_listed(planned)}. {fix}")
-
-
-def _listed(names: Sequence[str]) -> str:
-    return ", ".join(names[:_MOST_NAMES]) + (f", and {len(names) - _MOST_NAMES:,} more" if names[_MOST_NAMES:] else "")
+        feedback.warn(f"Without a track, these count with their planned POD: {first_few(planned)}. {fix}")
 
 
 def _layer(items: list[Item], kind: str, fields: Mapping[str, Any]) -> gpd.GeoDataFrame:

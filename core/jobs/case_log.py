@@ -20,6 +20,7 @@ from ..values.case_record import CLUE, NOTE, RESULT, TASKING, CaseRecord, now_in
 from ..values.clock_times import check_zone, parse_moment, parse_zone, suits_place, zone_name
 from ..values.errors import InputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK, SILENT, Feedback
+from ..values.lists import as_list
 from ..values.parameters.record import KIND
 from ..values.sortie_states import BEGUN
 from .arguments import Layer, Place, position_of, scenario_of
@@ -63,7 +64,7 @@ def log_case(
         2026-06-21 20:30  Note: The hut is empty.
     """
     KIND.check(kind)
-    layers = list(tasked) if isinstance(tasked, list | tuple) else [] if tasked is None else [tasked]
+    layers = as_list(tasked)
     if text is None and (place is not None or kind != NOTE or (time and not layers)):
         raise InputError("The entry has no words. Say what happened.", "text")
     record = scenario_of(scenario).record.named(incident, description)

@@ -26,6 +26,7 @@ from ..values.case_record import CaseRecord
 from ..values.errors import InputError, OutputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK, SILENT, Feedback
 from ..values.file_references import MOST_BYTES_BY_CONTENT, name_in, place_of
+from ..values.lists import as_list
 from ..values.vocabulary import TAG_TABLES
 from .arguments import File, lines_of, named_path, scenario_of
 from .named_files import split_name
@@ -206,11 +207,7 @@ def unpack_case(
 
 def _named(given: Items | None, group: str) -> Iterator[tuple[str, Item]]:
     """Yield each item with a name of its own: the one that it is given, or its file's, or its group's."""
-    items: list[Any] = [] if given is None else [given]
-    if isinstance(given, Mapping):
-        items = list(given.items())
-    elif isinstance(given, list | tuple):
-        items = list(given)
+    items = list(given.items()) if isinstance(given, Mapping) else as_list(given)
     taken = set()
     for each in items:
         name, item = each if isinstance(each, tuple) else (group, each)

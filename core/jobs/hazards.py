@@ -24,6 +24,7 @@ from ..probability.scenario import Scenario
 from ..reports import hazard_styles
 from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
+from ..values.lists import as_list
 from .arguments import Layer, named_path
 from .named_files import split_name
 from .osm import ground_around, hazards_from_file
@@ -53,16 +54,9 @@ class HazardSources:
         """Return the sources for files, frames, "download" and "none". The user's own layers are read now."""
         sources = cls()
         with blaming("hazards"):
-            for item in cls.items_of(given):
+            for item in as_list(given):
                 sources = sources._with(item)
         return sources
-
-    @staticmethod
-    def items_of(given: GivenHazards | None) -> list[object]:
-        """Return what is given as a list, of which nothing is read yet."""
-        if given is None:
-            return []
-        return list(given) if isinstance(given, list | tuple) else [given]
 
     def _with(self, item: object) -> HazardSources:
         """Return the sources with one more."""

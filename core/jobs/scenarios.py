@@ -38,11 +38,12 @@ from ..probability.scenario import Scenario
 from ..reports import styles
 from ..values.errors import InputError
 from ..values.feedback import DEFAULT_FEEDBACK, SILENT, Feedback
+from ..values.lists import as_list
 from ..values.parameters.maps import FOLDER_FORMAT
 from ..values.vocabulary import FOLDER_FORMATS, SIZES
 from . import saving
 from .arguments import File, Place, named_path, position_of
-from .hazards import GivenHazards, HazardSources, with_given_hazards
+from .hazards import GivenHazards, with_given_hazards
 from .outputs import Staging, input_files, staged_outputs
 from .sources import Servers
 
@@ -242,7 +243,7 @@ def convert_scenario(
             save_scenario(scenario, target, format=format, staging=staging, feedback=feedback)
             return scenario
         saving.stage_map(scenario, target / MAP_FILE, staging, feedback)
-        if HazardSources.items_of(hazards):
+        if as_list(hazards):
             saving.stage_hazards(scenario, target, staging)
         operation = Operation.of(scenario, SILENT)
         if operation.periods:
@@ -270,7 +271,7 @@ def conversion_inputs(
         for raster in ([given] if isinstance(given, str | PathLike) else given)
     ]
     own = input_files(scenarios=[source])
-    of_hazards = HazardSources.items_of(hazards)
+    of_hazards = as_list(hazards)
     own += input_files(each for each in of_hazards if isinstance(each, str | PathLike))
     if (
         (rasters or of_hazards)

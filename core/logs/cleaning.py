@@ -20,6 +20,7 @@ from ..geo.projection import GEOD, is_ring
 from ..values.aircraft import FASTEST_MPS
 from ..values.feedback import Feedback
 from ..values.limits import MAX_HEIGHT_M
+from ..values.lists import first_few
 from .recorded_plans import with_layer_fields
 from .recordings import DAY_S, HEIGHT, LAT, LON, TIME, FlightFile, Recording, leg_lengths_m
 
@@ -51,7 +52,6 @@ _THINNEST = 0.1  # area over that of a circle as long: a strip of 1 by 29 has it
 _NARROWEST_M = 5.0  # a way there and back is less wide than any sector
 _MOST_WINDING = 2.0  # length over that of the convex hull: a strip in the shape of a U has 1.5, a sweep of 7 lanes 2.25
 _ALOFT_M = 5
-_MOST_NAMES = 5
 
 
 @dataclass
@@ -344,8 +344,7 @@ def without_unsearched(files: Sequence[FlightFile], feedback: Feedback) -> list[
 
 
 def _unsearched_warning(file_name: str, kind: str, names: Sequence[str], is_left_out: bool) -> str:
-    listed = ", ".join(names[:_MOST_NAMES]) + (", ..." if len(names) > _MOST_NAMES else "")
-    lines = f"{UNSEARCHED_KINDS[kind]}: {len(names):,} ({listed})"
+    lines = f"{UNSEARCHED_KINDS[kind]}: {len(names):,} ({first_few(names, 5)})"
     advice = ""
     if kind == "outline":
         advice += " Rank segments takes them as segments."

@@ -18,10 +18,10 @@ from ..values.cameras import find_preset
 from ..values.errors import InputError
 from ..values.feedback import Feedback
 from ..values.limits import MAX_HEIGHT_M, MAX_PHOTOS
+from ..values.lists import first_few
 from .recordings import PictureFrame, Recording, is_on_earth
 
 PHOTO_EXTENSIONS = (".jpg", ".jpeg", ".tif", ".tiff")
-_MOST_NAMES = 10
 _OTHER_TAKE_OFF_M = 5.0  # less than this is the barometer's drift from one photo to the next
 
 _DRIVERS = {b"\xff\xd8\xff": "JPEG", b"II*\x00": "GTiff", b"MM\x00*": "GTiff", b"II+\x00": "GTiff"}
@@ -92,13 +92,13 @@ def photos_in(folder: Path, feedback: Feedback) -> list[Path]:
     photos = [entry for entry in entries if is_photo(entry)]
     others = [entry.name for entry in entries if not is_photo(entry)]
     if not photos:
-        contents = f", but {_listed(others)}" if others else ""
+        contents = f", but {first_few(others)}" if others else ""
         raise InputError(
             f"The folder “{folder.name}” holds no JPEG or TIFF photos{contents}. Choose the folder that the photos "
             "are in, or choose logs as files."
         )
     if others:
-        feedback.info(f"{folder.name}: only its JPEG and TIFF photos are read, and not {_listed(others)}.")
+        feedback.info(f"{folder.name}: only its JPEG and TIFF photos are read, and not {first_few(others)}.")
     return photos
 
 
@@ -114,7 +114,7 @@ def read_photos(name: str, files: Sequence[Path], feedback: Feedback) -> list[Re
         counts = [f"{_camera_name(own[0])} ({len(own):,})" for own in cameras.values()]
         feedback.warn(
             f"“{name}” holds photos of {len(cameras):,} cameras or zoom settings, each of which becomes a path and "
-            f"counts as searched: {_listed(counts)}. Leave out those that nobody looked through."
+            f"counts as searched: {first_few(counts)}. Leave out those that nobody looked through."
         )
     flights = [flight for own in cameras.values() for flight in _by_take_off(_usable(name, own, feedback))]
     if len(flights) > len(cameras):
@@ -136,7 +136,7 @@ def _readable(name: str, files: Sequence[Path], feedback: Feedback) -> list[Phot
     if not photos:
         raise next(iter(errors.values()))
     if errors:
-        feedback.warn(f"Left out of “{name}”, because they cannot be read: {_listed(list(errors))}.")
+        feedback.warn(f"Left out of “{name}”, because they cannot be read: {first_few(errors)}.")
     return photos
 
 
@@ -145,11 +145,11 @@ def _with_positions(name: str, photos: Sequence[Photo], feedback: Feedback) -> l
     unplaced = [photo.name for photo in photos if not photo.has_position]
     if len(unplaced) == len(photos):
         raise InputError(
-            f"“{name}” cannot be imported: there is no position in the tags of {_listed(unplaced)}. Choose photos as "
+            f"“{name}” cannot be imported: there is no position in the tags of {first_few(unplaced)}. Choose photos as "
             "they come from the camera: editors and messengers drop the tags."
         )
     if unplaced:
-        feedback.warn(f"Left out of “{name}”, because they have no position: {_listed(unplaced)}.")
+        feedback.warn(f"Left out of “{name}”, because they have no position: {first_few(unplaced)}.")
     return [photo for photo in photos if photo.has_position]
 
 
@@ -165,12 +165,12 @@ def _usable(name: str, photos: list[Photo], feedback: Feedback) -> list[Photo]:
     for what, has in wanted.items():
         lacking = [photo.name for photo in photos if not has(photo)]
         if len(lacking) == len(photos):
-            feedback.warn(f"In “{name}”, these photos lack {what}: {_listed(lacking)}.")
+            feedback.warn(f"In “{name}”, these photos lack {what}: {first_few(lacking)}.")
         elif lacking:
-            feedback.warn(f"Left out of “{name}”, because they lack {what}: {_listed(lacking)}.")
+            feedback.warn(f"Left out of “{name}”, because they lack {what}: {first_few(lacking)}.")
             photos = [photo for photo in photos if has(photo)]
     if photos[0].frame is None:
-        names = _listed([photo.name for photo in photos])
+        names = first_few([photo.name for photo in photos])
         feedback.warn(
             f"In “{name}”, these photos lack a 35 mm focal length, so name their camera to score them: {names}."
         )
@@ -186,7 +186,7 @@ def _without_copies(name: str, photos: Sequence[Photo], feedback: Feedback) -> l
         if firsts.setdefault(look, photo) is not photo:
             copies.append(photo.name)
     if copies:
-        feedback.info(f"{name}: left out as copies, with another photo's time, place and angles: {_listed(copies)}.")
+        feedback.info(f"{name}: left out as copies, with another photo's time, place and angles: {first_few(copies)}.")
     return list(firsts.values())
 
 
@@ -237,11 +237,6 @@ def _recording(photos: Sequence[Photo]) -> Recording:
 def _camera_name(photo: Photo) -> str:
     camera = photo.camera or "camera"
     return f"{camera} {photo.frame[2]:.3g}°" if photo.frame else camera
-
-
-def _listed(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
-    return ", ".join(names[:_MOST_NAMES]) + more
 
 
 def photo_driver(start: bytes) -> str | None:

@@ -24,6 +24,7 @@ from ..geo.projection import WGS84, reproject
 from ..values.clock_times import clock_text, later, stored_moment
 from ..values.errors import InputError
 from ..values.feedback import SILENT
+from ..values.lists import first_few
 from ..values.sortie_states import ABORTED, FLOWN, OVER, sortie_title
 from ..values.typed_text import name_key
 
@@ -32,7 +33,6 @@ ASSIGNMENT = "assignment"
 
 _FASTEST_WALK_MPS = 2.5
 _LATEST_MIN = 1e6
-_MOST_NAMES = 20
 _COLUMNS = ("kind", "drone", "sortie", "state", "flown_share", "start_min", "end_min", "start", "end", "files")
 
 
@@ -134,7 +134,7 @@ class SortieList:
         for entry in self.entries:
             if (name_key(entry.drone), entry.sortie) == (name_key(drone), sortie):
                 return entry
-        known = ", ".join(f"{each.drone}/{each.sortie}" for each in self.entries[:_MOST_NAMES]) or "none"
+        known = first_few((f"{each.drone}/{each.sortie}" for each in self.entries), 20) or "none"
         raise InputError(f"There is no {drone[:40]}/{sortie}. Give one of these: {known}.", "states")
 
     def table(self) -> pd.DataFrame:

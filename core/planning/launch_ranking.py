@@ -19,6 +19,7 @@ from ..landscape.features import field_named
 from ..probability.scenario import Scenario
 from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
+from ..values.lists import first_few
 from .ground_in_reach import reach_m
 from .launch_estimates import LaunchEstimator, kind_of
 from .launch_sites import APART_M, NO_ELEVATION, LaunchGround, different_places
@@ -32,7 +33,6 @@ _BATCH = 50
 _CHECKED = 5
 _MOST_CHECKS = 12
 _MOST_OWN_CHECKS = 4
-_MOST_NAMES = 10
 
 
 def ranked_sites(
@@ -204,9 +204,7 @@ def _reasons(sites: gpd.GeoDataFrame, faults: np.ndarray) -> str:
     labels = np.array([f"“{name}”" if name else f"no. {row + 1}" for row, name in zip(sites.index, names, strict=True)])
     sentences = []
     for fault in filter(None, dict.fromkeys(faults)):
-        own = labels[faults == fault]
-        more = f" and {len(own) - _MOST_NAMES:,} more" if len(own) > _MOST_NAMES else ""
-        sentences.append(f"{fault[0].upper()}{fault[1:]}: {', '.join(own[:_MOST_NAMES])}{more}")
+        sentences.append(f"{fault[0].upper()}{fault[1:]}: {first_few(labels[faults == fault])}")
     return ". ".join(sentences)
 
 

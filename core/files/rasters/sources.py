@@ -11,6 +11,7 @@ from typing import ClassVar, TypeVar
 
 from ...values.errors import InputError
 from ...values.feedback import Feedback
+from ...values.lists import as_list
 from ...values.server import Server, Service
 from .raster import tiles_in
 
@@ -41,7 +42,7 @@ class RasterSource:
     ) -> _Source | None:
         """Return the source for a file, several files, "download" or "none". If nothing is given, return None."""
         key = cls.service.parameter
-        items = _as_list(given)
+        items = as_list(given)
         if not all(isinstance(item, str | PathLike) and str(item).strip() for item in items):
             raise InputError(f"The {key} is files, “{DOWNLOAD}” or “{NONE}”, not {given!r}.", key)
         if DOWNLOAD in items and set(items) != {DOWNLOAD}:
@@ -69,12 +70,6 @@ class RasterSource:
         for done, tile in enumerate(tiles):
             feedback.progress(done / len(tiles))
             yield tile, Path(tile).name, feedback.part(done / len(tiles), (done + 1) / len(tiles))
-
-
-def _as_list(given: Rasters | None) -> list[object]:
-    if given is None:
-        return []
-    return list(given) if isinstance(given, list | tuple) else [given]
 
 
 def _expanded(name: str) -> str:

@@ -9,11 +9,10 @@ from pathlib import Path
 from ...values.errors import InputError
 from ...values.feedback import SILENT, Feedback
 from ...values.limits import MAX_NAMED_ROWS
+from ...values.lists import first_few
 from ...values.typed_text import name_key
 from .tables import Row, Table, read_table, shortened
 from .writing import unguarded
-
-_MOST_LISTED = 20
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,9 +48,7 @@ class NamedRows:
             raise InputError(f"“{path.name}” lists no {self.noun}. Add a row below the header.")
         if nameless := [row for row in rows if not name_of(row)]:
             raise nameless[0].error(f"The {self.noun} has no name. Give it one.")
-        names = ", ".join(shortened(name_of(row)) for row in rows[:_MOST_LISTED])
-        if len(rows) > _MOST_LISTED:
-            names += f" and {len(rows) - _MOST_LISTED:,} more"
+        names = first_few((shortened(name_of(row)) for row in rows), 20)
         if name is None:
             raise InputError(f"“{path.name}” lists {names}. Choose one, as in “{path.name}|{name_of(rows[0])}”.")
         if not matches:

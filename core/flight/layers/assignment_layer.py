@@ -20,6 +20,7 @@ from ...values.clock_times import moment_text, stored_moment
 from ...values.errors import InputError, blaming
 from ...values.feedback import Feedback
 from ...values.limits import MAX_ASSIGNMENT_KM2, MAX_ASSIGNMENTS
+from ...values.lists import first_few
 from ...values.parameters.assignments import HOURS
 from ...values.sortie_states import FLOWN, OVER, STATE, parse_state
 from ...values.typed_text import name_key
@@ -62,7 +63,6 @@ _TEXTS = ("drone", "team_kind", "call_sign", "radio_channel", "start", STATE, "s
 _NUMBERS = ("sortie", "searchers", "sweep_width_m", "speed_mps", "hours")
 _OF_THE_TEAM = ("call_sign", "radio_channel", "searchers", "sweep_width_m", "speed_mps")
 _POD = re.compile(r"(\d+(?:[.,]\d*)?|[.,]\d+)(e-\d+)? ?(%?)")
-_MOST_NAMES = 20
 _LEAST_AREA_M2 = 1.0
 _LONGEST_ROUTE_M = 200_000
 _NOTABLE_SHARE = 0.05
@@ -302,7 +302,7 @@ def _reported_index(who: str, assignments: Sequence[Assignment]) -> int:
 
     found = called("") or called(" {}")
     if not found:
-        known = ", ".join(f"{each.name} {each.sortie}" for each in assignments[:_MOST_NAMES])
+        known = first_few((f"{each.name} {each.sortie}" for each in assignments), 20)
         raise InputError(f"There is no assignment of “{who[:40]}”. Name one of: {known}.")
     if len(found) > 1:
         found = [index for index in found if assignments[index].reported_pod is None]

@@ -10,6 +10,7 @@ import geopandas as gpd
 
 from ...values.errors import InputError
 from ...values.feedback import Feedback
+from ...values.lists import first_few
 from ...values.typed_text import name_key
 from ..mission import Mission
 from .plan_fields import (
@@ -17,8 +18,6 @@ from .plan_fields import (
     label_of,
 )
 from .recorded_sights import logged_rows
-
-_MOST_NAMES = 20
 
 
 def with_rows_of_logs(layer: gpd.GeoDataFrame, mission: Mission, feedback: Feedback) -> gpd.GeoDataFrame:
@@ -39,8 +38,7 @@ def with_rows_of_logs(layer: gpd.GeoDataFrame, mission: Mission, feedback: Feedb
         if name is None and len(row_names) > 1:
             raise InputError(
                 f"Nothing tells which of the team's rows the log {title} belongs to. Put that row's name into the "
-                f"file's name, or import the log and write it into the field “drone”: "
-                f"{', '.join(row_names[:_MOST_NAMES])}.",
+                f"file's name, or import the log and write it into the field “drone”: {first_few(row_names, 20)}.",
                 "team",
             )
         names[row] = name or row_names[0]
@@ -100,7 +98,7 @@ def indices_in_mission(names: list[str], mission: Mission, feedback: Feedback) -
         return by_number
     unknown = [name for name in names if name not in by_name]
     stranger = next((name for name in unknown if name not in numbers), unknown[0])
-    known = ", ".join(mission.name_of(index) for index in range(min(mission.drones, _MOST_NAMES)))
+    known = first_few(map(mission.name_of, range(mission.drones)), 20)
     raise InputError(
         f"The paths have a drone “{stranger}”, and the team has no row of that name. Add one, or fill the paths' "
         f"field “drone” with the team's names: {known}.",

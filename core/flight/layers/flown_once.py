@@ -9,6 +9,7 @@ from itertools import groupby
 import numpy as np
 
 from ...values.feedback import Feedback
+from ...values.lists import first_few
 from ...values.sortie_states import FLOWN, OVER
 from ..log_matching import Course, are_one_flight, followed_sorties
 from ..plan import Plan, lines_of
@@ -17,7 +18,6 @@ from .repeats import NothingNewError
 
 _SAME_VERTEX_M = 0.5
 _LATEST_TAKE_OFF_S = 2 * 3600  # from the planned one: any later, the same route was flown again
-_MOST_NAMES = 10
 
 
 def with_sorties_once(plan: Plan, searched: Sequence[Plan], clears_ground: bool, feedback: Feedback) -> Plan:
@@ -39,7 +39,7 @@ def with_sorties_once(plan: Plan, searched: Sequence[Plan], clears_ground: bool,
     ):
         numbered = zip(plan.flights, plan.sortie_numbers, strict=True)
         if names := [f"{each.resource.name}/{number}" for each, number in numbered if each in flights]:
-            feedback.info(f"{text}: {', '.join(names[:_MOST_NAMES])}{' and more' if names[_MOST_NAMES:] else ''}.")
+            feedback.info(f"{text}: {first_few(names)}.")
     repeats = logged | counted
     if not clears_ground:
         return replace(plan, flights=tuple(_blind(each) if each in repeats else each for each in plan.flights))

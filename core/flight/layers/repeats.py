@@ -16,6 +16,7 @@ from scipy.spatial import KDTree
 from ...geo.arrays import Floats
 from ...values.errors import InputError
 from ...values.feedback import Feedback
+from ...values.lists import first_few
 from ..plan import Plan
 from ..recorded import Dating
 from ..resolving import DEFAULTS
@@ -30,7 +31,6 @@ _REFERENCES = ("sea level", "take-off", "ground")  # from the least telling to t
 _SAME_VERTEX_M = 0.2
 _SAME_SHARE = 0.9
 _ZOOM_DEG = 30
-_MOST_NAMES = 10
 
 
 class NothingNewError(InputError):
@@ -100,8 +100,8 @@ def counted_once(
     if not changed:
         return layer
     feedback.info(
-        f"Drone {', '.join(changed[:_MOST_NAMES])}{' and more' if len(changed) > _MOST_NAMES else ''}: the same flight "
-        "is in another record, of this search or an earlier one, and counts once."
+        f"Drone {first_few(changed)}: the same flight is in another record, "
+        "of this search or an earlier one, and counts once."
     )
     rows = layer.to_dict("records")
     _share_take_offs(given, rows)
