@@ -37,7 +37,7 @@ _SIDECARS = (".shx", ".dbf", ".prj", ".cpg", ".tfw")
 _LONGEST_NAME = 100
 _LONGEST_SUFFIX = 20
 _UNFIT_FOR_NAMES = re.compile(r'[\x00-\x1f<>:"/\\|?*]')
-_WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
+WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -117,7 +117,7 @@ def _plain_name(name: str) -> str:
     """Return a file's name as every system takes it."""
     plain = PurePosixPath(_UNFIT_FOR_NAMES.sub("_", name).strip(" .") or "_")
     stem = plain.stem.encode(errors="replace")[:_LONGEST_NAME].decode(errors="ignore").rstrip(" .")
-    return ("_" if _WINDOWS_DEVICE.match(plain.name) else "") + stem + plain.suffix[:_LONGEST_SUFFIX].rstrip()
+    return ("_" if WINDOWS_DEVICE.match(plain.name) else "") + stem + plain.suffix[:_LONGEST_SUFFIX].rstrip()
 
 
 def _check_size(sizes: list[int], subject: str, advice: str) -> None:
@@ -219,6 +219,6 @@ def _read_index(archive: ZipFile, file: Path, folder: Path) -> Index:
 def _checked(member: str) -> str:
     """Return a member's name, and refuse one that leads out of the folder, or that some system does not take."""
     for part in member.split("/"):
-        if not part or part[-1] in " ." or _UNFIT_FOR_NAMES.search(part) or _WINDOWS_DEVICE.match(part):
+        if not part or part[-1] in " ." or _UNFIT_FOR_NAMES.search(part) or WINDOWS_DEVICE.match(part):
             raise ValueError(f"“{member}” is no name for a file inside it")
     return member

@@ -23,6 +23,7 @@ from ..values.errors import InputError
 from ..values.parameters.team import RecordedSettings
 from ..values.position import Position
 from ..values.sortie_states import ABORTED, BEGUN, OVER, PLANNED
+from ..values.wind import check_direction
 from . import resolving
 from .clearance import Clearance
 from .clocks import Clock, Drain, EvenClock, MulticopterClock, Timing
@@ -254,10 +255,7 @@ class Resource(RecordedSettings):
         """Refuse a wind without a direction, and one that the aircraft is not rated for or cannot make way against."""
         if not self.wind_mps:
             return
-        if self.wind_from_deg is None:
-            raise InputError(
-                f"The wind of {self.wind_mps:g} m/s has no direction. Give where it is from.", "wind_from_deg"
-            )
+        check_direction(self.wind_mps, self.wind_from_deg)
         if self.wind_rating_mps is not None and self.wind_mps > self.wind_rating_mps:
             raise InputError(
                 f"The {self.aircraft} is rated for {self.wind_rating_mps:g} m/s of wind, and cannot fly in "

@@ -24,6 +24,7 @@ from ..values.feedback import DEFAULT_FEEDBACK, Feedback
 from ..values.lists import first_few
 from ..values.parameters.battery import LAUNCH_HEIGHT_M, WIND
 from ..values.position import Position
+from ..values.wind import check_direction
 from .arguments import File, Files, named_path
 from .named_files import read_recordings
 from .outputs import Staging, staged_outputs
@@ -224,8 +225,7 @@ def _conditions(wind_mps: float | None, wind_from_deg: float | None) -> Conditio
     """Return the wind in which the logs were flown. It may be beyond any rating, but needs its direction."""
     for parameter, value in zip(WIND, (wind_mps, wind_from_deg), strict=True):
         parameter.check(value)
-    if wind_mps and wind_from_deg is None:
-        raise InputError("The airspeed depends on where the wind came from. Give that too.", "wind_from_deg")
+    check_direction(wind_mps, wind_from_deg)
     return Conditions(wind_mps=wind_mps or 0.0, wind_from_deg=wind_from_deg or 0.0)
 
 

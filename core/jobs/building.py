@@ -40,12 +40,10 @@ from ..values.errors import InputError, blaming
 from ..values.feedback import SILENT, Feedback
 from ..values.product import OSM_CREDIT
 from ..values.vocabulary import SEA
-from .osm import Mapped, OsmReader, shapes_from_file, shapes_from_frames, shapes_from_server
+from .osm import FULLY_COVERED, Mapped, OsmReader, shapes_from_file, shapes_from_frames, shapes_from_server
 from .sources import Sources
 
 _LEAST_SPANNED_SHARE = 0.9
-
-_FULLY_COVERED = 0.995
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -303,7 +301,7 @@ def _raster_as_map(source: str, settings: MapSettings, feedback: Feedback) -> Sc
         raise InputError("The raster has no data in the search area. Check the area and the IPP.")
     warnings = []
     share = covered.area / area.area
-    if share < _FULLY_COVERED:
+    if share < FULLY_COVERED:
         warnings.append(f"The raster covers only {share:.0%} of the search area. The rest gets no probability.")
         feedback.warn(warnings[0])
     grid, window = whole.grid.crop(whole.ipp_xy, settings.radius_m)
@@ -328,7 +326,7 @@ def _multiplied(scenario: Scenario, source: str, feedback: Feedback) -> Scenario
     if share_without_data > 1 - 1e-9:
         raise InputError("The raster has no data in the search area. Check its place and its coordinate system.")
     warnings = []
-    if share_without_data > 1 - _FULLY_COVERED:
+    if share_without_data > 1 - FULLY_COVERED:
         warnings.append(
             f"The multiplier has no data under {share_without_data:.0%} of the probability, and counts as 1 there."
         )

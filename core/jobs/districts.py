@@ -18,6 +18,7 @@ import shapely
 
 from ..files.folders.layout import MAP_FILE
 from ..files.folders.run_folder import Journal, claimed_folder
+from ..files.handover import WINDOWS_DEVICE
 from ..files.tables.places import is_plain_table, places_with_gaps
 from ..files.tables.writing import write_csv
 from ..flight.layers.plan_fields import label_of
@@ -46,7 +47,6 @@ _JOURNAL_FILE = "district.jsonl"
 _SETTINGS_FILE = "district.json"
 _MOST_NAME_BYTES = 80
 _NOT_IN_NAMES = re.compile(r'[\s<>:"/\\|?*!\x00-\x1f\x7f]+')
-_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
 _INDEX_COLUMNS = ("name", SCENARIO, "ipp", "subject", "terrain", "size", "radius_m", "poa", "notes", MAP_ID)
 _SUMMARY_COLUMNS = ("name", SCENARIO, "ipp", "status", "notes")
 
@@ -215,7 +215,7 @@ def _file_name(name: str) -> str:
     """Return a name without what Windows or GDAL would refuse in a folder's name. It may be empty."""
     plain = _NOT_IN_NAMES.sub(" ", unicodedata.normalize("NFC", name))
     plain = plain.encode(errors="ignore")[:_MOST_NAME_BYTES].decode(errors="ignore").strip(". ")
-    return f"_{plain}" if _DEVICE.match(plain) else plain
+    return f"_{plain}" if WINDOWS_DEVICE.match(plain) else plain
 
 
 def _data_record(sources: Sources, model: str) -> dict[str, Any]:

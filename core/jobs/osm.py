@@ -36,7 +36,7 @@ from ..values.product import OSM_CREDIT
 from ..values.server import Server, Transport
 from ..values.vocabulary import SEA
 
-_FULLY_COVERED = 0.995
+FULLY_COVERED = 0.995
 _NO_CLASSES = TagTable("none", ())
 _READ_TOGETHER_DEG = 0.6
 
@@ -285,11 +285,11 @@ def _covered(
     )
     # Out and in again closes the seam at 180, and leaves the edge a metre inside what the file surely holds.
     covered = shapely.union_all(shapely.buffer(shapely.get_parts(pieces), 0.5)).buffer(-1.5)
-    fitted = settings.within_data(covered, _FULLY_COVERED, name, feedback)
+    fitted = settings.within_data(covered, FULLY_COVERED, name, feedback)
     if fitted.radius_m < settings.radius_m:
         return _covered(name, probably, at_most, is_declared, fitted, feedback)
     share = covered.intersection(settings.disc).area / settings.disc.area
-    if share < _FULLY_COVERED:
+    if share < FULLY_COVERED:
         percent = f"{share:.0%}" if share >= 0.01 else f"{share:.1%}"
         figure = percent if is_declared else f"about {percent}"
         feedback.warn(

@@ -23,6 +23,7 @@ from ..flight.layers.plan_fields import (
     with_own_field_names,
 )
 from ..flight.layers.plan_to_layer import sortie_layer
+from ..flight.layers.recorded_drones import SENSOR_SETTINGS
 from ..flight.layers.recorded_sights import logged_rows
 from ..flight.plan import Plan
 from ..flight.resolving import WIND
@@ -41,7 +42,6 @@ from .named_files import read_file
 Logs: TypeAlias = Lines | Sequence[tuple[str, gpd.GeoDataFrame]]
 """Logs are files, a layer whose field `source` names their files, or each file's name with its layer."""
 
-_SENSOR = ("camera", "fov_deg", "pod", "sweep_width_m")
 _OF_A_WHOLE_FEATURE = (SCHEDULE, "length_km", "flight_min", "take_off", "landing")
 _AIRCRAFT = ("aircraft", *FIGURES)
 
@@ -216,9 +216,11 @@ def _cells_of_match(match: Match, log: gpd.GeoDataFrame, planned: gpd.GeoDataFra
     def lacks(*names: str) -> bool:
         return all(cells_of(log, name)[0] is None for name in names)
 
-    if lacks(*_SENSOR, "aircraft", "frame_deg"):
+    if lacks(*SENSOR_SETTINGS, "aircraft", "frame_deg"):
         # Beside a camera, a field of view would mark the log as one that an earlier step has judged.
-        cells |= {name: of_plan(name) for name in (*_SENSOR, *_AIRCRAFT) if name != "fov_deg" or not of_plan("camera")}
+        cells |= {
+            name: of_plan(name) for name in (*SENSOR_SETTINGS, *_AIRCRAFT) if name != "fov_deg" or not of_plan("camera")
+        }
     if lacks(*WIND):
         cells |= {name: of_plan(name) for name in WIND if of_plan("wind_mps")}
     if lacks("home_lon"):

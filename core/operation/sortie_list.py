@@ -19,6 +19,7 @@ import shapely
 from ..flight.layers.alternatives import refuse_ranked
 from ..flight.layers.drone_names import drone_names, name_within
 from ..flight.layers.plan_fields import cells_of, label_of, listed_numbers, numbers_of, states_of
+from ..flight.layers.plan_from_layer import FASTEST_WALK_MPS
 from ..flight.log_matching import Course, followed_sorties, walked_assignment
 from ..geo.projection import WGS84, reproject
 from ..values.clock_times import clock_text, later, stored_moment
@@ -31,7 +32,6 @@ from ..values.typed_text import name_key
 SORTIE = "sortie"
 ASSIGNMENT = "assignment"
 
-_FASTEST_WALK_MPS = 2.5
 _LATEST_MIN = 1e6
 _COLUMNS = ("kind", "drone", "sortie", "state", "flown_share", "start_min", "end_min", "start", "end", "files")
 
@@ -248,4 +248,4 @@ def _entries_of(layer: gpd.GeoDataFrame, zero: datetime | None) -> list[Entry]:
 def _is_walked(log: gpd.GeoDataFrame) -> bool:
     """Return whether the one feature of a layer has times, and moves at a walking pace on the whole."""
     times_s = listed_numbers(cells_of(log, "times_s")[0])
-    return len(times_s) > 1 and bool(log.length.iloc[0] < _FASTEST_WALK_MPS * np.ptp(times_s))
+    return len(times_s) > 1 and bool(log.length.iloc[0] < FASTEST_WALK_MPS * np.ptp(times_s))

@@ -38,6 +38,12 @@ def parse_wind(text: str) -> tuple[float, float | None]:
     return round(speed_mps, 2), from_deg
 
 
+def check_direction(wind_mps: float | None, wind_from_deg: float | None) -> None:
+    """Refuse a wind that has a speed and no direction."""
+    if wind_mps and wind_from_deg is None:
+        raise InputError(f"The wind of {wind_mps:g} m/s has no direction. Give where it is from.", "wind_from_deg")
+
+
 def _speed_mps(typed: str) -> tuple[float | None, str]:
     """Return the speed in a text, or None if it has none, and the text without it."""
     for unit, spellings in _SPELLINGS.items():

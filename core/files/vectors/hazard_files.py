@@ -13,9 +13,7 @@ from ...values.errors import InputError
 from ...values.feedback import Feedback
 from ..folders.layout import HAZARD_LAYERS
 from ..tables.places import is_plain_table, layer_of_places
-from .vector import geometry_types, read_layers
-
-_VERTICES_OF_GPX = ("route_points", "track_points")
+from .vector import VERTICES_OF_GPX, geometry_types, read_layers
 
 
 def read_hazard_layers(path: Path, layer: str | None) -> list[NamedLayer]:
@@ -23,7 +21,7 @@ def read_hazard_layers(path: Path, layer: str | None) -> list[NamedLayer]:
     if layer is None and is_plain_table(path):
         return [(path.name, layer_of_places(path))]
     ours = [] if layer else _stored_layers(path)
-    frames = ours or [item for item in read_layers(path, "", layer).items() if item[0] not in _VERTICES_OF_GPX]
+    frames = ours or [item for item in read_layers(path, "", layer).items() if item[0] not in VERTICES_OF_GPX]
     if not frames:
         raise InputError(f"“{path.name}” has no features. Choose another file, or say none if there are no hazards.")
     return [(path.name if len(frames) == 1 else f"{path.name}|{name}", frame) for name, frame in frames]

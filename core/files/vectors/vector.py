@@ -54,6 +54,8 @@ _CONTENTS = {ZONES: "no-fly zones", HAZARDS: "hazards", **_LISTS}
 _LEFT_OUT = "left out"
 _STYLES_TABLE = "layer_styles"
 
+VERTICES_OF_GPX = ("route_points", "track_points")
+
 
 def read_layer(path: Path, kind: str, layer: str | None = None) -> gpd.GeoDataFrame:
     """Read the file's layer of `kind` (Point, LineString or Polygon). Where there are several, `layer` must choose."""

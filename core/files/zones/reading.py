@@ -16,7 +16,7 @@ from ...values.limits import MAX_ZONE_BYTES
 from ...values.typed_text import name_key
 from ..text import text_of
 from ..vectors.polygon_files import check_read_whole, spatial_layers
-from ..vectors.vector import read_layers
+from ..vectors.vector import VERTICES_OF_GPX, read_layers
 from . import openair
 from .json_zones import json_zones
 from .kml_zones import kml_zones
@@ -25,7 +25,6 @@ from .rows import ZoneRow
 _KML = (".kml", ".kmz")
 _START_BYTES = 2**16
 _JSON_WORDS = re.compile(rb'"(?:horizontalProjection|UASZoneList|geoFence|fileType)"|"(?:layer|extent)"\s*:\s*\{')
-_VERTICES_OF_GPX = ("route_points", "track_points")
 # Formats that are not read: the start of a file, its name, and the way to one that is.
 _FOREIGN = (
     (rb"%PDF|\x89PNG|\xff\xd8\xff", "a PDF or a picture", "Draw its zones as polygons"),
@@ -111,7 +110,7 @@ def _in_folders(zones: gpd.GeoDataFrame, path: Path, chosen: Collection[str], fe
 def _layers(path: Path, chosen: Collection[str], feedback: Feedback) -> list[gpd.GeoDataFrame]:
     """Return the layers of a file that GDAL reads."""
     try:
-        names = chosen or [name for name in spatial_layers(path) if name not in _VERTICES_OF_GPX]
+        names = chosen or [name for name in spatial_layers(path) if name not in VERTICES_OF_GPX]
         frames = {} if names else read_layers(path, "")
         for name in names:
             frames |= read_layers(path, "", name)

@@ -10,7 +10,7 @@ from ...values.errors import InputError
 from ...values.feedback import Feedback
 from ...values.limits import MAX_ALTERNATIVES
 from ..mission import Mission
-from .plan_fields import BUDGET, cells_of, label_of
+from .plan_fields import BUDGET, cells_of, filled_labels, label_of
 
 _SHAPEFILE_NAME = 10  # letters of a field's name
 _MARKS_OF_RANKING = ({"plan_proba"}, {"probabilit", "convention"})  # of scored lines, and of a comparison's
@@ -25,7 +25,10 @@ def alternatives_in(layer: gpd.GeoDataFrame, plan_field: str | None, each_featur
         raise InputError("Alternatives are told apart by a field, or by feature. Leave out one.", "each_feature")
     if layer.empty:
         raise InputError("There are no lines to score. Draw or select at least one, or choose another layer.", "paths")
-    names = _values_of(layer, plan_field) if plan_field else _feature_names(layer)
+    if plan_field:
+        names = filled_labels(layer, plan_field, "plan", "score each feature by itself")
+    else:
+        names = _feature_names(layer)
     if (count := len(set(names))) > MAX_ALTERNATIVES:
         raise InputError(
             f"There are {count:,} alternatives, and the limit is {MAX_ALTERNATIVES:,}. Select fewer.",
@@ -33,21 +36,6 @@ def alternatives_in(layer: gpd.GeoDataFrame, plan_field: str | None, each_featur
         )
     layer = layer.reset_index(drop=True)
     return {name: layer.loc[[each == name for each in names]] for name in dict.fromkeys(names)}
-
-
-def _values_of(layer: gpd.GeoDataFrame, field: str) -> list[str]:
-    """Return each feature's value in the plan field, and refuse a field that is missing or has empty cells."""
-    if field not in layer or field == layer.geometry.name:
-        fields = ", ".join(str(name) for name in layer.columns if name != layer.geometry.name) or "none"
-        raise InputError(f"The paths have no field “{field}”. Their fields are: {fields}.", "plan_field")
-    names = [label_of(value).strip() for value in layer[field]]
-    if blank := names.count(""):
-        raise InputError(
-            f"The field “{field}” is empty in {blank:,} of {len(names):,} features, so their plan is unknown. Fill it "
-            "in, or score each feature by itself.",
-            "plan_field",
-        )
-    return names
 
 
 def _feature_names(layer: gpd.GeoDataFrame) -> list[str]:

@@ -15,6 +15,7 @@ from ...values.typed_text import name_key
 from ..mission import Mission
 from .plan_fields import (
     cells_of,
+    filled_labels,
     label_of,
 )
 from .recorded_sights import logged_rows
@@ -115,17 +116,7 @@ def drone_names(layer: gpd.GeoDataFrame, field: str | None, feedback: Feedback) 
         field = "drone"
     if not field:
         return _one_name_each(layer, feedback)
-    if field not in layer or field == layer.geometry.name:
-        fields = ", ".join(str(name) for name in layer.columns if name != layer.geometry.name) or "none"
-        raise InputError(f"The paths have no field “{field}”. Their fields are: {fields}.", "drone_field")
-    names = [label_of(value) for value in layer[field]]
-    if blank := names.count(""):
-        raise InputError(
-            f"The field “{field}” is empty in {blank:,} of {len(names):,} features, so their drone is unknown. "
-            "Fill it in, or choose no field to make each feature a drone.",
-            "drone_field",
-        )
-    return names
+    return filled_labels(layer, field, "drone", "choose no field to make each feature a drone")
 
 
 def _sorties(layer: gpd.GeoDataFrame) -> list[Any]:

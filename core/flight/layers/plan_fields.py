@@ -93,6 +93,24 @@ def cells_of(layer: pd.DataFrame, field: str) -> list[Any]:
     return [None if pd.isna(cell) is True or cell == "" else cell for cell in layer[name].tolist()]
 
 
+def filled_labels(layer: gpd.GeoDataFrame, field: str, noun: str, otherwise: str) -> list[str]:
+    """Return each feature's drone or plan, as the `noun` says, from a field that the user chose for that.
+
+    A field that is missing or has empty cells is refused, with the advice to fill it in or to do `otherwise`.
+    """
+    if field not in layer or field == layer.geometry.name:
+        names = ", ".join(str(name) for name in layer.columns if name != layer.geometry.name) or "none"
+        raise InputError(f"The paths have no field “{field}”. Their fields are: {names}.", f"{noun}_field")
+    labels = [label_of(value) for value in layer[field]]
+    if blank := labels.count(""):
+        raise InputError(
+            f"The field “{field}” is empty in {blank:,} of {len(labels):,} features, so their {noun} is unknown. "
+            f"Fill it in, or {otherwise}.",
+            f"{noun}_field",
+        )
+    return labels
+
+
 def numbers_of(layer: pd.DataFrame, field: str) -> Floats:
     """Return a field's numbers, with NaN for an empty cell. Text that is no number is refused."""
     numbers = []

@@ -57,7 +57,7 @@ Paths: TypeAlias = gpd.GeoDataFrame | gpd.GeoSeries | Iterable[shapely.Geometry]
 _LATEST_S = 1e7
 _EDITED_SHARE = 0.003  # of a length: more than another projection changes it
 
-_FASTEST_WALK_MPS = 2.5
+FASTEST_WALK_MPS = 2.5
 _STRETCH_S = 20.0  # over less, the scatter of fixes would pass for speed
 _LONGEST_FLIGHT_S = 90 * 60
 _WALKED_SHARE = 0.5
@@ -438,5 +438,5 @@ def _is_at_walking_pace(lines: Sequence[shapely.LineString], times_s: Sequence[F
             moments_s = np.linspace(own_s[0], own_s[-1], int(duration_s / _STRETCH_S) + 2)
             x, y = (np.diff(np.interp(moments_s, own_s, values)) for values in shapely.get_coordinates(line).T)
             speeds_mps += (np.hypot(x, y) / np.diff(moments_s)).tolist()
-    moving_mps = [speed for speed in speeds_mps if speed > _FASTEST_WALK_MPS / 10]
-    return bool(moving_mps) and bool(np.mean(np.less(moving_mps, _FASTEST_WALK_MPS)) > _WALKED_SHARE)
+    moving_mps = [speed for speed in speeds_mps if speed > FASTEST_WALK_MPS / 10]
+    return bool(moving_mps) and bool(np.mean(np.less(moving_mps, FASTEST_WALK_MPS)) > _WALKED_SHARE)

@@ -55,7 +55,7 @@ from .recorded_sights import logged_rows
 
 _SUSPECT_ALTITUDE_M = 400
 _MOST_VALUES = 5
-_SENSOR_SETTINGS = ("camera", "fov_deg", "pod", "sweep_width_m")
+SENSOR_SETTINGS = ("camera", "fov_deg", "pod", "sweep_width_m")
 _LABELS = ("call_sign", "radio_channel")
 _NAMED_IN_RESULTS = ("aircraft", "camera", *FIGURES, *RATINGS, *WIND, "start", BUDGET, "searchers", *_LABELS)
 _SHEETS_MIN = {"M3E": 38, "M3T": 38, "M3D": 38, "M3TD": 38, "M30": 36, "M30T": 36, "M4E": 42, "M4T": 42}
@@ -338,7 +338,7 @@ def _pairs(cells: Settings, drone: Resource, given: Settings) -> Iterator[tuple[
     if BUDGET in cells and keeps_aircraft and ("battery_min" in given or RESERVE in given):
         yield BUDGET, cells[BUDGET], drone.budget_s / 60
     for key in (*SETTINGS, "no_fly_margin_m", RESERVE):
-        is_told_apart = key in ("aircraft", *_SENSOR_SETTINGS) or (key in (*FIGURES, *RATINGS) and not keeps_aircraft)
+        is_told_apart = key in ("aircraft", *SENSOR_SETTINGS) or (key in (*FIGURES, *RATINGS) and not keeps_aircraft)
         if key in cells and not is_told_apart and (used := getattr(drone, key)) is not None:
             yield key, cells[key], used
 
