@@ -24,7 +24,6 @@ from ..logs.caltopo import (
     LABELS,
     NUMBERS,
     SHARES,
-    SORTIE,
     STATUSES,
     Feature,
     Item,
@@ -36,7 +35,7 @@ from ..logs.caltopo import (
 )
 from ..operation.segments import cell_shares
 from ..probability.scenario import Scenario
-from ..values.sortie_states import ABORTED, FLOWN_SHARE, STATE, STATES
+from ..values.sortie_states import ABORTED, FLOWN_SHARE, SORTIE, STATE, STATES
 from ..values.typed_text import name_key, with_plain_spaces
 
 INK = "#22262b"

@@ -29,7 +29,7 @@ from ..values.errors import InputError
 from ..values.feedback import SILENT
 from ..values.limits import MAX_FOOTING_CELLS
 from ..values.position import Position
-from ..values.sortie_states import ABORTED, PLANNED
+from ..values.sortie_states import ABORTED, BEGUN, OVER, PLANNED
 from .daylight import at_night, dark_spans_s
 from .recorded import SearchedArea
 from .resource import Flight, Resource
@@ -69,6 +69,14 @@ class Assignment:
     def title(self) -> str:
         """Return words such as “Alpha's assignment 2”."""
         return f"{self.name}'s assignment {self.sortie}"
+
+    @property
+    def has_begun(self) -> bool:
+        return self.state in BEGUN
+
+    @property
+    def is_over(self) -> bool:
+        return self.state in OVER
 
     @property
     def crs(self) -> str:

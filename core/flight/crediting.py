@@ -11,7 +11,7 @@ from dataclasses import replace
 
 from ..values.feedback import Feedback
 from ..values.lists import first_few
-from ..values.sortie_states import ABORTED, FLOWN, sortie_title
+from ..values.sortie_states import ABORTED, FLOWN, as_over, sortie_title
 from .layers.drone_names import name_within
 from .layers.repeats import NothingNewError
 from .plan import Plan
@@ -127,7 +127,7 @@ def _key(flight: Flight) -> tuple[str, int | None]:
 
 def _without_pod(flight: Flight) -> Flight:
     area = flight.area and replace(flight.area, pod=0.0)
-    return replace(flight, area=area, state=flight.state if flight.is_over else FLOWN)
+    return replace(flight, area=area, state=as_over(flight.state))
 
 
 def _is_same(one: Flight, other: Flight) -> bool:

@@ -39,7 +39,6 @@ from ..values.errors import InputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK, SILENT, Feedback, QuietLog
 from ..values.limits import MAX_ASSIGNMENTS, MAX_GROUND_TEAMS
 from ..values.parameters.assignments import HOURS
-from ..values.sortie_states import BEGUN
 from .arguments import File, Layer, Lines, mission_or_default, named_path, paths_of, scenario_of
 from .named_files import read_file, split_name
 from .outputs import Staging, staged_outputs
@@ -178,7 +177,7 @@ def save_gpx(
     """
     read = read_assignments(scenario_of(scenario), assignments, feedback=feedback)
     pairs = zip(gpx_names(read), read, strict=True)
-    files = {named_path(folder) / name: each for name, each in pairs if each.state not in BEGUN}
+    files = {named_path(folder) / name: each for name, each in pairs if not each.has_begun}
     with staged_outputs("gpx", staging=staging) as staging:
         for file, assignment in files.items():
             stage_gpx(assignment, file, staging)

@@ -13,11 +13,11 @@ import geopandas as gpd
 import shapely
 
 from ..export.caltopo import INK, CalTopoMap
-from ..flight.layers.assignment_layer import ASSIGNMENT, FIELDS, REPORTED_POD, TRACKED_IN, holds_assignments, parse_pod
+from ..flight.layers.assignment_layer import FIELDS, REPORTED_POD, TRACKED_IN, holds_assignments, parse_pod
 from ..flight.layers.plan_fields import cells_of, label_of, numbers_of
 from ..flight.resource import Flight
 from ..geo.projection import WGS84, distance_between_m, reproject_geometry
-from ..logs.caltopo import CLUE, LABELS, NUMBERS, PODS, SORTIE, Feature, Item, features_of, items_of
+from ..logs.caltopo import CLUE, LABELS, NUMBERS, PODS, Feature, Item, features_of, items_of
 from ..logs.geojson import read_geojson
 from ..logs.reading import read_json
 from ..logs.recordings import FlightFile
@@ -31,7 +31,7 @@ from ..values.errors import InputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK, SILENT, Feedback
 from ..values.lists import first_few
 from ..values.position import Position
-from ..values.sortie_states import FLOWN, FLOWN_SHARE, OVER, STATE
+from ..values.sortie_states import ASSIGNMENT, FLOWN, FLOWN_SHARE, OVER, SORTIE, STATE
 from ..values.typed_text import name_key
 from .arguments import File, Layer, Lines, named_path, scenario_of
 from .outputs import Staging, save_frame, staged_outputs
@@ -187,8 +187,7 @@ def _cells_of(entry: Entry, layers: Mapping[str, gpd.GeoDataFrame | None]) -> di
                 cells[name] = float(numbers_of(layer, name)[0])
             elif name in (*LABELS, "radio_channel", "team_kind"):
                 cells[name] = label_of(cells_of(layer, name)[0])
-    state = FLOWN if REPORTED_POD in cells and entry.state not in OVER else entry.state
-    return cells | {"drone": entry.drone, "sortie": entry.sortie, STATE: state, FLOWN_SHARE: entry.flown_share}
+    return cells | {"drone": entry.drone, "sortie": entry.sortie, STATE: entry.state, FLOWN_SHARE: entry.flown_share}
 
 
 def _history(scenario: Scenario) -> Iterator[tuple[int, Flight]]:

@@ -29,7 +29,7 @@ from ..values.errors import InputError, OutputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK, Feedback
 from ..values.parameters.flights import ENOUGH_POD, RANK_BY
 from ..values.product import NAME, VERSION
-from ..values.sortie_states import FLOWN, OVER, STATE
+from ..values.sortie_states import STATE, as_over
 from .arguments import File, Layer, Lines, mission_or_default, named_path, paths_of
 from .assignments import searched_on_foot
 from .named_files import split_name
@@ -230,7 +230,7 @@ def debrief(
 
 def _as_over(layer: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
     """Return an import in which all that is not marked as aborted is marked as flown."""
-    return layer.assign(**{STATE: [state if state in OVER else FLOWN for state, _ in states_of(layer)]})
+    return layer.assign(**{STATE: [as_over(state) for state, _ in states_of(layer)]})
 
 
 def save_pod(covered: CoverageMap, file: File, staging: Staging | None = None) -> None:

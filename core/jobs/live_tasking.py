@@ -12,6 +12,7 @@ from ..export.assignment_files import gpx_names, stage_gpx
 from ..export.dji_models import lacks_payload, preset_name, usual_format
 from ..export.settings import ExportSettings
 from ..files.rasters.sources import NONE
+from ..flight.layers.searched_areas import without_areas
 from ..flight.violations import messages_of
 from ..values.errors import InputError
 from ..values.feedback import SILENT, Feedback
@@ -22,7 +23,7 @@ from .hazards import HazardSources
 from .live_plans import ScoredPlan
 from .live_team import TeamForm
 from .outputs import staged_outputs
-from .tasking import Task, Tasking, WrittenFiles, without_areas
+from .tasking import Task, Tasking, WrittenFiles
 
 __all__ = ["EXPORT_KEYS", "ExportForm", "Tasking", "broken_rules", "format_of_team", "tasking_of", "write_missions"]
 

@@ -28,14 +28,14 @@ from ..flight.layers.recorded_sights import logged_rows
 from ..flight.plan import Plan
 from ..flight.resolving import WIND
 from ..geo.projection import WGS84, reproject
-from ..operation.sortie_list import SORTIE, Match, SortieList, are_assignments, names_in
 from ..operation.sortie_list import Entry as Entry
+from ..operation.sortie_list import Match, SortieList, are_assignments, names_in
 from ..reports import styles
 from ..reports.palette import line_colours, team_colours
 from ..values.aircraft import FIGURES
 from ..values.errors import InputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK, Feedback
-from ..values.sortie_states import ABORTED, FLOWN_SHARE, PLANNED, STATE, Marks, parse_marks
+from ..values.sortie_states import ABORTED, FLOWN_SHARE, PLANNED, SORTIE, STATE, Marks, parse_marks
 from .arguments import Layer, Lines, lines_of, named_path
 from .named_files import read_file
 

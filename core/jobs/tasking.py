@@ -21,6 +21,7 @@ from ..flight.assignment import Assignment
 from ..flight.conditions import Conditions
 from ..flight.daylight import at_night, seconds_in_dark
 from ..flight.layers.assignment_layer import assignment_layer
+from ..flight.layers.searched_areas import without_areas
 from ..flight.notes import WAY_HOME_CROSSES
 from ..flight.plan import Plan, lines_of
 from ..flight.radio import hidden_share
@@ -38,7 +39,7 @@ from ..sensing.notes import sensor_lines
 from ..sensing.sweeps import sensor_of
 from ..values.errors import InputError
 from ..values.feedback import SILENT, Feedback
-from ..values.sortie_states import BEGUN, OVER
+from ..values.sortie_states import ASSIGNMENT, SORTIE
 from .assignment_sheets import AssignmentSheet, assignment_sheets
 from .exporting import Exported
 from .live_hazards import are_known, opened_beside, passed_over
@@ -175,7 +176,7 @@ class Tasking:
         return {
             index: (flight.resource.name, number)
             for index, (flight, number) in enumerate(zip(self.plan.flights, self.plan.sortie_numbers, strict=True))
-            if not flight.has_begun and self._is_chosen((flight.resource.name, number, "sortie"))
+            if not flight.has_begun and self._is_chosen((flight.resource.name, number, SORTIE))
         }
 
     @cached_property
@@ -184,7 +185,7 @@ class Tasking:
         return {
             index: each
             for index, each in enumerate(self.assignments)
-            if each.state not in BEGUN and self._is_chosen((each.name, each.sortie, "assignment"))
+            if not each.has_begun and self._is_chosen((each.name, each.sortie, ASSIGNMENT))
         }
 
     def _is_chosen(self, task: Task) -> bool:
@@ -198,7 +199,7 @@ class Tasking:
     @property
     def begun(self) -> int:
         """Return how many sorties and assignments are under way or over."""
-        return sum(each.has_begun for each in self.plan.flights) + sum(each.state in BEGUN for each in self.assignments)
+        return sum(each.has_begun for each in self.plan.flights) + sum(each.has_begun for each in self.assignments)
 
     @property
     def file_names(self) -> list[str]:
@@ -263,9 +264,7 @@ class Tasking:
 
     def teams_under(self, sortie: SortieSheet) -> list[Resource]:
         """Return the teams whose unfinished assignments a sortie flies over."""
-        under = (
-            each for each in self.assignments if each.state not in OVER and each.area.intersects(sortie.flight.line)
-        )
+        under = (each for each in self.assignments if not each.is_over and each.area.intersects(sortie.flight.line))
         return list({each.name: each.resource for each in under}.values())
 
     @property
@@ -453,12 +452,6 @@ class Tasking:
         if self.score is None:
             return [], warnings
         return returns_of(self.plan, self.score.landscape, Feedback(warn=warnings.append)), warnings
-
-
-def without_areas(plan: Plan) -> Plan:
-    """Return a plan without the assignments that a score has counted among its flights."""
-    lines = tuple(each for each in plan.flights if each.area is None)
-    return plan if len(lines) == len(plan.flights) else replace(plan, flights=lines)
 
 
 def describe_sensor(resource: Resource) -> tuple[str, float]:

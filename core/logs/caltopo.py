@@ -14,15 +14,26 @@ from typing import Any, TypeAlias
 import shapely
 from shapely.geometry import shape
 
-from ..flight.layers.assignment_layer import ASSIGNMENT, REPORTED_POD, parse_pod
+from ..flight.layers.assignment_layer import REPORTED_POD, parse_pod
 from ..values.clock_times import stored_moment
 from ..values.errors import InputError
-from ..values.sortie_states import ABORTED, FLOWN, FLOWN_SHARE, OVER, PLANNED, STATE, TASKED, UNDER_WAY
+from ..values.sortie_states import (
+    ABORTED,
+    ASSIGNMENT,
+    FLOWN,
+    FLOWN_SHARE,
+    OVER,
+    PLANNED,
+    SORTIE,
+    STATE,
+    TASKED,
+    UNDER_WAY,
+)
 from ..values.typed_text import name_key, with_plain_spaces
 
 Feature: TypeAlias = dict[str, Any]
 
-SORTIE, CLUE = "sortie", "clue"
+CLUE = "clue"
 STATUSES = {PLANNED: "DRAFT", TASKED: "PREPARED", UNDER_WAY: "INPROGRESS", FLOWN: "COMPLETED", ABORTED: "COMPLETED"}
 PODS = {"LOW": 0.25, "MEDIUM": 0.5, "HIGH": 0.75}
 """CalTopo has only words for a POD. They are assumed to stand for these."""

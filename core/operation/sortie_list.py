@@ -17,6 +17,7 @@ import pandas as pd
 import shapely
 
 from ..flight.layers.alternatives import refuse_ranked
+from ..flight.layers.assignment_layer import REPORTED_POD
 from ..flight.layers.drone_names import drone_names, name_within
 from ..flight.layers.plan_fields import cells_of, label_of, listed_numbers, numbers_of, states_of
 from ..flight.layers.plan_from_layer import FASTEST_WALK_MPS
@@ -26,11 +27,8 @@ from ..values.clock_times import clock_text, later, stored_moment
 from ..values.errors import InputError
 from ..values.feedback import SILENT
 from ..values.lists import first_few
-from ..values.sortie_states import ABORTED, FLOWN, OVER, sortie_title
+from ..values.sortie_states import ABORTED, ASSIGNMENT, FLOWN, SORTIE, as_over, sortie_title
 from ..values.typed_text import name_key
-
-SORTIE = "sortie"
-ASSIGNMENT = "assignment"
 
 _LATEST_MIN = 1e6
 _COLUMNS = ("kind", "drone", "sortie", "state", "flown_share", "start_min", "end_min", "start", "end", "files")
@@ -165,8 +163,8 @@ class SortieList:
             if own and entry in routes:
                 share = round(routes[entry].share_along([courses[row] for row in own]), 2)
                 state, share = (FLOWN, None) if routes[entry].is_whole_at(share) else (ABORTED, share)
-            elif own and state not in OVER:
-                state = FLOWN
+            elif own:
+                state = as_over(state)
             if (entry.state, state) == (FLOWN, ABORTED):  # a log may have a part of the flight only
                 state, share = FLOWN, None
             files = tuple(dict.fromkeys(matches[row].file for row in own))
@@ -209,7 +207,7 @@ def _entries_of(layer: gpd.GeoDataFrame, zero: datetime | None) -> list[Entry]:
     """
     refuse_ranked(layer)
     names = names_in(layer)
-    cells = {name: cells_of(layer, name) for name in ("kind", "start", "reported_pod")}
+    cells = {name: cells_of(layer, name) for name in ("kind", "start", REPORTED_POD)}
     numbers = {name: numbers_of(layer, name) for name in ("sortie", "start_min", "flight_min", "hours")}
     entries = []
     for row, (shape, (state, share)) in enumerate(zip(layer.geometry, states_of(layer), strict=True)):
@@ -233,7 +231,7 @@ def _entries_of(layer: gpd.GeoDataFrame, zero: datetime | None) -> list[Entry]:
                 drone=names[row],
                 sortie=number,
                 row=row,
-                state=FLOWN if cells["reported_pod"][row] is not None and state not in OVER else state,
+                state=state if cells[REPORTED_POD][row] is None else as_over(state),
                 flown_share=share if state == ABORTED else None,
                 start_min=start_min,
                 end_min=end_min,

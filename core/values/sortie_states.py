@@ -10,6 +10,9 @@ from .checks import check_text
 from .errors import InputError
 from .typed_text import name_key, with_plain_spaces
 
+SORTIE = "sortie"
+ASSIGNMENT = "assignment"
+
 PLANNED = "planned"
 TASKED = "tasked"
 UNDER_WAY = "under way"
@@ -41,6 +44,11 @@ def parse_state(text: object, parameter: str | None = None) -> str:
     if state not in STATES:
         raise InputError(f"“{str(text)[:40]}” is no state. Give one of: {', '.join(STATES)}.", parameter)
     return state
+
+
+def as_over(state: str) -> str:
+    """Return the state of a task that is known to be over, which is flown unless it was aborted."""
+    return state if state in OVER else FLOWN
 
 
 def parse_marks(marks: Marks | None) -> dict[tuple[str, int], tuple[str, float | None]]:
@@ -82,6 +90,6 @@ def _state_and_share(given: str | float) -> tuple[str, float | None]:
     return ABORTED, share
 
 
-def sortie_title(drone: str, number: int, kind: str = "sortie") -> str:
+def sortie_title(drone: str, number: int, kind: str = SORTIE) -> str:
     """Return words such as “Hawk, sortie 2”, or “Drone 1, sortie 2” for a drone that has only a number."""
-    return f"{'Drone ' if drone.isdecimal() and kind == 'sortie' else ''}{drone}, {kind} {number}"
+    return f"{'Drone ' if drone.isdecimal() and kind == SORTIE else ''}{drone}, {kind} {number}"

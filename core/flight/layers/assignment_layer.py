@@ -22,7 +22,7 @@ from ...values.feedback import Feedback
 from ...values.limits import MAX_ASSIGNMENT_KM2, MAX_ASSIGNMENTS
 from ...values.lists import first_few
 from ...values.parameters.assignments import HOURS
-from ...values.sortie_states import FLOWN, OVER, STATE, parse_state
+from ...values.sortie_states import ASSIGNMENT, STATE, as_over, parse_state
 from ...values.typed_text import name_key
 from ..assignment import Assignment
 from ..mission import Mission, checked_rows
@@ -32,7 +32,6 @@ from .plan_fields import cells_of, label_of, numbers_of
 
 Reports: TypeAlias = str | Sequence[str] | Mapping[str, float | str]
 
-ASSIGNMENT = "assignment"
 REPORTED_POD = "reported_pod"
 TRACKED_IN = "tracked_in"
 """This further field names the program that keeps an assignment's state, if another does."""
@@ -232,14 +231,16 @@ def _warn_of_places(assignments: Sequence[Assignment], feedback: Feedback) -> No
             )
         if not len(each.cells) and not each.ground.is_empty:
             feedback.warn(f"{each.title} lies off the map, and counts nothing. Check its place and the map's size.")
-        elif each.state not in OVER and math.isinf(each.walk_in_s):
+        elif each.is_over:
+            continue
+        elif math.isinf(each.walk_in_s):
             feedback.warn(f"Water or cliffs cut {each.title} off from every road, so its planned POD is 0.")
-        elif each.state not in OVER and not each.search_s:
+        elif not each.search_s:
             feedback.warn(
                 f"The walk to {each.title} takes {each.walk_in_s / 60:,.0f} min each way, which leaves none of its "
                 f"{each.hours:g} h to search. Give it more time, or ground nearer to a road."
             )
-        elif each.state not in OVER and each.route_s > (1 + _NOTABLE_SHARE) * each.search_s:
+        elif each.route_s > (1 + _NOTABLE_SHARE) * each.search_s:
             feedback.warn(
                 f"The route of {each.title} takes {each.route_s / 3600:.1f} h, and there are "
                 f"{each.search_s / 3600:.1f} h for it. Shorten it, or give it more time."
@@ -259,7 +260,7 @@ def parse_pod(given: object) -> float:
 
 def with_report(assignment: Assignment, pod: float) -> Assignment:
     """Return an assignment with the POD that its team reports. It is then over."""
-    return replace(assignment, reported_pod=pod, state=assignment.state if assignment.state in OVER else FLOWN)
+    return replace(assignment, reported_pod=pod, state=as_over(assignment.state))
 
 
 def with_reports(assignments: Sequence[Assignment], reported: Reports) -> list[Assignment]:

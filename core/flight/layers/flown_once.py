@@ -10,7 +10,7 @@ import numpy as np
 
 from ...values.feedback import Feedback
 from ...values.lists import first_few
-from ...values.sortie_states import FLOWN, OVER
+from ...values.sortie_states import FLOWN, OVER, as_over
 from ..log_matching import Course, are_one_flight, followed_sorties
 from ..plan import Plan, lines_of
 from ..resource import Flight
@@ -103,7 +103,7 @@ def _take_off_s(flight: Flight) -> float:
 def _blind(flight: Flight) -> Flight:
     """Return a flight that is over, with its times and its planned route, and nothing to see."""
     spot = flight.up_to(0)
-    state = flight.state if flight.state in OVER else FLOWN
+    state = as_over(flight.state)
     return replace(
         spot, homeward_s=flight.end_s - spot.time_s[-1], state=state, whole=replace(flight.as_planned, state=state)
     )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 import geopandas as gpd
 import numpy as np
@@ -16,6 +16,8 @@ from ..plan import Plan
 from ..recorded import SearchedArea
 from ..resource import Flight
 from .plan_fields import cells_of, numbers_of
+
+_Paths = TypeVar("_Paths", Plan, gpd.GeoDataFrame)
 
 SEARCHED_AREA = "searched area"
 _NUMBERS = ("area_pod", "assignment", "is_reported", "search_min")
@@ -54,7 +56,7 @@ def split_areas(layer: gpd.GeoDataFrame) -> tuple[gpd.GeoDataFrame, dict[int, tu
     return with_geometry(layer, shapes), areas
 
 
-def without_areas(paths: Plan | gpd.GeoDataFrame) -> Plan | gpd.GeoDataFrame:
+def without_areas(paths: _Paths) -> _Paths:
     """Return a plan or a layer with only its routes."""
     if isinstance(paths, Plan):
         routes = tuple(each for each in paths.flights if each.area is None)
