@@ -13,7 +13,7 @@ import geopandas as gpd
 import shapely
 
 from ..export.caltopo import INK, CalTopoMap
-from ..flight.layers.assignment_layer import FIELDS, REPORTED_POD, TRACKED_IN, holds_assignments, parse_pod
+from ..flight.layers.assignment_layer import FIELDS, REPORTED_POD, TRACKED_IN, has_only_assignments, parse_pod
 from ..flight.layers.plan_fields import cells_of, label_of, numbers_of
 from ..flight.resource import Flight
 from ..geo.projection import WGS84, distance_between_m, reproject_geometry
@@ -34,8 +34,9 @@ from ..values.position import Position
 from ..values.sortie_states import ASSIGNMENT, FLOWN, FLOWN_SHARE, OVER, SORTIE, STATE
 from ..values.typed_text import name_key
 from .arguments import File, Layer, Lines, named_path, scenario_of
+from .named_files import read_file
 from .outputs import Staging, save_frame, staged_outputs
-from .sorties import assignments_layer, list_sorties, sorties_layer, with_own_sorties
+from .sorties import assignments_of, list_sorties, sorties_layer, with_own_sorties
 
 _SORTIE_FIELDS = {
     "drone": object,
@@ -135,7 +136,7 @@ def export_caltopo(
         paths = None
     layers = {
         SORTIE: None if paths is None else sorties_layer(paths, feedback),
-        ASSIGNMENT: None if assignments is None else assignments_layer(assignments).assign(kind=ASSIGNMENT),
+        ASSIGNMENT: None if assignments is None else assignments_of(assignments),
     }
 
     written.add_marker("IPP", scenario.record.description, shapely.Point(scenario.ipp.lon, scenario.ipp.lat), "Case")
@@ -169,8 +170,8 @@ def _assignments_named_by(paths: Lines | None) -> gpd.GeoDataFrame | None:
     """Return the layer of a list of one file, if it holds assignments. A search without drones gives them so."""
     if isinstance(paths, list) and len(paths) == 1 and isinstance(paths[0], str):
         with suppress(InputError):
-            layer = assignments_layer(paths[0])
-            return layer if holds_assignments(layer) else None
+            layer = read_file(str(named_path(paths[0])), "", "assignments")
+            return layer if has_only_assignments(layer) else None
     return None
 
 

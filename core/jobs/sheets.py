@@ -15,7 +15,7 @@ from ..files.pdf_viewports import Viewport, add_viewports
 from ..files.rasters.raster import write_geotiff
 from ..files.scratch import scratch_folder
 from ..flight.layers.alternatives import alternatives_in, plan_field_of
-from ..flight.layers.assignment_layer import holds_assignments
+from ..flight.layers.assignment_layer import has_only_assignments
 from ..flight.mission import Mission
 from ..flight.notes import LEVEL_GROUND
 from ..flight.violations import messages_of
@@ -72,7 +72,7 @@ def taskings_of(
     `scoring` has keywords of `score_paths`. The period is the one after the map's last search. Without a `title`
     and a `description`, those of the map's record count. A search without drones may give its assignments as the paths.
     """
-    if assignments is None and paths is not None and holds_assignments(paths):
+    if assignments is None and paths is not None and has_only_assignments(paths):
         paths, assignments = None, paths
     teams = read_assignments(scenario, assignments, mission, feedback=feedback)
     tasking_for = partial(

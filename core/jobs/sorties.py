@@ -29,13 +29,13 @@ from ..flight.plan import Plan
 from ..flight.resolving import WIND
 from ..geo.projection import WGS84, reproject
 from ..operation.sortie_list import Entry as Entry
-from ..operation.sortie_list import Match, SortieList, are_assignments, names_in
+from ..operation.sortie_list import Match, SortieList, has_assignments, names_in
 from ..reports import styles
 from ..reports.palette import line_colours, team_colours
 from ..values.aircraft import FIGURES
 from ..values.errors import InputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK, Feedback
-from ..values.sortie_states import ABORTED, FLOWN_SHARE, PLANNED, SORTIE, STATE, Marks, parse_marks
+from ..values.sortie_states import ABORTED, ASSIGNMENT, FLOWN_SHARE, PLANNED, SORTIE, STATE, Marks, parse_marks
 from .arguments import Layer, Lines, lines_of, named_path
 from .named_files import read_file
 
@@ -73,10 +73,10 @@ def list_sorties(
         [('Drone 1, sortie 1', 'planned')]
     """
     layers = [] if paths is None else [sorties_layer(paths, feedback)]
-    layers += [] if assignments is None else [assignments_layer(assignments)]
+    layers += [] if assignments is None else [assignments_of(assignments)]
     with blaming("paths"):
-        drones = [name for layer in layers if not are_assignments(layer) for name in names_in(layer)]
-        teams = dict.fromkeys(name for layer in layers if are_assignments(layer) for name in names_in(layer))
+        drones = [name for layer in layers if not has_assignments(layer) for name in names_in(layer)]
+        teams = dict.fromkeys(name for layer in layers if has_assignments(layer) for name in names_in(layer))
         colours = line_colours([*names, *drones]) | team_colours(teams)
         return SortieList.of(layers, logs_layer(logs, feedback), colours)
 
@@ -138,11 +138,11 @@ def sorties_layer(paths: Lines, feedback: Feedback) -> gpd.GeoDataFrame:
     return parts.assign(sortie=parts.groupby("drone").cumcount() + 1, start_min=np.concatenate(starts_min))
 
 
-def assignments_layer(assignments: Layer) -> gpd.GeoDataFrame:
-    """Return a frame of assignments as it is, or the one that a file holds."""
-    if isinstance(assignments, gpd.GeoDataFrame):
-        return assignments
-    return read_file(str(named_path(assignments)), "", "assignments")
+def assignments_of(assignments: Layer) -> gpd.GeoDataFrame:
+    """Return the assignments of a frame or a file, all marked as such, also those that were drawn."""
+    if not isinstance(assignments, gpd.GeoDataFrame):
+        assignments = read_file(str(named_path(assignments)), "", "assignments")
+    return assignments.assign(kind=ASSIGNMENT)
 
 
 def logs_layer(logs: Logs | None, feedback: Feedback) -> gpd.GeoDataFrame | None:
@@ -190,7 +190,7 @@ def describe_match(match: Match, row: int = 0) -> str:
 
 def style_of(layer: gpd.GeoDataFrame) -> str:
     """Return the style of a plan or of assignments."""
-    if are_assignments(layer):
+    if has_assignments(layer):
         return styles.assignments(cells_of(layer, "drone"), are_routes=not layer.geom_type.str.contains("Poly").any())
     return styles.paths(cells_of(layer, "drone"))
 

@@ -28,6 +28,7 @@ from ..values.sortie_states import (
     STATE,
     TASKED,
     UNDER_WAY,
+    numbered_apart,
 )
 from ..values.typed_text import name_key, with_plain_spaces
 
@@ -129,22 +130,11 @@ def items_of(features: list[Feature]) -> list[Item]:
                 items.append(_clue(feature, period))
         except InputError as error:
             raise InputError(f"“{_title_of(feature)[:60]}”: {error}") from None
-    _number_apart([each for each in items if each.kind != CLUE])
+    tasks = [each for each in items if each.kind != CLUE]
+    teams = [(name_key(each.cells["drone"]), each.period) for each in tasks]
+    for each, number in zip(tasks, numbered_apart(teams, [each.cells["sortie"] for each in tasks]), strict=True):
+        each.cells["sortie"] = number
     return items
-
-
-def _number_apart(tasks: list[Item]) -> None:
-    """Give each task without a number, or with that of another, the next that its team has free."""
-    taken: dict[tuple[str, int | None], set[int]] = {}
-    unnumbered = []
-    for each in tasks:
-        numbers = taken.setdefault((name_key(each.cells["drone"]), each.period), set())
-        if each.cells["sortie"] in (0, *numbers):
-            unnumbered.append((each, numbers))
-        numbers.add(each.cells["sortie"])
-    for each, numbers in unnumbered:
-        each.cells["sortie"] = max(numbers) + 1
-        numbers.add(each.cells["sortie"])
 
 
 def _task(feature: Feature, period: int | None) -> Item:

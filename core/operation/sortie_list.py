@@ -19,7 +19,7 @@ import shapely
 from ..flight.layers.alternatives import refuse_ranked
 from ..flight.layers.assignment_layer import REPORTED_POD
 from ..flight.layers.drone_names import drone_names, name_within
-from ..flight.layers.plan_fields import cells_of, label_of, listed_numbers, numbers_of, states_of
+from ..flight.layers.plan_fields import BUDGET, cells_of, label_of, listed_numbers, numbers_of, states_of
 from ..flight.layers.plan_from_layer import FASTEST_WALK_MPS
 from ..flight.log_matching import Course, followed_sorties, walked_assignment
 from ..geo.projection import WGS84, reproject
@@ -27,7 +27,7 @@ from ..values.clock_times import clock_text, later, stored_moment
 from ..values.errors import InputError
 from ..values.feedback import SILENT
 from ..values.lists import first_few
-from ..values.sortie_states import ABORTED, ASSIGNMENT, FLOWN, SORTIE, as_over, sortie_title
+from ..values.sortie_states import ABORTED, ASSIGNMENT, FLOWN, SORTIE, as_over, numbered_apart, sortie_title
 from ..values.typed_text import name_key
 
 _LATEST_MIN = 1e6
@@ -190,14 +190,21 @@ class SortieList:
         return Match(file=file, drone=found[0].drone if found else named, entries=tuple(found))
 
 
-def are_assignments(layer: gpd.GeoDataFrame) -> bool:
-    """Return whether a layer holds the assignments of teams on the ground."""
+def has_assignments(layer: gpd.GeoDataFrame) -> bool:
+    """Return whether any of a layer's features is marked as an assignment."""
     return ASSIGNMENT in cells_of(layer, "kind")
 
 
 def names_in(layer: gpd.GeoDataFrame) -> list[str]:
     """Return the drone or the team of each feature."""
-    return drone_names(layer, "drone" if are_assignments(layer) else None, SILENT)
+    return drone_names(layer, "drone" if has_assignments(layer) else None, SILENT)
+
+
+def _kinds_in(layer: gpd.GeoDataFrame) -> list[str]:
+    """Return whether each feature is a sortie or an assignment. One that was drawn among assignments has no kind."""
+    drawn = ASSIGNMENT if has_assignments(layer) else SORTIE
+    kinds = zip(cells_of(layer, "kind"), cells_of(layer, BUDGET), strict=True)
+    return [drawn if kind == ASSIGNMENT or (kind is None and budget is None) else SORTIE for kind, budget in kinds]
 
 
 def _entries_of(layer: gpd.GeoDataFrame, zero: datetime | None) -> list[Entry]:
@@ -207,18 +214,24 @@ def _entries_of(layer: gpd.GeoDataFrame, zero: datetime | None) -> list[Entry]:
     """
     refuse_ranked(layer)
     names = names_in(layer)
-    cells = {name: cells_of(layer, name) for name in ("kind", "start", REPORTED_POD)}
+    cells = {name: cells_of(layer, name) for name in ("start", REPORTED_POD)}
+    kinds = _kinds_in(layer)
     numbers = {name: numbers_of(layer, name) for name in ("sortie", "start_min", "flight_min", "hours")}
+    own_numbers = numbered_apart(
+        [name if kind == SORTIE else (kind, name_key(name)) for kind, name in zip(kinds, names, strict=True)],
+        [
+            int(number) if kind == ASSIGNMENT and 1 <= number < math.inf else 0
+            for kind, number in zip(kinds, numbers["sortie"], strict=True)
+        ],
+    )
     entries = []
     for row, (shape, (state, share)) in enumerate(zip(layer.geometry, states_of(layer), strict=True)):
         if shape is None or not shape.length:
             continue
-        is_assignment = cells["kind"][row] == ASSIGNMENT
+        is_assignment = kinds[row] == ASSIGNMENT
         own_zero = cells["start"][row] and stored_moment(cells["start"][row])
-        number = names[: row + 1].count(names[row])
         start_min, minutes = numbers["start_min"][row], numbers["flight_min"][row]
         if is_assignment:
-            number = int(numbers["sortie"][row]) if np.isfinite(numbers["sortie"][row]) else number
             start_min = (own_zero.timestamp() - zero.timestamp()) / 60 if own_zero and zero else 0.0
             minutes = 60 * numbers["hours"][row]
         base = zero if is_assignment and own_zero else own_zero
@@ -227,9 +240,9 @@ def _entries_of(layer: gpd.GeoDataFrame, zero: datetime | None) -> list[Entry]:
         )
         entries.append(
             Entry(
-                kind=ASSIGNMENT if is_assignment else SORTIE,
+                kind=kinds[row],
                 drone=names[row],
-                sortie=number,
+                sortie=own_numbers[row],
                 row=row,
                 state=state if cells[REPORTED_POD][row] is None else as_over(state),
                 flown_share=share if state == ABORTED else None,

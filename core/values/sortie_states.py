@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import TypeAlias
 
 from .checks import check_text
@@ -88,6 +88,20 @@ def _state_and_share(given: str | float) -> tuple[str, float | None]:
     if not 0 <= share <= 1:
         raise InputError(f"A sortie cannot be flown to {share:.0%}. Give from 0% to 100%.", "states")
     return ABORTED, share
+
+
+def numbered_apart(teams: Sequence[Hashable], numbers: Sequence[int]) -> list[int]:
+    """Return a number for each task that no other of its team has. A 0 or a repeated one becomes the team's next."""
+    last: dict[Hashable, int] = {}
+    for team, number in zip(teams, numbers, strict=True):
+        last[team] = max(last.get(team, 0), number)
+    taken: set[tuple[Hashable, int]] = set()
+    apart = list(numbers)
+    for index, team in enumerate(teams):
+        if not apart[index] or (team, apart[index]) in taken:
+            apart[index] = last[team] = last[team] + 1
+        taken.add((team, apart[index]))
+    return apart
 
 
 def sortie_title(drone: str, number: int, kind: str = SORTIE) -> str:

@@ -22,7 +22,7 @@ from ...values.feedback import Feedback
 from ...values.limits import MAX_ASSIGNMENT_KM2, MAX_ASSIGNMENTS
 from ...values.lists import first_few
 from ...values.parameters.assignments import HOURS
-from ...values.sortie_states import ASSIGNMENT, STATE, as_over, parse_state
+from ...values.sortie_states import ASSIGNMENT, STATE, as_over, numbered_apart, parse_state
 from ...values.typed_text import name_key
 from ..assignment import Assignment
 from ..mission import Mission, checked_rows
@@ -101,7 +101,7 @@ def _cells(assignment: Assignment) -> dict[str, Any]:
     }
 
 
-def holds_assignments(layer: gpd.GeoDataFrame) -> bool:
+def has_only_assignments(layer: gpd.GeoDataFrame) -> bool:
     """Return whether a layer has features, and all of them are marked as assignments."""
     return set(cells_of(layer, "kind")) == {ASSIGNMENT}
 
@@ -126,7 +126,8 @@ def assignments_in(layer: gpd.GeoDataFrame, footing: Footing, mission: Mission, 
                 assignments.append(_assignment(_with_teams_cells(cells, rows), _shape(shape), footing, mission))
             except InputError as error:
                 raise InputError(f"Feature {number} of the assignments: {error}") from None
-    assignments = _numbered(assignments)
+    numbers = numbered_apart([each.name for each in assignments], [each.sortie for each in assignments])
+    assignments = [replace(each, sortie=number) for each, number in zip(assignments, numbers, strict=True)]
     _warn_of_places(assignments, feedback)
     return assignments
 
@@ -208,18 +209,6 @@ def _team(cells: Mapping[str, Any], mission: Mission) -> Resource:
             "2027-06-21T20:30+02:00, or empty the field."
         )
     return replace(Resource.of(Mission(team=[checked])), start=start)
-
-
-def _numbered(assignments: Sequence[Assignment]) -> list[Assignment]:
-    """Return the assignments with a number each that no other of the team has. A copied feature gets the next."""
-    numbered: list[Assignment] = []
-    for each in assignments:
-        taken = [other.sortie for other in numbered if other.name == each.name]
-        if not each.sortie or each.sortie in taken:
-            last = max(*taken, *(other.sortie for other in assignments if other.name == each.name), 0)
-            each = replace(each, sortie=last + 1)
-        numbered.append(each)
-    return numbered
 
 
 def _warn_of_places(assignments: Sequence[Assignment], feedback: Feedback) -> None:

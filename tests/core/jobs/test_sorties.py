@@ -1,13 +1,24 @@
 """The sortie list, the states, and the logs that find their sorties."""
 
+import json
 from datetime import timedelta
 
 import geopandas as gpd
 import pytest
 import shapely
 
-from qsarenv.core import InputError, list_sorties, mark_sorties, read_flights, score_paths
+from qsarenv.core import (
+    InputError,
+    Mission,
+    assign_teams,
+    export_caltopo,
+    list_sorties,
+    mark_sorties,
+    read_flights,
+    score_paths,
+)
 from qsarenv.core.values.feedback import SILENT
+from support.ground import ALPHA, drawn, even_map
 from support.sorties import MAP, START, line_of, small_plan, write_log
 
 
@@ -81,3 +92,21 @@ def test_marks_may_be_parted_by_commas():
     marked = mark_sorties(small_plan(), "Hawk/1=40,5%, Kite/1=Under-Way,Hawk/2 = tasked")
     assert marked["state"].tolist() == ["aborted", "tasked", "under way", "planned"]
     assert marked["flown_share"][0] == pytest.approx(0.405)
+
+
+@pytest.mark.parametrize(
+    ("cells", "numbers"),
+    [
+        ({"kind": ["assignment", None], "sortie": [2, None]}, [2, 3]),
+        ({"kind": "assignment", "sortie": 1}, [1, 2]),
+        ({"sortie": [1, 2]}, [1, 2]),
+    ],
+)
+def test_a_drawn_or_copied_assignment_has_the_same_own_number_in_every_job(cells, numbers, tmp_path):
+    scenario, layer = even_map(), drawn(shapely.box(0, 0, 900, 900), shapely.box(-900, 0, 0, 900), **cells)
+    assert list(assign_teams(scenario, Mission(team=[ALPHA]), redrawn=layer, feedback=SILENT)["sortie"]) == numbers
+    assert [each.title for each in list_sorties(None, layer).entries] == [f"Alpha, assignment {n}" for n in numbers]
+    assert list(mark_sorties(layer, f"Alpha/{numbers[1]}=tasked")["state"]) == ["planned", "tasked"]
+    features = json.loads(export_caltopo(scenario, tmp_path / "map.json", None, layer).read_text())["features"]
+    tasks = {each["id"]: each["properties"]["title"] for each in features if "letter" in each["properties"]}
+    assert list(tasks.values()) == [f"Alpha {n}" for n in numbers]
