@@ -51,6 +51,7 @@ from .recorded_sights import LoggedSights, logged_rows, route_rows
 from .repeats import FeatureLines, counted_once
 from .searched_areas import over_area, split_areas
 from .stated import with_launches
+from .walked_tracks import with_searchers_once
 
 Paths: TypeAlias = gpd.GeoDataFrame | gpd.GeoSeries | Iterable[shapely.Geometry] | shapely.Geometry
 
@@ -147,6 +148,7 @@ def plan_from_layer(
 
     warn_of_batteries(mission, by_drone, feedback)
     flights = [flight for each in by_drone.values() for flight in each]
+    flights = flights if searched is None else with_searchers_once(flights, searched, feedback)
     check_zones(flights)
     return Plan(
         crs=crs,

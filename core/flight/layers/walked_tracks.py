@@ -4,11 +4,15 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import geopandas as gpd
 
-from ..resource import Resource
+from ...values.feedback import Feedback
+from ...values.lists import first_few
+from ..plan import Plan
+from ..resource import Flight, Resource
 from .drone_names import owner_of_log
 from .plan_fields import cells_of, label_of
 from .recorded_sights import logged_rows
@@ -49,3 +53,56 @@ def as_walked(
     return layer.assign(
         **{key: [found.get(row, {}).get(key, old) for row, old in enumerate(cells)] for key, cells in columns.items()}
     )
+
+
+def with_searchers_once(flights: Sequence[Flight], earlier: Sequence[Plan], feedback: Feedback) -> list[Flight]:
+    """Return the flights, in which a track counts for one searcher if its team recorded another for most of its time.
+
+    A track otherwise stands for the whole team, so a team whose members each carry a receiver would count many times.
+    """
+    own = _tracks_in(flights)
+    others = [*own, *(track for plan in earlier for track in _tracks_in(plan.flights))]
+    shared = [
+        track
+        for track in own
+        if (track.team.searchers or 1) > 1
+        and sum(track.seconds_beside(other) for other in others if other is not track) > track.duration_s / 2
+    ]
+    if shared:
+        feedback.warn(
+            f"Several tracks of {first_few(dict.fromkeys(track.team.name for track in shared))} were walked at the "
+            "same time, so each counts for one searcher. If not all carried a receiver, give only one of the tracks."
+        )
+    rows = {track.row for track in shared}
+    return [
+        replace(each, resource=replace(each.resource, searchers=1)) if each.row in rows else each for each in flights
+    ]
+
+
+class _Track(NamedTuple):
+    """A team's track is the feature at `row`. It has the timestamps of its first fix and its last."""
+
+    team: Resource
+    row: int
+    first_s: float
+    last_s: float
+
+    @property
+    def duration_s(self) -> float:
+        return self.last_s - self.first_s
+
+    def seconds_beside(self, other: _Track) -> float:
+        """Return for how long both were recorded, or 0 if the other is another team's."""
+        both_s = min(self.last_s, other.last_s) - max(self.first_s, other.first_s)
+        return max(both_s, 0.0) if other.team.name == self.team.name else 0.0
+
+
+def _tracks_in(flights: Sequence[Flight]) -> list[_Track]:
+    """Return the dated tracks of the teams on the ground, each with all of its parts."""
+    tracks: dict[int, _Track] = {}
+    for each in flights:
+        if each.resource.is_on_foot and each.dating is not None:
+            first_s, last_s = (each.dating.zero_s + at_s for at_s in (each.start_s, each.end_s))
+            begun = tracks.get(each.row, _Track(each.resource, each.row, first_s, last_s))
+            tracks[each.row] = begun._replace(last_s=last_s)
+    return list(tracks.values())

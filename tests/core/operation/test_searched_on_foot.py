@@ -127,6 +127,24 @@ def test_a_track_is_its_teams_and_stands_for_the_assignment(name, mission, tmp_p
     assert list(Operation.of(after).periods[0].plan.by_drone) == ["Alpha"]
 
 
+@pytest.mark.parametrize("given", [{"assignments": BOTH}, {"mission": Mission(team=[ALPHA]), "assignments": None}])
+def test_searchers_who_each_record_a_track_count_once_each(given, tmp_path, log):
+    lines = [shapely.affinity.translate(WALK, 150 * at) for at in range(4)]
+    walks = [write_walk(tmp_path / f"Alpha {name}.gpx", line) for name, line in zip("abcd", lines, strict=True)]
+    # One searcher sees 64 m to each side, with half of that swath as the sweep width.
+    of_one = 0.5 * WALK.buffer(64).area / MAP_M2 * (1 - 2.718281828**-0.5)
+    after = updated(paths=walks, feedback=log.feedback, **given)
+    assert success(after) == pytest.approx(4 * of_one, rel=0.01)
+    assert log.warned("each counts for one searcher")
+    assert coverage_map(after, feedback=SILENT).cumulative_pos == pytest.approx(success(after))
+
+
+def test_tracks_that_follow_each_other_or_show_one_walk_count_for_the_whole_team(tmp_path):
+    later = write_walk(tmp_path / "Alpha b.gpx", shapely.affinity.translate(WALK, 0, -1500), NOON + timedelta(hours=1))
+    twice = [write_walk(tmp_path / f"Alpha {name}.gpx", WALK) for name in ("phone", "watch")]
+    assert success(updated(paths=[*twice, later])) == pytest.approx(2 * OF_THE_WALK, rel=0.01)
+
+
 def test_beside_a_log_an_assignment_that_is_only_planned_does_not_count(tmp_path):
     elsewhere = write_walk(tmp_path / "Alpha.gpx", shapely.affinity.translate(WALK, 0, -1500))
     assert success(updated(paths=elsewhere)) == pytest.approx(OF_THE_WALK, rel=0.01)
