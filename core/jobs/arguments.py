@@ -16,6 +16,7 @@ from numpy.typing import ArrayLike
 from ..files.planner_files import PlannerChoice, choose_planner, choose_planners
 from ..files.tables.hypotheses import place_sources, read_hypotheses, typed_clues
 from ..files.tables.places import is_plain_table, layer_of_places
+from ..files.vectors.polygon_files import read_segments
 from ..flight.layers.plan_from_layer import Paths
 from ..flight.layers.plan_to_layer import drone_layer
 from ..flight.mission import Mission
@@ -212,6 +213,14 @@ def _frame(layer: Layer) -> gpd.GeoDataFrame:
     if not isinstance(layer, gpd.GeoDataFrame):
         raise InputError(f"A layer is a GeoDataFrame or a file, not a {type(layer).__name__}.")
     return layer
+
+
+def segments_of(segments: Layer, feedback: Feedback) -> gpd.GeoDataFrame:
+    """Return the user's search segments, which are a frame or a file."""
+    if isinstance(segments, str | PathLike):
+        segments = read_segments(*split_name(str(named_path(segments))), feedback)
+    check_kind(segments, gpd.GeoDataFrame, "segments", "Give a frame of polygons, or a file.")
+    return segments
 
 
 def polygons_of(polygons: Polygons | Files, parameter: str, feedback: Feedback) -> Polygons:

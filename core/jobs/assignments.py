@@ -13,7 +13,6 @@ import numpy as np
 import shapely
 
 from ..export.assignment_files import gpx_names, stage_gpx
-from ..files.vectors.polygon_files import read_segments
 from ..flight.assignment import Assignment, footing_of
 from ..flight.layers.assignment_layer import Reports, assignment_layer, assignments_in, with_reports
 from ..flight.layers.plan_fields import cells_of, label_of
@@ -39,8 +38,8 @@ from ..values.errors import InputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK, SILENT, Feedback, QuietLog
 from ..values.limits import MAX_ASSIGNMENTS, MAX_GROUND_TEAMS
 from ..values.parameters.assignments import HOURS
-from .arguments import File, Layer, Lines, mission_or_default, named_path, paths_of, scenario_of
-from .named_files import read_file, split_name
+from .arguments import File, Layer, Lines, mission_or_default, named_path, paths_of, scenario_of, segments_of
+from .named_files import read_file
 from .outputs import Staging, staged_outputs
 
 _FROM_THE_ROAD = "Teams are taken to be driven along any road or track, to the point nearest their ground."
@@ -279,9 +278,7 @@ def _without_busy(teams: Sequence[Resource], flights: Sequence[Flight], feedback
 def _segments(segments: Layer, crs: str, feedback: Feedback) -> tuple[list[str], list[shapely.Geometry]]:
     """Return the names and the polygons of the user's segments."""
     with blaming("segments"):
-        if isinstance(segments, str | PathLike):
-            segments = read_segments(*split_name(str(named_path(segments))), feedback)
-        check_kind(segments, gpd.GeoDataFrame, "segments", "Give a frame of polygons, or a file.")
+        segments = segments_of(segments, feedback)
         if len(segments) > MAX_ASSIGNMENTS:
             raise InputError(f"There are {len(segments):,} segments; the limit is {MAX_ASSIGNMENTS:,}. Select some.")
         return named_polygons(segments, "", crs, feedback)

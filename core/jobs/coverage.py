@@ -4,14 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from os import PathLike
 
 import geopandas as gpd
 import pandas as pd
 
 from ..files.rasters.probability_raster import POD_TAG
 from ..files.rasters.raster import write_geotiff
-from ..files.vectors.polygon_files import read_segments
 from ..flight.crediting import NothingOverError, with_tracks_for_reports
 from ..flight.layers.assignment_layer import Reports
 from ..flight.layers.plan_fields import label_of, states_of
@@ -24,15 +22,13 @@ from ..operation.operation import Operation
 from ..operation.segments import ranked_segments
 from ..probability.scenario import Scenario
 from ..reports import styles
-from ..values.checks import check_kind
 from ..values.errors import InputError, OutputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK, Feedback
 from ..values.parameters.flights import ENOUGH_POD, RANK_BY
 from ..values.product import NAME, VERSION
 from ..values.sortie_states import STATE, as_over
-from .arguments import File, Layer, Lines, mission_or_default, named_path, paths_of
+from .arguments import File, Layer, Lines, mission_or_default, named_path, paths_of, segments_of
 from .assignments import searched_on_foot
-from .named_files import split_name
 from .outputs import Staging, staged_outputs
 
 _GAPS_IN_LOG = 10
@@ -190,9 +186,7 @@ def rank_segments(
         operation = operation.after(flown, mission, "", feedback.part(0, 0.5), areas)
         feedback = feedback.part(0.5, 1)
     with blaming("segments"):
-        if isinstance(segments, str | PathLike):
-            segments = read_segments(*split_name(str(named_path(segments))), feedback)
-        check_kind(segments, gpd.GeoDataFrame, "segments", "Give a frame of polygons, or a file.")
+        segments = segments_of(segments, feedback)
         return ranked_segments(operation, segments, name_field, rank_by, feedback)
 
 

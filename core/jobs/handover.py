@@ -32,6 +32,7 @@ from .arguments import File, lines_of, named_path, scenario_of
 from .named_files import split_name
 from .outputs import Staging, input_files, staged_outputs
 from .scenarios import load_scenario, save_scenario
+from .sorties import assignments_of, style_of
 
 Item: TypeAlias = gpd.GeoDataFrame | Plan | File | bytes
 Items: TypeAlias = Item | Sequence[Item | tuple[str, Item]] | Mapping[str, Item]
@@ -276,7 +277,7 @@ def _style_of(group: str, layer: gpd.GeoDataFrame) -> str | None:
     if group == "no_fly":
         return styles.no_fly()
     if group == "assignments" and "drone" in layer:
-        return styles.assignments(layer["drone"], are_routes=not layer.geom_type.str.contains("Polygon").any())
+        return style_of(assignments_of(layer))
     return styles.outlines() if group == "segments" else None
 
 
