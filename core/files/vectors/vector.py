@@ -75,6 +75,8 @@ def read_layers(path: Path, kind: str, layer: str | None = None) -> dict[str, gp
     filled = {name: frame for name, frame in frames.items() if len(frame)}
     if not all(isinstance(frame, gpd.GeoDataFrame) for frame in filled.values()):
         raise InputError(f"“{path}” is a table without geometry. Give a {kind or 'vector'} layer.")
+    if twice := [name for frame in filled.values() for name in frame.columns[frame.columns.duplicated()]]:
+        raise InputError(f"“{path.name}” has two columns “{twice[0]}”. Rename one, or remove it.")
     if path.suffix.lower() == ".csv":
         return {name: placed_table(unguarded_frame(frame), path) for name, frame in filled.items()}
     return filled

@@ -8,6 +8,7 @@ import shapely
 
 from qsarenv.core import InputError, close_case, load_scenario, log_case, read_caltopo, read_flights, read_team
 from qsarenv.core.files.tables.cases import read_past_cases
+from qsarenv.core.files.vectors.hazard_files import read_hazard_layers
 from qsarenv.core.files.zones.reading import read_zones
 from qsarenv.core.flight.layers.assignment_layer import with_reports
 from qsarenv.core.flight.zone_layers import as_zones
@@ -91,6 +92,12 @@ def test_a_hazard_s_point_that_could_part_thousands_is_refused(cells):
 def test_a_hazard_s_decimals_and_commas_for_thousands_are_read():
     assert hazard(height=12.345, radius_m=1.5)[["height_m", "radius_m"]].tolist() == pytest.approx([12.35, 1.5], 0.01)
     assert hazard(kind="peak", top_m="1,900")["top_m"] == 1900
+
+
+def test_a_layer_with_two_columns_of_one_name_is_refused(tmp_path):
+    (file := tmp_path / "wires.csv").write_text('wkt,height,height\n"LINESTRING (9.58 47.11, 9.59 47.11)",25,40\n')
+    with pytest.raises(InputError, match="two columns “height”"):
+        read_hazard_layers(file, None)
 
 
 def test_own_hazards_have_a_limit(monkeypatch):
