@@ -57,8 +57,8 @@ class Assignment:
     state: str = PLANNED
     reported_pod: float | None = None
     segment: str | None = None
-    is_tracked: bool = False
-    """Another program keeps its state, so it has cleared ground only once that says so."""
+    tracked_in: str | None = None
+    """If this other program keeps its state, it has cleared ground only once that says so."""
 
     @property
     def name(self) -> str:
@@ -215,7 +215,7 @@ class Assignment:
                 pod=self.pod,
                 number=self.sortie,
                 is_reported=is_reported,
-                is_tracked=self.is_tracked,
+                is_tracked=self.tracked_in is not None,
             ),
         )
 

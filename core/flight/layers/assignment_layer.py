@@ -75,6 +75,8 @@ def assignment_layer(
     figures = zip(assignments, unknown if poa is None else poa, unknown if pos is None else pos, strict=True)
     rows = [_cells(each) | {"poa": own_poa, "pos": own_pos} for each, own_poa, own_pos in figures]
     layer = gpd.GeoDataFrame(rows, columns=list(FIELDS), geometry=[each.shape for each in assignments], crs=crs)
+    if any(each.tracked_in for each in assignments):
+        layer[TRACKED_IN] = [each.tracked_in for each in assignments]
     return layer.astype(FIELDS)
 
 
@@ -186,7 +188,7 @@ def _assignment(cells: Mapping[str, Any], shape: shapely.Geometry, footing: Foot
         sortie=sortie,
         state=parse_state(cells.get(STATE)),
         segment=cells.get("segment"),
-        is_tracked=TRACKED_IN in cells,
+        tracked_in=cells.get(TRACKED_IN),
     )
     return with_report(assignment, parse_pod(cells[REPORTED_POD])) if REPORTED_POD in cells else assignment
 

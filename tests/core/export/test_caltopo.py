@@ -16,6 +16,7 @@ from qsarenv.core import (
     Hypothesis,
     InputError,
     Mission,
+    assign_teams,
     export_caltopo,
     load_scenario,
     mark_sorties,
@@ -197,6 +198,13 @@ def test_an_unfinished_assignment_is_a_task_and_no_track(scenario):
     assert back.completed.empty
     with pytest.raises(InputError, match="No sortie or assignment is over yet"):
         update_scenario(scenario, assignments=back.assignments, feedback=SILENT)
+
+
+def test_an_unfinished_assignment_clears_no_ground_once_it_has_new_figures(scenario, tmp_path):
+    back = read_caltopo(written(tmp_path, assignment(status="DRAFT")), feedback=SILENT)
+    redrawn = assign_teams(scenario, Mission(), redrawn=back.assignments, feedback=SILENT)
+    with pytest.raises(InputError, match="No sortie or assignment is over yet"):
+        update_scenario(scenario, assignments=redrawn, feedback=SILENT)
 
 
 @pytest.mark.parametrize(
