@@ -1,4 +1,4 @@
-"""A track from the ground records nothing of its team. These functions give it that team's name and sweep."""
+"""A track from the ground records nothing of its team. These functions give it that team, each searcher once."""
 
 from __future__ import annotations
 
