@@ -57,10 +57,11 @@ def test_the_examples_that_go_on_from_the_readme_run(tmp_path, monkeypatch):
     Path("team.csv").write_text(re.findall("```csv\n(.*?)```", (ROOT / "docs/team.md").read_text(), re.DOTALL)[0])
     for folder in ("core", "examples"):
         Path(folder).symlink_to(ROOT / folder)
-    pages = [ROOT / "docs" / f"{name}.md" for name in ("person", "logs", "results", "ground-teams", "case", "research")]
+    names = ("person", "logs", "results", "ground-teams", "sorties", "case", "research")
+    pages = [ROOT / "docs" / f"{name}.md" for name in names]
     for page in [ROOT / "README.md", *pages]:
         for words in commands_in(page):
             words = [each for word in words for each in (map(str, Path().glob(word)) if "*" in word else [word])]
-            assert main(words + ["--effort", "0.1"] * (words[0] == "plan")) == 0, words
+            assert main(words + ["--effort", "0.1"] * (words[0] in ("plan", "replan"))) == 0, words
     assert len(list(Path("missions").glob("*.kmz"))) == 3
     assert all(Path(name).exists() for name in ("plan2.gpkg", "closed/closing-report.html", "results/report.html"))
