@@ -28,6 +28,7 @@ DEEP_M = -10.0
 """Polders and tidal flats lie above this height. Lower ground is the sea bed, or one of a few dry basins."""
 _STRAIGHT_M = 500.0  # an edge this short is straight in any projection
 _PLACED_WITHIN_M = 0.001
+_HAIR = 1e-7  # of a cell: a point on an edge stays there, whatever the rounding
 _WAY_STEP_M = 10.0
 _HIDDEN_PEAK_M = 300.0  # by which a summit in a void may top the raster's highest cell
 _MOST_STEPS = 100_000
@@ -317,7 +318,7 @@ class Terrain:
     def _sample(self, xy: Floats) -> _Samples:
         column, row = self._cells_at(xy).T
         rows, columns = self._void.shape
-        outside = ~((column >= 0) & (column <= columns) & (row >= 0) & (row <= rows))
+        outside = ~((np.minimum(column, row) >= -_HAIR) & (column <= columns + _HAIR) & (row <= rows + _HAIR))
         places = np.array([row, column]) - 0.5
         places[:, outside] = 0
         heights_m = map_coordinates(self._heights_m, places, order=1, mode="nearest")
@@ -389,7 +390,7 @@ def _touches(cells: Bools, places: Floats) -> Bools:
     window = tuple(slice(max(int(each.min(initial=1e9)), 0), int(each.max(initial=0)) + 2) for each in places)
     if not cells[window].any():
         return np.zeros(places.shape[1], bool)
-    return np.asarray(map_coordinates(cells, places, output=float, order=1, mode="nearest") > 1e-9)
+    return np.asarray(map_coordinates(cells, places, output=float, order=1, mode="nearest") > _HAIR)
 
 
 def _stations(xy: Floats, step_m: float) -> Floats:
