@@ -198,7 +198,7 @@ def test_optimised_finds_more_in_the_wind_than_its_plan_for_still_air_that_is_cu
     scenario = maps.scenario_of(maps.random_values("speckled", 80, 3))
     calm, windy = (Mission(drones=1, battery_min=15, wind_mps=mps, wind_from_deg=270) for mps in (0, 10))
     for_calm, for_wind = (
-        plan_paths(scenario, "optimised", each, effort=0.2, feedback=SILENT) for each in (calm, windy)
+        plan_paths(scenario, "optimised", each, feedback=SILENT) for each in (calm, windy)
     )
     cut = plan_paths(scenario, lambda *_: list(for_calm.geometry), windy, feedback=SILENT)
     before, after = (score_paths(scenario, paths, windy, feedback=SILENT) for paths in (cut, for_wind))
