@@ -79,6 +79,7 @@ class Terrain:
         self.cell_m = cell_m
         self.crs = crs
         self._to_raster = transformer(crs, raster.crs)
+        self._is_in_own_crs = self._to_raster.name == "noop"
         self._fill = fill or checks.find_fill(heights_m, cell_m)
         self._void = np.isnan(heights_m) | self._fill.certain
         self._heights_m = np.ascontiguousarray(np.where(self._void, 0, heights_m))
@@ -237,6 +238,8 @@ class Terrain:
         )
 
     def _cells_at(self, xy: Floats) -> Floats:
+        if self._is_in_own_crs:
+            return self._raster.locate(xy)
         return mapped(self._exact_cells_at, xy, _PLACED_WITHIN_M / self.cell_m)
 
     def _exact_cells_at(self, xy: Floats) -> Floats:
