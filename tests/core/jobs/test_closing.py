@@ -95,7 +95,7 @@ def test_sorties_that_the_map_holds_count_once_and_do_not_stop_the_closing(bare,
     updated = update_scenario(bare, flown)
     assert close_case(updated, flown, suspended=True, feedback=log.feedback).pos == updated.origin.success
     assert log.warned("No search is added")
-    assert close_case(updated, suspended=True).scenario.record.closing.time.utcoffset() == NOON.utcoffset()
+    assert close_case(updated, suspended=True).scenario.record.closing.time.tzinfo.key == "Europe/Vaduz"
 
 
 def test_a_sortie_that_was_to_end_after_the_find_gets_a_warning(bare, log):
