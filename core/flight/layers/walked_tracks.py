@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import geopandas as gpd
 
+from ...values.cameras import DOG
 from ...values.feedback import Feedback
 from ...values.lists import first_few
 from ..plan import Plan
@@ -59,24 +60,25 @@ def with_searchers_once(flights: Sequence[Flight], earlier: Sequence[Plan], feed
     """Return the flights, in which a track counts for one searcher if its team recorded another for most of its time.
 
     A track otherwise stands for the whole team, so a team whose members each carry a receiver would count many times.
+    A dog's and its handler's share the dog's sweep width.
     """
     own = _tracks_in(flights)
     others = [*own, *(track for plan in earlier for track in _tracks_in(plan.flights))]
-    shared = [
-        track
-        for track in own
-        if (track.team.searchers or 1) > 1
-        and sum(track.seconds_beside(other) for other in others if other is not track) > track.duration_s / 2
-    ]
-    if shared:
+    beside_s = {track.row: sum(track.seconds_beside(each) for each in others if each is not track) for track in own}
+    shared = [track for track in own if beside_s[track.row] > track.duration_s / 2]
+    resources = {}
+    for track in shared:
+        if track.team.kind == DOG:
+            count = 1 + round(beside_s[track.row] / track.duration_s)
+            resources[track.row] = replace(track.team, sweep_width_m=track.team.searcher_width_m / count)
+        elif (track.team.searchers or 1) > 1:
+            resources[track.row] = replace(track.team, searchers=1)
+    if names := dict.fromkeys(team.name for team in resources.values()):
         feedback.warn(
-            f"Several tracks of {first_few(dict.fromkeys(track.team.name for track in shared))} were walked at the "
-            "same time, so each counts for one searcher. If not all carried a receiver, give only one of the tracks."
+            f"Several tracks of {first_few(names)} were walked at the same time, so each counts for one searcher, or "
+            "for its part of a dog's sweep width. If not all carried a receiver, give only one of the tracks."
         )
-    rows = {track.row for track in shared}
-    return [
-        replace(each, resource=replace(each.resource, searchers=1)) if each.row in rows else each for each in flights
-    ]
+    return [replace(each, resource=resources[each.row]) if each.row in resources else each for each in flights]
 
 
 class _Track(NamedTuple):

@@ -139,6 +139,15 @@ def test_searchers_who_each_record_a_track_count_once_each(given, tmp_path, log)
     assert coverage_map(after, feedback=SILENT).cumulative_pos == pytest.approx(success(after))
 
 
+def test_a_dog_and_its_handler_find_no_more_than_the_dog_alone(tmp_path):
+    collar = write_walk(tmp_path / "Rex collar.gpx", shapely.affinity.translate(WALK, 300))
+    handler = write_walk(tmp_path / "Rex handler.gpx", WALK)
+    dog = {"mission": Mission(team=[REX]), "assignments": None}
+    alone, both = (updated(paths=paths, **dog) for paths in ([collar], [collar, handler]))
+    assert success(both) / success(alone) == pytest.approx(2 * WALK.buffer(47.5).area / WALK.buffer(95).area, rel=0.01)
+    assert coverage_map(both, feedback=SILENT).cumulative_pos == pytest.approx(success(both))
+
+
 def test_tracks_that_follow_each_other_or_show_one_walk_count_for_the_whole_team(tmp_path):
     later = write_walk(tmp_path / "Alpha b.gpx", shapely.affinity.translate(WALK, 0, -1500), NOON + timedelta(hours=1))
     twice = [write_walk(tmp_path / f"Alpha {name}.gpx", WALK) for name in ("phone", "watch")]
