@@ -142,9 +142,10 @@ def cell_shares(grid: Grid, polygon: shapely.Geometry) -> tuple[Ints, Floats]:
     shapely.prepare([inner, outer])
     centres = centres[shapely.contains_xy(outer, *centres.T)]
     shares = np.ones(len(centres))
-    for index in np.flatnonzero(~shapely.contains_xy(inner, *centres.T)):
-        box = np.concatenate([centres[index] - grid.cell_m / 2, centres[index] + grid.cell_m / 2])
-        shares[index] = shapely.clip_by_rect(polygon, *box).area / grid.cell_area_m2
+    is_cut = ~shapely.contains_xy(inner, *centres.T)
+    boxes = shapely.box(*(centres[is_cut] - grid.cell_m / 2).T, *(centres[is_cut] + grid.cell_m / 2).T)
+    # clip_by_rect is quicker, but fails or errs where an outline meets a cell's corner.
+    shares[is_cut] = shapely.area(shapely.intersection(polygon, boxes)) / grid.cell_area_m2
     return grid.cells_at(centres), shares
 
 
