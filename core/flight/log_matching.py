@@ -49,7 +49,7 @@ class Course:
     def samples(self) -> Floats:
         """Return rows of x, y and the heading as a vector, scaled so that one distance compares all four."""
         rows = [np.zeros((0, 4))]
-        for part in shapely.get_parts(self.line):
+        for part in filter(None, shapely.get_parts(self.line)):
             xy = shapely.get_coordinates(part)
             along_m = distances_along(xy)
             stations_m = np.arange(0, along_m[-1], self.step_m)

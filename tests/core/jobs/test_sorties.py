@@ -110,3 +110,10 @@ def test_a_drawn_or_copied_assignment_has_the_same_own_number_in_every_job(cells
     features = json.loads(export_caltopo(scenario, tmp_path / "map.json", None, layer).read_text())["features"]
     tasks = {each["id"]: each["properties"]["title"] for each in features if "letter" in each["properties"]}
     assert list(tasks.values()) == [f"Alpha {n}" for n in numbers]
+
+
+def test_a_walked_track_without_any_plan_belongs_to_nothing(tmp_path):
+    fixes = [f"{20 * step},{47.11 + step / 8000},9.58" for step in range(20)]
+    (tmp_path / "walk.csv").write_text("\n".join(["time,latitude,longitude", *fixes]))
+    listed = list_sorties(logs=read_flights([tmp_path / "walk.csv"]))
+    assert [(each.drone, each.entries) for each in listed.matches] == [(None, ())]
