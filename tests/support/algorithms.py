@@ -1,5 +1,6 @@
 """Running the Processing algorithms, and a working set of parameters for each."""
 
+from importlib import import_module
 from pathlib import Path
 
 from qgis.core import (
@@ -14,7 +15,6 @@ from qgis.core import (
 )
 from qgis.gui import QgsGui, QgsProcessingGui
 
-from qsarenv.core import load_scenario, pack_case
 from qsarenv.core.values import sample
 
 IPP = "9.58,47.11 [EPSG:4326]"
@@ -24,7 +24,8 @@ DRAWN = "LineString (9.58 47.11, 9.57 47.113, 9.575 47.10)"
 def handover_of(steg):
     file = steg.with_name("handover.zip")
     if not file.exists():
-        pack_case(load_scenario(steg), file)
+        core = import_module("qsarenv.core")  # the present one, since a test of the dock reloads the plugin
+        core.pack_case(core.load_scenario(steg), file)
     return file
 
 
