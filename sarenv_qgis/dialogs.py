@@ -28,7 +28,7 @@ _PLANNING = ("planpaths", "scorepaths", "compareplanners")
 _OF_PAGE = {
     CASE_PAGE: ("buildscenario", "samplepersons", "exportscenario"),
     TEAM_PAGE: ("launchsites", "sizefleet", *_PLANNING),
-    PLAN_PAGE: _PLANNING,
+    PLAN_PAGE: (*_PLANNING, "assignteams"),
     FLY_PAGE: ("exportmission", "taskingsheets"),
     RESULTS_PAGE: ("importflights", "coveragemap", "ranksegments", "updateprobability"),
 }
@@ -72,6 +72,7 @@ def _arguments(incident: Incident, name: str) -> dict[str, Any]:
         "NO_FLY_MARGIN_M": state.no_fly_margin_m,
         "HAZARDS": state.hazards or None,
         "SEGMENTS": state.segments or None,
+        "ASSIGNMENTS": state.assignments or None,
         "WIND": state.day.wind_text(state.team),
         "TIME_ZONE": state.time_zone or None,
     }
@@ -88,12 +89,18 @@ def _arguments(incident: Incident, name: str) -> dict[str, Any]:
         values["SORTIES"] = max(values.get("SORTIES") or 0, fleet.SORTIES.default)
     elif name in _OF_PAGE[RESULTS_PAGE]:
         values["PATHS"] = _layer_of_logs(incident)
-    elif name in ("scorepaths", *_OF_PAGE[FLY_PAGE]):
+    elif name in ("scorepaths", "assignteams", *_OF_PAGE[FLY_PAGE]):
         shown = [layer.id() for layer in project_layers.with_role("plan")]
         values["PATHS"] = state.selected if state.selected in state.attempts else next(iter(shown), None)
-        values["TEAM"] = mission_arguments(state).get("TEAM")
+        values |= {"TEAM": mission_arguments(state).get("TEAM"), "HOURS": state.hours}
+        if state.selected == state.in_force and name != "assignteams":
+            values |= {"START": None, "WIND": None}  # its pilots have the ones that it records
     if name == "taskingsheets":
-        values |= {"TITLE": state.name or None, "NO_OTHER_HAZARDS": state.no_other_hazards}
+        values |= {
+            "TITLE": state.name or None,
+            "DESCRIPTION": state.description or None,
+            "NO_OTHER_HAZARDS": state.no_other_hazards,
+        }
     if name == "exportmission":
         values |= {
             "FORMAT": state.format or format_of_team(state.team),
@@ -117,6 +124,7 @@ def _case_arguments(incident: Incident) -> dict[str, Any]:
         day = incident.state.day
         times = {"LAST_SEEN": day.text_of("last_seen"), "START": day.text_of("start"), "TIME_ZONE": day.time_zone}
         values |= {key: text or None for key, text in times.items()} | {"HOURS_MISSING": None}
+    values |= {"INCIDENT": incident.state.name or None, "DESCRIPTION": incident.state.description or None}
     values["HAZARDS"] = incident.state.hazards or None
     if case.direction_deg is not None:
         values |= {"DIRECTION_DEG": case.direction_deg, "DIRECTION_CONFIDENCE": case.direction_confidence}

@@ -14,15 +14,16 @@ from qgis.core import QgsFeedback, QgsMapLayer, QgsProject, QgsVectorLayer
 from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
 
 from ..core import Plan, Scenario
-from ..core.jobs import live_day, live_plans, live_setup
+from ..core.jobs import live_case, live_day, live_plans, live_setup, live_sorties
 from ..core.jobs.layers import LayerFile
-from ..core.jobs.live_day import DAY_KEYS, DayForm
+from ..core.jobs.live_day import DAY_KEYS
 from ..core.jobs.live_hazards import with_own_layers
 from ..core.jobs.live_maps import MapChange
 from ..core.jobs.live_plans import OPTIMISED, ScoredPlan
 from ..core.jobs.live_setup import Setup
 from ..core.jobs.live_team import FORM_PARAMETERS, TeamForm
 from ..core.jobs.scenarios import load_scenario
+from ..core.values.case_record import CaseRecord
 from ..core.values.errors import InputError
 from ..core.values.feedback import Feedback
 from ..core.values.labels import planner_label
@@ -32,14 +33,17 @@ from ..processing_provider.parameters.layer_files import ZoneSource, file_of, zo
 from ..processing_provider.resources import tr
 from ..processing_provider.runtime.layers import Records, read_records, to_frame
 from .background import Background
-from .canvas import case_layers, path_layers, project_files, project_layers
+from .canvas import case_layers, path_layers, project_files, project_layers, saving
+from .canvas.periods import SOURCE
 from .state import State, team_changes
 
 _ALL_KEYS = {each.name for each in fields(State)}
-_SETUP_KEYS = {"map", "zones", "hazards", "rows", *FORM_PARAMETERS, *DAY_KEYS} - {"last_seen"}
-_LAYER_KEYS = ("map", "paths", "segments")
+_SETUP_KEYS = {"map", "zones", "hazards", "rows", "failed", *FORM_PARAMETERS, *DAY_KEYS} - {"last_seen"}
+_LAYER_KEYS = ("map", "paths", "segments", "assignments")
 _LIST_KEYS = ("attempts", "zones", "hazards", "logs")
 _SETTLE_MS = 250
+
+Imports = list[tuple[str, Records]]
 
 
 class Incident(QObject):
@@ -51,7 +55,7 @@ class Incident(QObject):
     which moves on only when the dock plans anew.
 
     Each setup is planned once. While the incident `compares`, the other planners and the upper `bound` follow, until
-    the setup changes.
+    the setup changes. Once a plan is in force, nothing is planned unless the user asks for it.
     """
 
     state_changed = pyqtSignal()
@@ -109,6 +113,19 @@ class Incident(QObject):
     def place(self) -> Position | None:
         """Return where the search is, as far as that is known."""
         return live_day.place_of_search(self.scenario, self.state.ipp)
+
+    def record(self) -> CaseRecord:
+        """Return the case's name, the person's description, the whole log and any closing."""
+        return live_case.whole_record(self.scenario, self.state.record, self.state.name, self.state.description)
+
+    def log(self, kind: str, *texts: str) -> None:
+        """Enter what has just happened into the case's log."""
+        record = live_case.with_entries(self.state.record, kind, texts, self.state.time_zone)
+        self.change(written=record.to_json())
+
+    def imports(self) -> Imports:
+        """Return the source and the contents of each of this period's imports."""
+        return [(layer.customProperty(SOURCE), records_of(layer)) for layer in self.layers("logs")]
 
     def chosen(self, key: str | None = None) -> ScoredPlan:
         """Return the leaderboard's chosen plan or that of a `key`, and refuse one that is not ready."""
@@ -188,12 +205,17 @@ class Incident(QObject):
         gone |= {key: [each for each in getattr(state, key) if each in layers] for key in _LIST_KEYS}
         self._enter(replace(state, **gone), _ALL_KEYS)
 
+    def replace_state(self, state: State) -> None:
+        """Take up a state as it is, such as one that was handed over."""
+        state.save()
+        self._enter(state, _ALL_KEYS)
+
     def close(self) -> None:
         """Save the edits in the dock's own layers, and stop following the project."""
         if QgsProject.instance().fileName():
             self._save_layers()
         else:
-            self._commit_edits()
+            saving.commit_edits(self.background)
         for signal, slot in self._links:
             signal.disconnect(slot)
         self._forget()
@@ -211,7 +233,11 @@ class Incident(QObject):
             self.stale &= set(state.attempts)
             for key in new_attempts:
                 self._mark_stale(key)
+            if self.setup is not None and not self.setup.refusal:
+                self._plan(self.setup)  # if the plan in force is gone
             self.plans_changed.emit()
+        if "logs" in changed and state.in_force:
+            self._mark_stale(state.in_force)
         self.state_changed.emit()
 
     def _is_on_the_board(self, key: str) -> bool:
@@ -228,27 +254,10 @@ class Incident(QObject):
         left = {key: [each for each in getattr(self.state, key) if each not in ids] for key in _LIST_KEYS}
         self.change(**gone, **left)
 
-    def _commit_edits(self) -> None:
-        """Save the edits in the dock's own layers. The user's files are theirs to save."""
-        for layer in project_layers.with_role("paths", "zones", "wires", "masts", "outlines", "logs"):
-            if layer.isModified() and not layer.commitChanges(False):
-                self.background.said.emit(" ".join(layer.commitErrors()), True)
-
     def _save_layers(self, *_: object) -> None:
-        """Save with the project the dock's own layers, and those of the user's in use that would not outlast QGIS."""
-        used = [self.state.map, self.state.segments, *self.state.zones, *self.state.hazards, *self.state.attempts]
-        used += [key for period in self.state.earlier for key in period["attempts"]]
-        layers = [layer for layer in project_layers.with_ids(used) if project_files.is_temporary(layer)]
-        layers += project_layers.with_role()
-        lasting = [
-            each
-            for each in dict.fromkeys(layers)
-            if each.providerType() != "memory" or not project_layers.role_of(each)
-        ]
         self._is_saving = True
         try:
-            self._commit_edits()
-            self.background.do_now(lambda: project_files.gather(lasting))
+            saving.save_layers(self.state, self.background)
         finally:
             self._is_saving = False
         for key in self.state.attempts:
@@ -265,7 +274,9 @@ class Incident(QObject):
             self._watch_for([*_edit_signals(layer), layer.nameChanged], partial(self._mark_stale, layer.id()))
         for layer in (*self.layers("zones"), *self.layers("hazards")):
             self._watch_for(_edit_signals(layer), partial(self._reset_setup, reload=False))
-        for layer in project_layers.with_ids([*self.state.logs, self.state.segments]):
+        for layer in project_layers.with_ids(
+            [*self.state.logs, self.state.segments, self.state.assignments, self.state.in_force]
+        ):
             self._watch_for(_edit_signals(layer), self.results_edited.emit)
 
     def _watch_for(self, signals: list[Any], action: Callable[[], None]) -> None:
@@ -319,7 +330,9 @@ class Incident(QObject):
     def _take_hazards(self, scenario: Scenario) -> None:
         self.hazards_joined.emit(scenario)
         zones = [zone_source(layer) for layer in self.layers("zones")]
-        work = partial(_make_setup, scenario, self.state.team, self.state.day, self.now, zones)
+        in_force = self.layer("in_force")
+        launches = {} if in_force is None else path_layers.launches_in(in_force)
+        work = partial(_make_setup, scenario, self.state, self.now, zones, launches)
         self.background.compute("setup/set", work, self._take_setup, tr("Opening the map"))
 
     def _take_setup(self, setup: Setup) -> None:
@@ -327,13 +340,15 @@ class Incident(QObject):
         if setup.refusal:
             self.stale = set()
             self.setup_changed.emit()
+            if self.state.in_force:
+                self._mark_stale(self.state.in_force)
             return
         before, self._launches = self._launches, setup.launches.round().tolist()
         if before not in (None, self._launches):
             self.change(launch_height_m=None)  # a launch point that is chosen for the user moves with the map
         for layer in project_layers.with_role("paths"):
-            if layer.id() in self.state.attempts:
-                path_layers.record_team(layer, setup, keeps_start=layer.id() in self.state.tasked)
+            if layer.id() in self.state.attempts and layer.id() not in self.state.tasked:
+                path_layers.record_team(layer, setup)
         self.setup_changed.emit()
         for key in self.state.attempts:
             self._mark_stale(key)
@@ -347,6 +362,8 @@ class Incident(QObject):
             self._score(OPTIMISED, partial(live_plans.score_planned, name, plan, self.setup))
 
     def _planners_left(self, setup: Setup) -> list[str]:
+        if self.state.in_force and not self.compares:
+            return []
         planners = live_plans.planners_in_order(setup, self.state.selected, self.compares)
         return [name for name in planners if name not in self._planned]
 
@@ -387,10 +404,12 @@ class Incident(QObject):
         if self.setup is None:
             return
         if self.setup.refusal:
-            self.stale = set()
+            self.stale &= {self.state.in_force}
         for layer in project_layers.with_ids(list(self.stale)):
             tasked_for = self.state.tasked.get(layer.id())
-            self._score(layer.id(), partial(_score_records, layer.name(), records_of(layer), self.setup, tasked_for))
+            logs = [] if tasked_for is None else self.imports()
+            work = partial(_score_records, layer.name(), records_of(layer), self.setup, tasked_for, logs)
+            self._score(layer.id(), work)
 
     def _score(self, key: str, work: Callable[[Feedback], ScoredPlan]) -> None:
         """Put the result of `work` on the leaderboard. If it fails, the row goes."""
@@ -412,17 +431,12 @@ def records_of(layer: QgsVectorLayer) -> Records:
     return read_records(layer.getFeatures(), layer.fields(), layer.crs(), QgsFeedback())
 
 
+def frames_of(imports: Imports) -> live_sorties.Logs:
+    return [(source, to_frame(records)) for source, records in imports]
+
+
 def planner_title(name: str) -> str:
     return tr(planner_label(name))
-
-
-def warnings_of(scored: ScoredPlan) -> list[str]:
-    """Return a few words on each thing that the user should know of a plan, the gravest first."""
-    warnings = [tr("out of date")] if scored.is_out_of_date else []
-    if (conflicts := scored.conflicts) is not None:
-        pairs = live_plans.describe_pairs(conflicts)
-        warnings.append(tr("Drones {} could collide where the map is marked pink").format(pairs))
-    return [*warnings, *scored.summaries, *scored.notes]
 
 
 def _time_missing(state: State) -> dict[str, Any]:
@@ -459,12 +473,21 @@ def _with_hazards(
 
 
 def _make_setup(
-    scenario: Scenario, team: TeamForm, day: DayForm, now: datetime, zones: Sequence[ZoneSource], feedback: Feedback
+    scenario: Scenario,
+    state: State,
+    now: datetime,
+    zones: Sequence[ZoneSource],
+    tasked_from: dict[str, Position],
+    feedback: Feedback,
 ) -> Setup:
-    return live_setup.set_up(
-        scenario, day.mission(team, now, feedback), zone_frames(zones, feedback), not day.start, feedback
-    )
+    # Without rows, the drones after one that has failed would get other numbers.
+    mission = state.day.mission(state.team.with_rows() if state.failed else state.team, now, feedback)
+    no_fly = zone_frames(zones, feedback)
+    return live_setup.set_up(scenario, mission, no_fly, not state.start, feedback, state.failed, tasked_from)
 
 
-def _score_records(name: str, records: Records, setup: Setup, tasked_for: str | None, feedback: Feedback) -> ScoredPlan:
-    return live_plans.score_layer(name, to_frame(records), records.ids, setup, tasked_for, feedback)
+def _score_records(
+    name: str, records: Records, setup: Setup, tasked_for: str | None, logs: Imports, feedback: Feedback
+) -> ScoredPlan:
+    lines = live_sorties.as_the_logs_show(to_frame(records), frames_of(logs))
+    return live_plans.score_layer(name, lines, records.ids, setup, tasked_for, feedback)

@@ -17,6 +17,7 @@ from ..core.jobs.live_flights import flights_by_period
 from ..core.jobs.live_maps import CASE_KEYS, CaseForm
 from ..core.jobs.sources import Servers
 from ..core.values import sample
+from ..core.values.case_record import CaseRecord
 from ..core.values.errors import InputError
 from ..core.values.feedback import Feedback
 from ..core.values.server import WORLDCOVER, Exchange, Server
@@ -54,17 +55,17 @@ class MapMaker(QObject):
         incident.setup_changed.connect(self._learn_what_the_map_shows)
 
     def open_sample(self) -> None:
-        self._make(live_maps.build_sample, partial(self._start_anew, sample.NAME), tr("Building the sample"))
+        self._make(live_maps.build_sample, partial(self.start_anew, sample.NAME), tr("Building the sample"))
 
     def open_folder(self, folder: Path) -> None:
         make = partial(live_maps.copy_map, folder)
-        self._make(make, partial(self._start_anew, folder.name), tr("Opening the folder"))
+        self._make(make, partial(self.start_anew, folder.name), tr("Opening the folder"))
 
     def open_layer(self, layer: QgsMapLayer) -> None:
         """Give the incident a copy of a map, which is saved with the project, and switch the layer off."""
         project_layers.show(layer, False)
         name = periods.incident_of(layer) or layer.name().removeprefix(tr("Probability: {}").format(""))
-        self._make(partial(live_maps.copy_map, layer.source()), partial(self._start_anew, name), tr("Opening the map"))
+        self._make(partial(live_maps.copy_map, layer.source()), partial(self.start_anew, name), tr("Opening the map"))
 
     def build(self) -> None:
         """Give the map all changes in the quickest way. Earlier periods count on it, and the paths stay."""
@@ -130,7 +131,7 @@ class MapMaker(QObject):
         self._incident.restarted.emit()
         self._incident.background.compute("scenario", partial(make, folder), partial(then, folder), title)
 
-    def _start_anew(self, name: str, folder: Path, scenario: Scenario) -> None:
+    def start_anew(self, name: str, folder: Path, scenario: Scenario) -> None:
         """Let another incident take the place of the present one, whose maps and paths stay in the project."""
         incident = self._incident
         self._set_the_incident_aside()
@@ -144,7 +145,11 @@ class MapMaker(QObject):
         shown = _values_of(scenario)
         self._add_case_layers(raster, folder, scenario)
         first = nothing if incident.state.map else nothing | {"start": incident.state.start}
-        incident.change_map(raster, scenario, **first, **shown, built=shown, name=name, earlier=earlier, drone=1)
+        record = scenario.record
+        own = CaseRecord(closing=record.closing).to_json()
+        case = {"name": record.incident or name, "description": record.description, "written": own, "failed": []}
+        case["caltopo_file"] = ""
+        incident.change_map(raster, scenario, **first, **shown, **case, built=shown, earlier=earlier, drone=1)
         self.moved.emit(scenario, True)
 
     def _set_the_incident_aside(self) -> None:

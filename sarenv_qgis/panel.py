@@ -9,6 +9,7 @@ from qgis.core import (
     QgsProject,
 )
 from qgis.gui import QgisInterface, QgsMapTool, QgsScrollArea
+from qgis.PyQt.QtGui import QHideEvent, QResizeEvent
 from qgis.PyQt.QtWidgets import QFrame, QMenu, QTabWidget, QToolButton, QVBoxLayout, QWidget
 
 from ..core import Scenario
@@ -18,9 +19,11 @@ from .background import Background
 from .canvas.launch_sites import LaunchLayers, SiteTool
 from .canvas.map_tools import put_away
 from .canvas.view import FirstView
+from .exchange import Exchange
 from .incident import Incident
 from .map_maker import MapMaker
 from .results import Results
+from .sorties import Sorties
 from .state import CASE_PAGE, FLY_PAGE, PLAN_PAGE, RESULTS_PAGE
 from .steps.case_page import CasePage
 from .steps.fly_page import FlyPage
@@ -32,6 +35,31 @@ from .steps.team_page import TeamPage
 from .steps.widgets import add_menu
 
 
+class _StillScroll(QgsScrollArea):
+    """A page that is scrolled to its end stays where it is when the messages below it go, and leave more room."""
+
+    def __init__(self, page: Form) -> None:
+        super().__init__(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+        self.setWidget(page)
+        self.setVerticalOnly(True)
+        self.verticalScrollBar().valueChanged.connect(self._drop_padding_at_the_top)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        page, scrolled = self.widget(), self.verticalScrollBar().value()
+        if scrolled and (missing := scrolled + event.size().height() - page.height()) > 0:
+            page.setContentsMargins(0, 0, 0, page.contentsMargins().bottom() + missing)
+            page.layout().activate()
+        super().resizeEvent(event)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._drop_padding_at_the_top(0)
+        super().hideEvent(event)
+
+    def _drop_padding_at_the_top(self, scrolled: int) -> None:
+        if not scrolled:
+            self.widget().setContentsMargins(0, 0, 0, 0)
+
+
 class Panel(QWidget):
     def __init__(self, iface: QgisInterface, background: Background) -> None:
         super().__init__()
@@ -40,18 +68,20 @@ class Panel(QWidget):
         self.incident = incident = Incident(background)
         self.map_maker = MapMaker(incident)
         self.results = Results(incident)
-        plan = PlanPage(incident, iface)
+        self.sorties = Sorties(incident)
+        exchange = Exchange(incident, self.map_maker, self.sorties, self.results)
+        plan = PlanPage(incident, self.sorties, iface)
         self.drawing, self.leaderboard = plan.drawing, plan.leaderboard
-        self.fly = FlyPage(incident, self.map_maker, iface)
+        self.fly = FlyPage(incident, self.map_maker, self.sorties, iface)
         self._view = FirstView(iface)
         self._launches = LaunchLayers(incident, self._view.widen_to)
 
         self.pages = QTabWidget(objectName="pages", documentMode=True, usesScrollButtons=False)
-        self._add_page(tr("1 Case"), CasePage(incident, self.map_maker, canvas))
+        self._add_page(tr("1 Case"), CasePage(incident, self.map_maker, exchange, canvas))
         self._add_page(tr("2 Team"), TeamPage(incident, self.map_maker, canvas))
         self._add_page(tr("3 Plan"), plan)
         self._add_page(tr("4 Fly"), self.fly)
-        self._add_page(tr("5 Results"), ResultsPage(incident, self.results, canvas))
+        self._add_page(tr("5 Results"), ResultsPage(incident, self.results, exchange, canvas))
         self.pages.setCornerWidget(self._toolbox_button())
         self.pages.currentChanged.connect(self._turn_to)
         self.status = Status(incident, self.map_maker, canvas)
@@ -70,6 +100,7 @@ class Panel(QWidget):
         """Take everything off the canvas. The layers are the user's, and stay."""
         self.leaderboard.playback.stop()
         self.incident.close()
+        self.sorties.stop()
         self._put_tools_away()
         self.drawing.tool.remove()
         for tool in self.findChildren(SiteTool):
@@ -78,10 +109,7 @@ class Panel(QWidget):
 
     def _add_page(self, title: str, page: Form) -> None:
         page.grid.setContentsMargins(5, 5, 5, 2)
-        scroll = QgsScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
-        scroll.setWidget(page)
-        scroll.setVerticalOnly(True)
-        self.pages.addTab(scroll, title)
+        self.pages.addTab(_StillScroll(page), title)
 
     def _toolbox_button(self) -> QToolButton:
         tip = tr("This step's dialogs, with all options. They start with the dock's values.")

@@ -12,21 +12,24 @@ from qgis.core import QgsMapLayer, QgsProject
 from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
 
 from ..core import Scenario
-from ..core.jobs import live_batteries, live_flights, live_maps
+from ..core.jobs import live_flights
 from ..core.jobs.coverage import Debrief
+from ..core.jobs.live_flights import Import, Importer
 from ..core.jobs.live_plans import ScoredPlan
 from ..core.jobs.live_setup import Setup
+from ..core.jobs.sorties import list_sorties
+from ..core.values.case_record import NOTE, RESULT
 from ..core.values.errors import InputError
-from ..core.values.feedback import Feedback
+from ..core.values.feedback import SILENT, Feedback
+from ..core.values.sortie_states import TASKED, UNDER_WAY
 from ..processing_provider.resources import tr
 from ..processing_provider.runtime.layers import Records, to_frame
 from .canvas import case_layers, periods, project_files, project_layers
-from .incident import Incident, records_of
+from .incident import Imports, Incident, frames_of, records_of
 from .state import PERIOD_KEYS, PLAN_PAGE, State
 
 BATTERIES = "qsarenv/batteries"
 """This property of an import's layer holds what its logs took from the batteries."""
-_MOST_NAMES = 3
 
 
 class Results(QObject):
@@ -50,55 +53,50 @@ class Results(QObject):
         incident.setup_changed.connect(self._follow)
         incident.results_edited.connect(self._forget)
 
-    def add_files(self, files: Sequence[Path], index: int) -> None:
-        """Add logs, mission files, photos and folders of photos, which the team's resource at `index` has flown."""
-        names = [file.name for file in files]
-        source = ", ".join(names[:_MOST_NAMES] if len(names) <= _MOST_NAMES else [*names[:_MOST_NAMES], "…"])
-        work = partial(live_batteries.import_logs, files, self._setup(), index)
+    @property
+    def has_searched(self) -> bool:
+        """Return whether anything of the present period counts yet."""
+        searches = () if self.debrief is None else self.debrief.operation.now.origin.searches
+        return len(searches) == self._incident.state.period
 
-        def add(read: tuple[gpd.GeoDataFrame, str]) -> None:
-            lines, batteries = read
-            self.add_lines(lines, source, index, batteries)
+    def add_files(self, files: Sequence[Path], index: int | None) -> None:
+        """Add logs, tracks, mission files and photos: those of the resource at `index`, or each finds its own."""
+        self._add(partial(self.importer(index).of_files, files), str(files))
 
-        self._incident.background.compute(f"logs/read {source}/", work, add, tr("Reading the logs"))
-
-    def add_lines(self, lines: gpd.GeoDataFrame, source: str, index: int, batteries: str = "") -> None:
-        """Add lines that the team's resource at `index` has flown. What they record counts before what it has.
-
-        `batteries` is the record of what their logs took from the batteries, which their layer keeps.
-        """
-        incident = self._incident
-        chosen = incident.plans.get(incident.state.selected)
-        plans = [chosen] if chosen else list(incident.plans.values())
-        work = partial(live_flights.lines_as_flown, lines, self._setup(), index, self._all_stated(), plans)
-        self._add(work, source, batteries)
+    def add_lines(self, lines: gpd.GeoDataFrame, source: str, index: int | None) -> None:
+        """Add lines, likewise. What they record counts before what the team has."""
+        importer = self.importer(index)
+        self._add(lambda feedback: [importer.of_lines(lines, source, feedback)], source)
 
     def add_plan(self, scored: ScoredPlan) -> None:
         """Add a plan as if it was flown."""
-        work = partial(live_flights.plan_as_flown, scored, self._all_stated())
-        self._add(work, tr("{}, as planned").format(scored.name))
+        source, stated = tr("{}, as planned").format(scored.name), self._all_stated()
+        self._add(lambda feedback: [live_flights.plan_as_flown(scored, source, stated, feedback)], source)
 
     def take_back(self, key: str) -> None:
         """Remove the import of this period whose layer has this id."""
+        layer = QgsProject.instance().mapLayer(key)
         self._incident.restarted.emit()
-        project_layers.remove_layers([QgsProject.instance().mapLayer(key)])
+        self._incident.log(NOTE, tr("“{}” is taken back.").format(layer.customProperty(periods.SOURCE)))
+        project_layers.remove_layers([layer])
 
     def start_next_period(self) -> None:
         """End the period, and go on with the map that remains."""
-        state = self._incident.state
-        if not state.logs or self.debrief is None:
-            raise InputError(tr("Nothing was flown in this period. Add its logs first."))
+        state, scenario = self._incident.state, self._incident.scenario
+        if self.debrief is None or scenario is None or not self.has_searched:
+            raise InputError(tr("Nothing was searched in this period. Add its logs first."))
         folder = project_files.scratch_folder()
-        work = partial(live_maps.stored, self.debrief.operation.now, folder)
-        then = partial(self._enter_next_period, folder, state)
+        work = partial(live_flights.next_period, self.debrief, scenario, state.time_zone, folder)
+        then = partial(self._enter_next_period, folder, self.debrief)
         self._incident.background.compute("scenario", work, then, tr("Making the next period's map"))
 
     def reopen_last_period(self) -> None:
         """Go back into the last period, to take back or add imports. Paths that were drawn since go with it."""
         state = self._incident.state
         scenario = self._setup().scenario
-        if state.logs:
-            raise InputError(tr("Period {} has imports of its own. Take those back first.").format(state.period))
+        if state.logs or state.in_force:
+            text = tr("Period {} has begun. Take back its imports, and remove the layer of its tasked plan, first.")
+            raise InputError(text.format(state.period))
         if not (flights := live_flights.flights_by_period(scenario)):
             raise InputError(tr("The map was opened without the flights of its earlier periods. Open their folder."))
         folder = project_files.scratch_folder()
@@ -109,47 +107,78 @@ class Results(QObject):
     def _all_stated(self) -> dict[str, Any]:
         return self.stated | {"pod": self._incident.state.pod}
 
-    def _add(self, work: Callable[[Feedback], gpd.GeoDataFrame], source: str, batteries: str = "") -> None:
-        """Add the flights that `work` returns as an import of this period."""
+    def importer(self, index: int | None) -> Importer:
+        """Return what makes flights of the next import, which is that of the resource at `index` if one is given."""
         incident = self._incident
+        chosen = incident.plans.get(incident.state.in_force or incident.state.selected)
+        if chosen is None and incident.state.in_force:
+            raise InputError(tr("The plan in force is being read. Try again in a moment."))
+        assignments = incident.layer("assignments")
+        return Importer(
+            setup=self._setup(),
+            plans=[chosen] if chosen else list(incident.plans.values()),
+            assignments=None if assignments is None else to_frame(records_of(assignments)),
+            index=index,
+            stated=self._all_stated(),
+        )
 
-        def add(flights: gpd.GeoDataFrame) -> None:
-            layer = periods.add_flown(flights, source, incident.state.period, incident.state.team.names)
-            layer.setCustomProperty(BATTERIES, batteries)
-            incident.change(logs=[*incident.state.logs, layer.id()])
+    def add_imports(self, imports: Sequence[Import]) -> None:
+        """Add imports to this period, each as a layer."""
+        incident, keys = self._incident, []
+        for each in imports:
+            layer = periods.add_flown(each.flights, each.source, incident.state.period, incident.state.team.names)
+            layer.setCustomProperty(BATTERIES, each.batteries)
+            keys.append(layer.id())
+            incident.log(RESULT, *each.findings or [tr("“{}” is added.").format(each.source)])
+        incident.change(logs=[*incident.state.logs, *keys])
 
-        incident.background.compute(f"logs/add {source}/", work, add, tr("Reading the logs"), self.refused.emit)
+    def _add(self, work: Callable[[Feedback], list[Import]], key: str) -> None:
+        title = tr("Reading the logs")
+        self._incident.background.compute(f"logs/add {key}/", work, self.add_imports, title, self.refused.emit)
 
     def _setup(self) -> Setup:
         if self._incident.setup is None:
             raise InputError(tr("The map is not open yet, or the team is not complete. See the pages Case and Team."))
         return self._incident.setup
 
-    def _enter_next_period(self, folder: Path, asked_in: State, scenario: Scenario) -> None:
+    def _enter_next_period(self, folder: Path, made_of: Debrief, scenario: Scenario) -> None:
         incident = self._incident
-        if (incident.state.map, incident.state.logs) != (asked_in.map, asked_in.logs):
+        if self.debrief is not made_of:
             return
-        ended = incident.state.values(PERIOD_KEYS)
+        ended, unfinished = incident.state.values(PERIOD_KEYS), self._unfinished()
         incident.draw_in(None)
         incident.change(unsearched=False)
         _file_under(incident.state.period, [ended["map"], *ended["attempts"]])
         raster = periods.add_map(folder, incident.state.period + 1)
         self._enter(raster, scenario, State().values(PERIOD_KEYS), [*incident.state.earlier, ended], page=PLAN_PAGE)
+        if unfinished:
+            text = tr("These do not count, since nothing came back of them: {}. To add that, reopen the period.")
+            incident.background.said.emit(text.format("; ".join(unfinished)), False)
         if (hours := incident.state.hours_missing) is not None and not incident.state.last_seen:
             text = tr("The person still counts as missing for {:g} h. Bring that up to date on the page Case.")
             incident.background.said.emit(text.format(hours), False)
 
+    def _unfinished(self) -> list[str]:
+        """Return the titles of the sorties and the assignments that were tasked, and are neither over nor logged."""
+        incident = self._incident
+        layers = map(incident.layer, ("in_force", "assignments"))
+        paths, assignments = (None if layer is None else to_frame(records_of(layer)) for layer in layers)
+        entries = list_sorties(paths, assignments, frames_of(incident.imports()) or None, feedback=SILENT).entries
+        return [each.title for each in entries if each.state in (TASKED, UNDER_WAY)]
+
     def _enter_last_period(self, folder: Path, source: str, flights: gpd.GeoDataFrame, scenario: Scenario) -> None:
         incident = self._incident
         state = incident.state
-        last = dict(state.earlier[-1])
+        last = State().values(PERIOD_KEYS) | state.earlier[-1]
         project = QgsProject.instance()
         logs = [project.mapLayer(key) for key in last["logs"]]
         outdated = [
             *periods.layers_in(state.period - 1, "map"),
-            *periods.layers_in(state.period, "map", *periods.RESULT_ROLES),
+            *periods.layers_in(state.period, "map", "assignments", *periods.RESULT_ROLES),
         ]
-        if not logs or None in logs:
+        if None in logs or not (
+            logs or project.mapLayer(last["assignments"]) or set(last["attempts"]) & set(state.tasked)
+        ):
             outdated += [layer for layer in logs if layer is not None]
             last["logs"] = [periods.add_flown(flights, source, state.period - 1, state.team.names).id()]
         last["attempts"] = [key for key in (*last["attempts"], *state.attempts) if project.mapLayer(key)]
@@ -170,7 +199,9 @@ class Results(QObject):
         if (state.map, state.logs) != self._stated_for:
             self._stated_for = (state.map, state.logs)
             self.stated.clear()
-        if (inputs := (self._incident.scenario, state.logs, state.segments)) != self._inputs:
+        if (
+            inputs := (self._incident.scenario, state.logs, state.segments, state.in_force, state.assignments)
+        ) != self._inputs:
             self._inputs = inputs
             self._forget()
 
@@ -185,9 +216,9 @@ class Results(QObject):
         scenario = incident.scenario
         if scenario is None:
             return
-        imports = [(layer.customProperty(periods.SOURCE), records_of(layer)) for layer in incident.layers("logs")]
-        segments = incident.layer("segments")
-        outlines = None if segments is None else records_of(segments)
+        imports = incident.imports()
+        layers = map(incident.layer, ("in_force", "assignments", "segments"))
+        others = [None if layer is None else records_of(layer) for layer in layers]
         pod_file = project_files.scratch_folder() / "pod.tif"
         period = incident.state.period
 
@@ -199,16 +230,17 @@ class Results(QObject):
         def fail() -> None:
             project_layers.remove_layers(periods.layers_in(period, *periods.RESULT_ROLES))
 
-        work = partial(_debrief, scenario, imports, outlines, pod_file)
+        work = partial(_debrief, scenario, imports, others, pod_file)
         incident.background.compute("results", work, take, tr("Scoring the flights") if imports else "", fail)
 
 
 def _debrief(
-    scenario: Scenario, imports: list[tuple[str, Records]], segments: Records | None, pod_file: Path, feedback: Feedback
+    scenario: Scenario, imports: Imports, others: list[Records | None], pod_file: Path, feedback: Feedback
 ) -> tuple[Debrief, str]:
-    frames = [(source, to_frame(records)) for source, records in imports]
-    outlines = to_frame(segments) if segments and segments.rows else None
-    return live_flights.debrief_period(scenario, frames, outlines, pod_file, feedback)
+    in_force, assignments, segments = (to_frame(each) if each and each.rows else None for each in others)
+    return live_flights.debrief_period(
+        scenario, frames_of(imports), in_force, assignments, segments, pod_file, feedback
+    )
 
 
 def _file_under(period: int, keys: Sequence[str]) -> None:

@@ -12,7 +12,9 @@ from ..core.jobs.live_maps import CASE_KEYS, CaseForm
 from ..core.jobs.live_tasking import EXPORT_KEYS, ExportForm
 from ..core.jobs.live_team import FORM_PARAMETERS, TeamForm
 from ..core.values.aircraft import IDEAL, USUAL_AIRCRAFT
+from ..core.values.case_record import CaseRecord
 from ..core.values.parameters import case, maps
+from ..core.values.parameters.assignments import HOURS
 from ..core.values.parameters.kinds import Choice, Count, Number, Parameter
 from ..core.values.parameters.mission import mission_parameters
 from ..core.values.subjects import HIKER
@@ -32,9 +34,9 @@ CASE_PARAMETERS = {
     )
 }
 POD = next(each for each in mission_parameters("update") if each.key == "pod").replace(if_empty="the camera's")
-PARAMETERS = FORM_PARAMETERS | CASE_PARAMETERS | {POD.key: POD}
+PARAMETERS = FORM_PARAMETERS | CASE_PARAMETERS | {POD.key: POD, HOURS.key: HOURS}
 
-PERIOD_KEYS = ("map", "paths", "attempts", "selected", "logs", "start")
+PERIOD_KEYS = ("map", "paths", "attempts", "selected", "assignments", "logs", "start")
 
 _DeclaredFields: Any = make_dataclass(
     "_DeclaredFields",
@@ -51,6 +53,9 @@ class State(_DeclaredFields):
     page: int = CASE_PAGE
 
     name: str = ""
+    description: str = ""
+    written: dict[str, Any] = field(default_factory=dict)
+    """This `CaseRecord`, as JSON, has the closing and those entries of the log that the map does not hold."""
     ipp: str = ""
     hypotheses: list[dict[str, Any]] = field(default_factory=list)
     """These include the clues. `CaseForm` describes the fields of the case."""
@@ -72,6 +77,8 @@ class State(_DeclaredFields):
 
     rows: list[dict[str, Any]] = field(default_factory=list)
     """The team table has these rows, unless all resources are alike. `TeamForm` describes them."""
+    failed: list[str] = field(default_factory=list)
+    """The drones of these names are out of service."""
     zones: list[str] = field(default_factory=list)
     hazards: list[str] = field(default_factory=list)
     """The hazards in these layers join the map's."""
@@ -83,6 +90,8 @@ class State(_DeclaredFields):
     """This attempt is drawn in."""
     selected: str = ""
     """The leaderboard's chosen row is a planner's name or a layer's id."""
+    assignments: str = ""
+    """This layer has the period's areas for the teams on the ground."""
     drone: int = 1
     unsearched: bool = False
 
@@ -98,10 +107,12 @@ class State(_DeclaredFields):
     versions: list[str] = field(default_factory=list)
     """Each set of mission files that was made has one of these names, which is never given to another."""
     tasked: dict[str, str] = field(default_factory=dict)
-    """Each layer that keeps a planner's plan as it was handed out has the fingerprint of the setup at that time."""
+    """Each layer that was put in force has the fingerprint of the setup at that time."""
 
     logs: list[str] = field(default_factory=list)
     """Each import of this period has one of these layers."""
+    caltopo_file: str = ""
+    """This export of CalTopo's was read last. What is written for CalTopo keeps its contents."""
     segments: str = ""
     earlier: list[dict[str, Any]] = field(default_factory=list)
     """Each period that has ended has its values of `PERIOD_KEYS` here."""
@@ -109,6 +120,15 @@ class State(_DeclaredFields):
     @property
     def period(self) -> int:
         return len(self.earlier) + 1
+
+    @property
+    def in_force(self) -> str:
+        """Return the attempt that this period's pilots fly, which holds the sorties' states, or else empty text."""
+        return next((key for key in reversed(self.tasked) if key in self.attempts), "")
+
+    @property
+    def record(self) -> CaseRecord:
+        return CaseRecord.from_json(self.written)
 
     def values(self, keys: tuple[str, ...]) -> dict[str, Any]:
         return {key: getattr(self, key) for key in keys}

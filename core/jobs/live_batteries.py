@@ -6,22 +6,17 @@ import json
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
-from pathlib import Path
 
-import geopandas as gpd
 import numpy as np
 
 from ..geo.projection import to_xy
 from ..logs.discharges import Discharge, discharges_of, each_once, what_is_lacking
-from ..logs.recordings import UNKNOWN_CLOCK
-from ..logs.recordings_to_layer import path_layer
+from ..logs.recordings import FlightFile
 from ..values.errors import InputError
-from ..values.feedback import Feedback
 from ..values.position import Position
 from .batteries import LEAST_PERCENT, BatteryFit, fitted
 from .live_setup import Setup
 from .live_team import TeamForm, equipment_name
-from .named_files import read_recordings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,14 +45,12 @@ class BatteryCheck:
         return fit is not None and any(team.value(index, "battery_min") != fit.battery_min for index in self.indices)
 
 
-def import_logs(files: Sequence[Path], setup: Setup, index: int, feedback: Feedback) -> tuple[gpd.GeoDataFrame, str]:
-    """Return the files' path layer, and a record of their discharges for `battery_checks`, which may be empty.
+def battery_record(read: Sequence[FlightFile], setup: Setup, index: int) -> str:
+    """Return a record of the files' discharges for `battery_checks`, which may be empty.
 
     They are those of the resource at `index`, unless a log has another's name. The wind is the day's, and the map's
     elevation serves for logs that lack their height above the sea.
     """
-    read = read_recordings(files, UNKNOWN_CLOCK, feedback)
-    lines = path_layer(read, feedback)
     terrain = setup.scenario.landscape.terrain
 
     def ground_m(lon: float, lat: float) -> float:
@@ -80,7 +73,7 @@ def import_logs(files: Sequence[Path], setup: Setup, index: int, feedback: Feedb
                         "flights": list(map(asdict, discharges_of(recording, file.name, drone.conditions, ground_m))),
                     }
                 )
-    return lines, json.dumps(records) if records else ""
+    return json.dumps(records) if records else ""
 
 
 def battery_checks(records: Iterable[str], team: TeamForm) -> list[BatteryCheck]:

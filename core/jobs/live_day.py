@@ -193,12 +193,12 @@ def darkness_refusal(mission: Mission, scenario: Scenario) -> str:
     return ""
 
 
-def on_the_day(layer: gpd.GeoDataFrame, mission: Mission, keeps_start: bool) -> gpd.GeoDataFrame:
+def on_the_day(layer: gpd.GeoDataFrame, mission: Mission) -> gpd.GeoDataFrame:
     """Return a layer with the mission's wind and start in place of those that it records, if the mission has them.
 
     Only an aircraft's line can record a wind. One that does not tell its aircraft is left to take the team's.
     """
-    if mission.start_moment is not None and not keeps_start:
+    if mission.start_moment is not None:
         layer = layer.assign(start=moment_text(mission.start_moment))
     if mission.wind_mps is None:
         return layer

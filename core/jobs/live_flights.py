@@ -3,28 +3,108 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
 import geopandas as gpd
+import numpy as np
 import pandas as pd
 
 from ..flight.layers.plan_fields import cells_of
+from ..flight.layers.plan_from_layer import plan_from_layer
 from ..flight.layers.plan_to_layer import drone_layer
 from ..flight.layers.stated import with_stated
 from ..flight.mission import Mission
 from ..flight.plan import Plan
 from ..geo.projection import WGS84, reproject
+from ..logs.recordings import UNKNOWN_CLOCK, FlightFile
+from ..logs.recordings_to_layer import path_layer
 from ..operation.operation import Operation
 from ..probability.scenario import Scenario
 from ..values.aircraft import IDEAL
+from ..values.errors import InputError
 from ..values.feedback import SILENT, Feedback
+from ..values.sortie_states import ABORTED, ASSIGNMENT, FLOWN, OVER
+from .case_log import with_news_logged
 from .coverage import Debrief, debrief, save_pod
+from .live_batteries import battery_record
 from .live_maps import stored
-from .live_plans import ScoredPlan
+from .live_plans import ScoredPlan, index_in_team
 from .live_setup import Setup
+from .live_sorties import Logs
+from .named_files import read_recordings
+from .sorties import describe_match, list_sorties, with_own_sorties
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Import:
+    """An import has the `flights` of one `source`, and a record of what they took from the `batteries`.
+
+    `findings` say which sorties and assignments they belong to.
+    """
+
+    source: str
+    flights: gpd.GeoDataFrame
+    batteries: str = ""
+    findings: Sequence[str] = ()
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Importer:
+    """An importer makes flights of what comes back. A log finds its sortie in the first of `plans`, or its assignment.
+
+    If the user says that the team's resource at `index` has flown it, that counts. `stated` has the user's `pod` and
+    `altitude_m`, and the keywords of `with_stated`.
+    """
+
+    setup: Setup
+    plans: Sequence[ScoredPlan]
+    assignments: gpd.GeoDataFrame | None
+    index: int | None
+    stated: Mapping[str, Any]
+
+    def of_files(self, files: Sequence[Path], feedback: Feedback) -> list[Import]:
+        """Return an import for each log, and for the photos of each folder, so that each can be taken back alone."""
+        read = read_recordings(files, UNKNOWN_CLOCK, feedback.part(0, 0.5))
+        steps = (feedback.part(0.5 + at / 2 / len(read), 0.5 + (at + 1) / 2 / len(read)) for at in range(len(read)))
+        return [
+            self.of_lines(path_layer([file], step), file.name, step, file)
+            for file, step in zip(read, steps, strict=True)
+        ]
+
+    def of_lines(
+        self, lines: gpd.GeoDataFrame, source: str, feedback: Feedback, file: FlightFile | None = None
+    ) -> Import:
+        """Return the import of some lines, which may have been read from a `file`."""
+        setup, findings = self.setup, []
+        indices = [self.index] * len(lines)
+        if self.index is None:
+            plan = next((each.plan for each in self.plans if each.score), None)
+            matches = list_sorties(plan, self.assignments, [(source, lines)], feedback=SILENT).matches
+            findings = list(dict.fromkeys(describe_match(each) for each in matches if each.entries))
+            indices = [index_in_team(each.drone, setup.names) if each.drone else None for each in matches]
+            if findings:
+                lines = with_own_sorties(lines.assign(source=source), plan, self.assignments, feedback=SILENT)
+        whose = [self._anyone(lines, source) if at is None else at % len(setup.team) for at in indices]
+        flights = [
+            lines_as_flown(own, setup, index, self.stated, self.plans, feedback)
+            for index, own in lines.groupby(np.array(whose), sort=False)
+        ]
+        batteries = "" if file is None else battery_record([file], setup, whose[0])
+        return Import(
+            source=source, flights=pd.concat(flights, ignore_index=True), batteries=batteries, findings=findings
+        )
+
+    def _anyone(self, lines: gpd.GeoDataFrame, source: str) -> int:
+        """Return a resource for lines that are nobody's. They are refused if that would decide what they have seen."""
+        sensors = {(each.camera, each.fov_deg, each.searchers, each.sweep_width_m) for each in self.setup.team}
+        if len(sensors) > 1 and not all(cells_of(lines, "camera")):
+            raise InputError(
+                f"“{source}” follows no sortie and no assignment. Say whose it is under Searched by, and add it again."
+            )
+        return 0
 
 
 def lines_as_flown(
@@ -37,8 +117,8 @@ def lines_as_flown(
 ) -> gpd.GeoDataFrame:
     """Return the flights of the resource at `index` as a layer that records how they were flown.
 
-    What the lines record counts before what the team has. `stated` has the user's `pod` and `altitude_m`, and the
-    keywords of `with_stated`. A log without a take-off point gets that of the one of the `plans` that it follows.
+    What the lines record counts before what the team has. A log without a take-off point gets that of the one of the
+    `plans` that it follows.
     """
     others = dict(stated)
     given = {key: others.pop(key, None) for key in ("pod", "altitude_m")}
@@ -67,12 +147,30 @@ def _under_name(flown: Plan, name: str, names: Sequence[str]) -> Plan:
     return replace(flown, flights=flights, launches=dict(zip([name], flown.launches.values(), strict=False)))
 
 
-def plan_as_flown(scored: ScoredPlan, stated: Mapping[str, Any], feedback: Feedback) -> gpd.GeoDataFrame:
-    """Return a plan as a layer of flights, with the `pod` and the `altitude_m` that the user has `stated`."""
+def plan_as_flown(scored: ScoredPlan, source: str, stated: Mapping[str, Any], feedback: Feedback) -> Import:
+    """Return a plan as an import, with the `pod` and the `altitude_m` that the user has `stated`."""
     plan = scored.as_planned()
-    aircraft = None if plan.has_aircraft else IDEAL
+    plan = replace(plan, flights=tuple(each if each.is_over else each.with_state(FLOWN) for each in plan.flights))
+    return Import(source=source, flights=_as_flown(plan, scored.setup.scenario, stated, feedback))
+
+
+def _as_flown(plan: Plan, scenario: Scenario, stated: Mapping[str, Any], feedback: Feedback) -> gpd.GeoDataFrame:
+    aircraft = None if plan.has_aircraft or all(each.is_on_foot for each in plan.drones) else IDEAL
     mission = Mission(aircraft=aircraft, pod=stated.get("pod"), altitude_m=stated.get("altitude_m"))
-    return drone_layer(Operation.of(scored.setup.scenario, SILENT).as_flown(plan, mission, feedback))
+    return drone_layer(Operation.of(scenario, SILENT).as_flown(plan, mission, feedback))
+
+
+def _marked_without_logs(
+    scenario: Scenario, in_force: gpd.GeoDataFrame, imports: Logs, feedback: Feedback
+) -> gpd.GeoDataFrame | None:
+    """Return as flights the sorties that are marked as flown or aborted and have no log, or None if there are none."""
+    entries = list_sorties(in_force, logs=imports or None, feedback=SILENT).entries
+    unlogged = [each for each in entries if not each.files]
+    rows = [each.row for each in unlogged if each.state == FLOWN or (each.state == ABORTED and each.flown_share)]
+    if not rows:
+        return None
+    plan = plan_from_layer(in_force.iloc[sorted(rows)], scenario.landscape, Mission(), SILENT)
+    return _as_flown(plan, scenario, {}, feedback)
 
 
 def flights_by_period(scenario: Scenario) -> dict[int, tuple[str, gpd.GeoDataFrame]]:
@@ -82,13 +180,24 @@ def flights_by_period(scenario: Scenario) -> dict[int, tuple[str, gpd.GeoDataFra
 
 def debrief_period(
     scenario: Scenario,
-    imports: Sequence[tuple[str, gpd.GeoDataFrame]],
+    imports: Logs,
+    in_force: gpd.GeoDataFrame | None,
+    assignments: gpd.GeoDataFrame | None,
     segments: gpd.GeoDataFrame | None,
     pod_file: Path,
     feedback: Feedback,
 ) -> tuple[Debrief, str]:
-    """Return the `debrief` with a fingerprint of what it was made of, and write any POD so far to `pod_file`."""
-    result = debrief(scenario, imports, segments, feedback)
+    """Return the `debrief` with a fingerprint of what it was made of, and write any POD so far to `pod_file`.
+
+    Beside the imports, the sorties of the plan `in_force` and the `assignments` count as far as they are over.
+    """
+    marked = None if in_force is None else _marked_without_logs(scenario, in_force, imports, feedback.part(0, 0))
+    flown = imports if marked is None else [*imports, ("sorties as marked", marked)]
+    if assignments is not None:
+        entries = list_sorties(in_force, assignments, imports or None, feedback=SILENT).entries
+        rows = sorted(each.row for each in entries if each.kind == ASSIGNMENT and each.state in OVER)
+        assignments = assignments.iloc[rows] if rows else None
+    result = debrief(scenario, flown, segments, feedback, assignments)
     if result.coverage is not None:
         save_pod(result.coverage, pod_file)
     outlines = None if segments is None else segments.to_wkb().to_numpy().tolist()
@@ -99,6 +208,11 @@ def success_of_period(result: Debrief, period: int) -> float:
     """Return a period's chance of success on the map that it started from."""
     successes = [0.0, *(search.success for search in result.operation.now.origin.searches)]
     return 1 - (1 - successes[period]) / (1 - successes[period - 1])
+
+
+def next_period(result: Debrief, before: Scenario, time_zone: str, folder: Path, feedback: Feedback) -> Scenario:
+    """Save the map that remains into a folder, with the period's result in its log, and return it."""
+    return stored(with_news_logged(result.operation.now, before, time_zone or None), folder, feedback)
 
 
 def reopen_period(scenario: Scenario, folder: Path, feedback: Feedback) -> Scenario:

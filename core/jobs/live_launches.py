@@ -30,7 +30,7 @@ def best_sites(setup: Setup, feedback: Feedback) -> list[Site]:
     """Return the best few sites for the whole team, the best first."""
     setup.check_flyable()
     scenario, zones = setup.own_copies()
-    best = rank_launch_sites(scenario, setup.mission, no_fly=zones, feedback=feedback).head(_OFFERED)
+    best = rank_launch_sites(scenario, setup.mission_in_service, no_fly=zones, feedback=feedback).head(_OFFERED)
     return [
         Site(xy=(point.x, point.y), launch=launch, probability=probability)
         for point, launch, probability in zip(best.geometry, best["launch"], best["probability"], strict=True)

@@ -49,6 +49,7 @@ from ..values.position import Position
 from ..values.subjects import HIKER, depends_on, subject_names
 from ..values.vocabulary import SIZES
 from .base_maps import base_map_of
+from .case_log import with_news_logged
 from .hazards import GivenHazards
 from .maps import build_scenario, explain_cell
 from .outputs import staged_outputs
@@ -272,6 +273,8 @@ def build_map(
         servers=servers,
         feedback=feedback.part(0, 0.9),
     )
+    if present is not None and not present.origin.searches:
+        scenario = with_news_logged(scenario, present, None)
     return stored(scenario, folder, feedback)
 
 

@@ -52,7 +52,8 @@ from .plans import make_plan
 
 OPTIMISED = "optimised"
 _MOST_PAIRS = 6
-_STILL_NOW_S = 15 * 60
+STILL_NOW_S = 15 * 60
+"""A plan that was made for the present is timed anew once it is this old."""
 _RULES_WITH_A_PLACE = ("hazard", "link", "way home", "ground", "battery", "light", "ceiling", "height limit", "range")
 """Where these are broken, the map gets a mark. Zones and conflicts have bands instead."""
 
@@ -168,7 +169,7 @@ class ScoredPlan:
 
 def planners_in_order(setup: Setup, chosen: str, compares: bool) -> list[str]:
     """Return the planners to run, in their order: optimised, any that is `chosen`, and for a comparison all others."""
-    if setup.darkness:
+    if setup.why_grounded:
         return []
     patterns = [name for name in planner_names() if name != OPTIMISED and (compares or name == chosen)]
     return [OPTIMISED, *patterns]
@@ -177,7 +178,7 @@ def planners_in_order(setup: Setup, chosen: str, compares: bool) -> list[str]:
 def upper_bound_of(setup: Setup, _feedback: Feedback) -> pd.DataFrame:
     """Return the most that any plan of a setup can find, over time."""
     scenario, _ = setup.own_copies()
-    return bound_over_time(scenario, setup.mission)
+    return bound_over_time(scenario, setup.mission_in_service.of_drones())
 
 
 def run_planner(setup: Setup, planner: str, features_file: Path | None, feedback: Feedback) -> Plan:
@@ -210,7 +211,7 @@ def _plain_lines(plan: Plan) -> gpd.GeoDataFrame:
 def _planned(setup: Setup, planner: str, feedback: Feedback, **options: Any) -> Plan:
     setup.check_flyable()
     scenario, zones = setup.own_copies()
-    return make_plan(scenario, planner, setup.mission, no_fly=zones, feedback=feedback, **options)
+    return make_plan(scenario, planner, setup.mission_in_service, no_fly=zones, feedback=feedback, **options)
 
 
 def is_repeat(plan: Plan, earlier: Sequence[Plan]) -> bool:
@@ -237,27 +238,35 @@ def score_layer(
 ) -> ScoredPlan:
     """Score a layer of lines as it records them, with any hazards. The team serves for what it does not record.
 
-    The wind and the start are the setup's. `tasked_for` is the fingerprint of the setup for which mission files were
-    made of the layer, if it keeps a planner's plan. Such a one keeps the start of its files, unless another is typed.
+    The wind, the start and the launch points are the setup's. The plan in force keeps its own, since its pilots have
+    them: `tasked_for` is then the fingerprint of the setup for which it was made.
     """
-    setup.check_flyable()
+    is_in_force = tasked_for is not None
+    if not is_in_force:
+        setup.check_flyable()
     scenario = setup.scenario
     if (layer.geometry.isna() | layer.geometry.is_empty).all():
-        nothing = Plan(crs=scenario.crs, flights=(), zones=setup.no_fly, all_zones=setup.zones)
-        return ScoredPlan(name=name, setup=setup, live=LiveScore(scenario, nothing, setup.mission))
+        return plan_without_lines(name, setup)
     is_out_of_date = tasked_for not in (None, setup.fingerprint)
     hazards, _ = known_hazards(layer, scenario, scenario.crs)
     if hazards is not scenario.landscape.hazards:
         setup = replace(setup, scenario=scenario.with_hazards(hazards))
     warnings: list[str] = []
-    lines = on_the_day(layer, setup.mission, keeps_start=tasked_for is not None and setup.starts_now)
+    lines = layer if is_in_force else on_the_day(layer, setup.mission)
     plan = _plan_of_layer(lines, setup, replace(feedback, warn=warnings.append))
+    scored = _scored(name, plan if is_in_force else _with_launches(plan, setup), setup, warnings, feedback)
     return replace(
-        _scored(name, plan, setup, warnings, feedback),
+        scored,
+        notes=warnings if is_in_force else scored.notes,
         layer=layer,
         feature_ids=feature_ids,
         is_out_of_date=is_out_of_date,
     )
+
+
+def plan_without_lines(name: str, setup: Setup) -> ScoredPlan:
+    nothing = Plan(crs=setup.scenario.crs, flights=(), zones=setup.no_fly, all_zones=setup.zones)
+    return ScoredPlan(name=name, setup=setup, live=LiveScore(setup.scenario, nothing, setup.mission))
 
 
 def as_handed_out(scored: ScoredPlan, now: datetime) -> ScoredPlan:
@@ -266,7 +275,7 @@ def as_handed_out(scored: ScoredPlan, now: datetime) -> ScoredPlan:
     It is refused if a colour camera would then be out after dusk.
     """
     setup, start = scored.setup, scored.plan.start
-    if not setup.starts_now or start is None or abs(now.timestamp() - start.timestamp()) <= _STILL_NOW_S:
+    if not setup.starts_now or start is None or abs(now.timestamp() - start.timestamp()) <= STILL_NOW_S:
         return scored
     now = now.astimezone(start.tzinfo)
     flights = tuple(replace(each, resource=replace(each.resource, start=now)) for each in scored.plan.flights)
@@ -335,7 +344,7 @@ def _indices_in_team(labels: Sequence[str], setup: Setup) -> list[int]:
 
 
 def _plan_of_layer(layer: gpd.GeoDataFrame, setup: Setup, feedback: Feedback) -> Plan:
-    """Return a layer's plan under the team's names, with its launch points, and with its zones beside the layer's."""
+    """Return a layer's plan under the team's names, and with its zones beside the layer's."""
     scenario, mission = setup.scenario, setup.mission
     usual, drone_field = mission, None
     if mission.team is not None:
@@ -352,7 +361,7 @@ def _plan_of_layer(layer: gpd.GeoDataFrame, setup: Setup, feedback: Feedback) ->
         usual,
         earlier_periods(scenario),
     )
-    plan = _with_launches(_with_names(plan, setup.names), setup)
+    plan = _with_names(plan, setup.names)
     return plan.with_zones(setup.zones, scenario.landscape) if setup.zones.zones else plan
 
 

@@ -17,12 +17,13 @@ from ..files.tables.writing import write_csv
 from ..flight.mission import Mission, naming_row
 from ..flight.resolving import NEED_AN_AIRCRAFT
 from ..values.aircraft import FIGURES, IDEAL, RATINGS, Aircraft, aircraft_for, is_ideal
-from ..values.cameras import FOOT, find_camera
-from ..values.errors import OutputError
+from ..values.cameras import DOG, FOOT, find_camera
+from ..values.errors import InputError, OutputError
 from ..values.feedback import SILENT, Feedback
 from ..values.parameters.drone import WALKING_MPS
 from ..values.parameters.mission import COLUMNS, dock_parameters, mission_fields
 from ..values.position import Position
+from ..values.vocabulary import DRONE
 from .live_maps import position_text
 from .missions import mission_of
 from .outputs import staged_outputs
@@ -40,6 +41,9 @@ COLUMN_PARAMETERS = {parameter.key: parameter for parameter in COLUMNS.values()}
 MARGIN = "no_fly_margin_m"
 ROW_FIELDS = tuple(key for key in FORM_PARAMETERS if key in COLUMN_PARAMETERS and key != MARGIN)
 """The form sets these for one resource at a time. The margin stands with the zones, and holds for all drones."""
+RADIO_FIELDS = ("call_sign", "radio_channel")
+GROUND_FIELDS = ("searchers", "sweep_width_m")
+"""Only a team with rows has these two kinds of field, and only its teams on foot and dogs have the second."""
 
 _NEED_AN_AIRCRAFT = (*NEED_AN_AIRCRAFT, "battery_min", "reserve_percent", "link")
 _NEED_A_DRONE = ("aircraft", "altitude_m", "fov_deg", "ceiling_m")
@@ -73,12 +77,12 @@ class TeamForm:
             return _filled({key: cell for key, cell in cells.items() if _applies(key, cells)})
         if index < len(self.rows):
             return dict(self.rows[index])
-        return _without(self.rows[-1], "name")
+        return _without(self.rows[-1], "name", "call_sign")
 
     def value(self, index: int, key: str) -> Any:
         """Return what a field shows for a resource: its cell, or else the default. On foot, the aircraft is None."""
         row = self.row(index)
-        if key == "name":
+        if key in ("name", *RADIO_FIELDS):
             return row.get(key, "")
         if key == "aircraft" and _is_on_foot(row):
             return None
@@ -92,10 +96,20 @@ class TeamForm:
     def is_on_foot(self, index: int) -> bool:
         return _is_on_foot(self.row(index))
 
+    def gets_an_area(self, index: int) -> bool:
+        """Return whether a resource is on the ground beside drones, and has no budget for a planner's line."""
+        has_drones = not all(map(self.is_on_foot, range(self.count)))
+        return has_drones and self.is_on_foot(index) and "budget_km" not in self.row(index)
+
+    def is_dog(self, index: int) -> bool:
+        row = self.row(index)
+        camera = find_camera(row.get("camera") or "")
+        return row.get("kind") == DOG or (camera is not None and camera.is_dog)
+
     def sees_a_disc(self, index: int) -> bool:
         """Return whether a resource has no camera: the paper's drone, or any that is given a field of view."""
         row = self.row(index)
-        return "camera" not in row and ("fov_deg" in row or is_ideal(row.get("aircraft")))
+        return "camera" not in row and not _is_on_foot(row) and ("fov_deg" in row or is_ideal(row.get("aircraft")))
 
     @cached_property
     def sees_only_discs(self) -> bool:
@@ -103,7 +117,8 @@ class TeamForm:
 
     @property
     def has_only_aircraft(self) -> bool:
-        return all(_applies("battery_min", self.row(index)) for index in range(self.count))
+        """Return whether all that get lines are real aircraft, which always return."""
+        return all(self.counts(index, "battery_min") or self.gets_an_area(index) for index in range(self.count))
 
     @cached_property
     def feels_wind(self) -> bool:
@@ -113,7 +128,8 @@ class TeamForm:
 
     def other_cells(self, index: int) -> Row:
         """Return the cells of a resource's row that the form has no field for. They count like the others."""
-        return _without(self.row(index), "name", *ROW_FIELDS)
+        shown = ("kind", *GROUND_FIELDS) if self.is_on_foot(index) else ()
+        return _without(self.row(index), "name", *ROW_FIELDS, *RADIO_FIELDS, *shown)
 
     def with_value(self, index: int, key: str, value: object) -> TeamForm:
         """Return the form with a field changed for one resource, or for all while they are alike.
@@ -123,9 +139,9 @@ class TeamForm:
         old = self.row(index) if self.rows else dict(self.shared)
         new = {**old, key: value}
         if key == "aircraft":
-            new = _without(new, *_OF_THE_AIRCRAFT) | ({"camera": FOOT} if value is None else {})
+            new = _without(new, "kind", *_OF_THE_AIRCRAFT) | ({"camera": FOOT} if value is None else {})
         if _is_on_foot(new) != _is_on_foot(old):
-            new = _without(new, "speed_mps", "budget_km")
+            new = _without(new, "speed_mps", "budget_km", *GROUND_FIELDS)
             new["aircraft"] = value if key == "aircraft" and value is not None else IDEAL
         if not self.rows:
             return TeamForm({each: new.get(each, _default(each, new)) for each in FORM_PARAMETERS})
@@ -134,6 +150,20 @@ class TeamForm:
         rows = [self.row(each) for each in range(self.count)]
         rows[index] = _filled(_without(new, *lapsed))
         return replace(self, rows=rows)
+
+    def with_another(self, kind: str, name: str) -> TeamForm:
+        """Return the form with one more "drone", team on "foot" or "dog". A drone is like the last one."""
+        rows = list(self.with_rows().rows)
+        drones = [_without(row, "name", "call_sign") for row in rows if not _is_on_foot(row)]
+        new = {DRONE: drones[-1] if drones else {}, FOOT: {"camera": FOOT}, DOG: {"kind": DOG}}[kind]
+        if kind == DRONE and not drones:
+            new = {"aircraft": FORM_PARAMETERS["aircraft"].default}
+        return TeamForm({**self.shared, "drones": len(rows) + 1}, [*rows, _filled({"name": name, **new})])
+
+    def without(self, index: int) -> TeamForm:
+        """Return the form without a resource. The others keep their names, also those that are numbers."""
+        rows = [self.row(at) | ({"name": name} if at > index else {}) for at, name in enumerate(self.names)]
+        return TeamForm({**self.shared, "drones": len(rows) - 1}, [*rows[:index], *rows[index + 1 :]])
 
     def with_rows(self) -> TeamForm:
         """Return the form with a row for each resource, so that they can differ."""
@@ -176,6 +206,8 @@ class TeamForm:
         rows = []
         for index, name in enumerate(self.names):
             cells = _with_aircraft(_without(self.row(index), "name"))
+            if cells.get("kind") == DOG and "sweep_width_m" not in cells:
+                raise InputError(f"{name} needs a sweep width. Ask the handler, and type it on the page Team.")
             with naming_row(name):
                 cells |= {key: looked_up(key, cells[key], feedback) for key in ("aircraft", "camera") if key in cells}
                 rows.append({"name": name, **mission_fields(cells)})
@@ -274,7 +306,8 @@ def _applies(key: str, row: Mapping[str, Any]) -> bool:
 
 def _is_on_foot(row: Mapping[str, Any]) -> bool:
     """Return whether a row has the sweep of a team on foot, and no aircraft that would have to carry it."""
-    return _is_sweep(row.get("camera") or "") and is_ideal(row.get("aircraft") or IDEAL)
+    is_sweep = row.get("kind") == DOG or _is_sweep(row.get("camera") or "")
+    return is_sweep and is_ideal(row.get("aircraft") or IDEAL)
 
 
 @cache
@@ -287,7 +320,7 @@ def _default(key: str, row: Mapping[str, Any]) -> Any:
     """Return what a field shows where the row has no cell for it."""
     if _is_on_foot(row) and key in ("speed_mps", "aircraft"):
         return WALKING_MPS if key == "speed_mps" else IDEAL
-    return FORM_PARAMETERS[key].default
+    return (FORM_PARAMETERS.get(key) or COLUMN_PARAMETERS[key]).default
 
 
 def _with_defaults(row: Row) -> Row:

@@ -227,6 +227,17 @@ def assignments(teams: Iterable[object], are_routes: bool = False) -> str:
     return qml.document(qml.categories("drone", categories), qml.labels(placement, label))
 
 
+def chosen_task(colour: str, is_area: bool) -> str:
+    """Return a style that makes one sortie or assignment stand out from the others."""
+    if is_area:
+        tint = {"color": f"#38{colour[1:]}", "outline_color": "#ffffff", "outline_width": 1.6}
+        return qml.document(
+            qml.single(Symbol("fill", [tint, {"style": "no", "outline_color": colour, "outline_width": 0.9}]))
+        )
+    layers = [*qml.line("#ffffff", 1.4).layers, *qml.line(colour, 0.8).layers, qml.arrows(colour, 3.4, every_mm=24)]
+    return qml.document(qml.single(Symbol("line", layers)))
+
+
 def other_sorties() -> str:
     """Return a style of thin grey lines, for flights that are only there to be seen beside another."""
     return qml.document(qml.single(Symbol("line", [{"line_color": "#4b5563", "line_width": 0.25}])))

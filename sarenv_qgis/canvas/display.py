@@ -11,42 +11,54 @@ from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime, QTimeZone
 from qgis.PyQt.QtWidgets import QDockWidget
 
 from ...core.jobs.live_plans import ScoredPlan, save_unsearched
+from ...core.jobs.live_sorties import Entry
 from ...core.reports import styles
 from ...core.reports.palette import CONFLICT_COLOUR
 from ...core.values.errors import SearchError
 from ...core.values.feedback import Feedback
 from ...processing_provider.resources import tr
-from ...processing_provider.runtime.layers import from_frame
+from ...processing_provider.runtime.layers import Records, from_frame
 from ..incident import Incident
-from ..state import RESULTS_PAGE
+from ..sorties import Sorties
+from ..state import FLY_PAGE, RESULTS_PAGE
 from . import path_layers, periods, project_files, project_layers
-from .marks import IN_A_ZONE, OUT_OF_SIGHT, OVER_BUDGET, Halo, Marks, Pins
+from .marks import IN_A_ZONE, LAUNCH_SITE, OUT_OF_SIGHT, OVER_BUDGET, Halo, Marks, Pins
 
 _SWATH_COLOUR = "#ffffff"
+_FAINT = 0.375
 
 _FRAMES = 120
 _FRAMES_PER_S = 8
 
 
 class Display:
-    """The display keeps the map in step with the chosen plan, and can show what that leaves unsearched."""
+    """The display keeps the map in step with the chosen plan, and can show what that leaves unsearched.
 
-    def __init__(self, incident: Incident, canvas: QgsMapCanvas) -> None:
+    On the page Fly, the chosen sortie or assignment stands out, and the others are faint.
+    """
+
+    def __init__(self, incident: Incident, sorties: Sorties, canvas: QgsMapCanvas) -> None:
         self._incident = incident
+        self._sorties = sorties
         self.marks = Marks(canvas)
         self.out_of_sight = Halo(canvas, OUT_OF_SIGHT, 9)
         self.conflicts = Halo(canvas, CONFLICT_COLOUR, 16)
         self.in_zones = Halo(canvas, IN_A_ZONE, 10)
         self.faults = Pins(canvas, OVER_BUDGET, QgsVertexMarker.IconType.ICON_RHOMBUS)
         self._all_marks = (self.marks, self.out_of_sight, self.conflicts, self.in_zones, self.faults)
+        self.find = Pins(canvas, LAUNCH_SITE, QgsVertexMarker.IconType.ICON_CIRCLE)
+        self._entry: Entry | None = None
         self._is_hidden = False
         self._shown: tuple[str, ScoredPlan | None, bool, bool] = ("", None, False, False)
         incident.plans_changed.connect(self._update)
         incident.state_changed.connect(self._update)
+        incident.state_changed.connect(self._mark_the_find)
+        sorties.changed.connect(self._update)
 
     def remove(self) -> None:
-        for marks in self._all_marks:
+        for marks in (*self._all_marks, self.find):
             marks.remove()
+        self._show_entry(None)
 
     def set_hidden(self, hidden: bool) -> None:
         """Hide the plan, so that its playback can be seen."""
@@ -54,6 +66,41 @@ class Display:
         self._update()
 
     def _update(self) -> None:
+        self._show_plan()
+        entry = self._sorties.entry if self._incident.state.page == FLY_PAGE and self._incident.state.map else None
+        self.marks.swath.setVisible(entry is None)
+        self._show_entry(entry)
+
+    def _show_entry(self, entry: Entry | None) -> None:
+        """Draw a sortie or an assignment over the others, which become faint. Without one, none is faint."""
+        opacity = 1.0 if entry is None else _FAINT
+        for layer in project_layers.with_role("plan", "paths", "assignments"):
+            if layer.opacity() != opacity and (entry is not None or layer.opacity() == _FAINT):
+                layer.setOpacity(opacity)
+                layer.triggerRepaint()
+        if entry is self._entry:
+            return
+        self._entry = entry
+        project_layers.remove("chosen")
+        if entry is not None and (overview := self._sorties.overview) is not None:
+            shape = entry.geometry
+            records = Records({"label": "O"}, [[entry.title]], [shape.wkb], overview.listed.crs, shape.geom_type)
+            periods.add(
+                records,
+                entry.title,
+                "chosen",
+                styles.chosen_task(entry.colour, bool(shape.area)),
+                self._incident.state.period,
+            )
+
+    def _mark_the_find(self) -> None:
+        closing = self._incident.state.record.closing
+        place = None if closing is None else closing.place
+        places = [] if place is None else [((place.lon, place.lat), tr("Found"))]
+        if places != self.find.places:
+            self.find.show("EPSG:4326", places)
+
+    def _show_plan(self) -> None:
         state = self._incident.state
         scored = self._incident.plans.get(state.selected)
         is_hidden = self._is_hidden or state.page == RESULTS_PAGE

@@ -13,8 +13,9 @@ from qgis.PyQt.QtCore import QLocale, Qt
 from ...core.jobs.live_launches import Site, best_sites, ground_in_reach
 from ...core.reports import styles
 from ...processing_provider.resources import tr
-from ...processing_provider.runtime.layers import from_frame
+from ...processing_provider.runtime.layers import Records, from_frame
 from ..incident import Incident
+from ..state import RESULTS_PAGE
 from . import project_layers
 from .map_tools import ShapeTool, put_away
 from .marks import LAUNCH_SITE, Pins
@@ -32,13 +33,27 @@ class LaunchLayers:
         self._incident = incident
         self._take_bounds = take_bounds
         self._is_reach_on = True
+        self._reach: Records | None = None
         incident.setup_changed.connect(self._update)
+        incident.state_changed.connect(self._show_reach)
+
+    def _show_reach(self) -> None:
+        """Show the reach on all pages but that of the results."""
+        is_wanted = self._reach is not None and self._incident.state.page != RESULTS_PAGE
+        layers = project_layers.with_role("reach")
+        if not is_wanted:
+            for layer in layers:
+                if (node := QgsProject.instance().layerTreeRoot().findLayer(layer)) is not None:
+                    self._is_reach_on = node.itemVisibilityChecked()
+            project_layers.remove_layers(layers)
+        elif self._reach is not None and not layers:
+            layer = project_layers.add(self._reach, tr("Out of the drones' reach"), "reach", styles.beyond_reach())
+            project_layers.show(layer, self._is_reach_on)
 
     def _update(self) -> None:
-        for layer in project_layers.with_role("reach"):
-            if (node := QgsProject.instance().layerTreeRoot().findLayer(layer)) is not None:
-                self._is_reach_on = node.itemVisibilityChecked()
-        project_layers.remove("launch", "reach")
+        self._reach = None
+        self._show_reach()
+        project_layers.remove("launch")
         if (setup := self._incident.setup) is None or setup.refusal:
             return
         if (points := setup.launch_layer(tr("Launch"))) is not None:
@@ -47,9 +62,8 @@ class LaunchLayers:
             self._incident.background.compute("setup/reach", partial(ground_in_reach, setup), self._add_reach)
 
     def _add_reach(self, reach: gpd.GeoDataFrame) -> None:
-        records = from_frame(reach, "MultiPolygon")
-        layer = project_layers.add(records, tr("Out of the drones' reach"), "reach", styles.beyond_reach())
-        project_layers.show(layer, self._is_reach_on)
+        self._reach = from_frame(reach, "MultiPolygon")
+        self._show_reach()
         if not reach.is_empty.all():
             self._take_bounds(tuple(reach.total_bounds.tolist()))
 

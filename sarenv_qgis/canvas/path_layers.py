@@ -12,6 +12,7 @@ from dataclasses import replace
 from typing import Any
 
 from qgis.core import (
+    QgsCategorizedSymbolRenderer,
     QgsFeature,
     QgsField,
     QgsGeometry,
@@ -28,6 +29,7 @@ from ...core.jobs.live_drawing import changed_cells, last_line_of, plain_cells
 from ...core.jobs.live_setup import Setup
 from ...core.reports import styles
 from ...core.values.errors import OutputError
+from ...core.values.position import Position
 from ...processing_provider.resources import tr
 from ...processing_provider.runtime.layers import Records, place_in_layer
 from ...processing_provider.runtime.styling import apply_style
@@ -88,15 +90,38 @@ def shorten(layer: QgsVectorLayer, feature: QgsFeature, wholly: bool) -> None:
             layer.changeGeometry(feature.id(), geometry)
 
 
-def record_team(layer: QgsVectorLayer, setup: Setup, keeps_start: bool = False) -> None:
-    """Write what has changed in the team to each resource's lines, and fill in their empty cells.
+def change_feature(layer: QgsVectorLayer, key: int, cells: Mapping[str, Any], shape: QgsGeometry | None) -> None:
+    """Give a feature other cells, and any other shape. The edit is saved, unless the user is editing the layer."""
+    was_editable = layer.isEditable()
+    with _step(layer, tr("Change a task")):
+        layer.changeAttributeValues(key, _attributes(layer, cells))
+        if shape is not None:
+            layer.changeGeometry(key, shape)
+    if not was_editable and not layer.commitChanges():
+        raise OutputError(tr("“{}” cannot be changed. Check that its file can be written.").format(layer.name()))
 
-    A layer that `keeps_start` goes on recording the time for which it was handed out.
-    """
+
+def rename(layer: QgsVectorLayer, old: str, new: str) -> None:
+    """Give the features of a drone or a team another name, under which they keep their colour."""
+    for key in [each.id() for each in layer.getFeatures() if _cells_of(each).get("drone") == old]:
+        change_feature(layer, key, {"drone": new}, None)
+    renderer = layer.renderer()
+    if isinstance(renderer, QgsCategorizedSymbolRenderer) and (index := renderer.categoryIndexForValue(old)) >= 0:
+        renderer.updateCategoryValue(index, new)
+        renderer.updateCategoryLabel(index, new)
+
+
+def launches_in(layer: QgsVectorLayer) -> dict[str, Position]:
+    """Return the launch point that each drone's last line records."""
+    rows = [_cells_of(feature) for feature in layer.getFeatures()]
+    known = [each for each in rows if each.get("launch_lat") is not None and each.get("launch_lon") is not None]
+    return {str(each["drone"]): Position(lat=each["launch_lat"], lon=each["launch_lon"]) for each in known}
+
+
+def record_team(layer: QgsVectorLayer, setup: Setup) -> None:
+    """Write what has changed in the team to each resource's lines, and fill in their empty cells."""
     team = [plain_cells(cells) for cells in setup.cells]
     last = json.loads(layer.customProperty(_LAST_TEAM) or json.dumps(team))
-    if keeps_start:
-        team = [cells | {"start": last[0].get("start", cells["start"])} for cells in team]
     layer.setCustomProperty(_LAST_TEAM, json.dumps(team))
 
     is_number = {name: isinstance(value, float) for cells in setup.cells for name, value in cells.items()}

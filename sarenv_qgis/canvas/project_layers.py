@@ -26,6 +26,8 @@ _OVERLAYS = (
     "outlines",
     "persons",
     "playback",
+    "chosen",
+    "assignments",
     "paths",
     "plan",
     "logs",
@@ -38,7 +40,7 @@ _OVERLAYS = (
 _UNDERLAYS = ("reach", "rings", "unsearched", "coverage", "map", "features", "base", "online")
 _ROLES = (*_OVERLAYS, "briefing", *_UNDERLAYS)
 
-TRANSIENT = ("plan", "playback", "persons", "launch", "reach", "unsearched")
+TRANSIENT = ("plan", "chosen", "playback", "persons", "launch", "reach", "unsearched")
 """The layers of these roles follow the dock, and are not saved."""
 
 MAP_OF = "qsarenv/map"
@@ -80,6 +82,12 @@ def adopt(layer: QgsMapLayer, role: str, group: QgsLayerTreeGroup | None = None)
     if role != "online":
         hide_band_name(node)
     return layer
+
+
+def release(layer: QgsMapLayer) -> None:
+    """Leave a layer to the user, switched off."""
+    layer.removeCustomProperty(_ROLE)
+    show(layer, False)
 
 
 def add_group(name: str, role: str) -> QgsLayerTreeGroup:

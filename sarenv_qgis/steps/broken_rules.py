@@ -5,16 +5,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from qgis.gui import QgsMapCanvas
-from qgis.PyQt.QtCore import Qt, pyqtSignal
-from qgis.PyQt.QtWidgets import QListWidget
+from qgis.PyQt.QtCore import pyqtSignal
 
 from ...core import Violation
-from ...core.jobs.live_plans import place_of
+from ...core.jobs.live_plans import ScoredPlan, describe_pairs, place_of
 from ...processing_provider.resources import tr
 from ..canvas.view import show_place
 from ..incident import Incident
 from .form import Form
-from .widgets import label
+from .widgets import label, sentence_list
 
 
 class BrokenRules(Form):
@@ -28,8 +27,7 @@ class BrokenRules(Form):
         self._violations: Sequence[Violation] = ()
         self._verdict = label(name="rules_verdict")
         self.add_row(self._verdict)
-        self._list = QListWidget(objectName="violations", wordWrap=True, alternatingRowColors=True, spacing=2)
-        self._list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._list = sentence_list("violations")
         self._list.clicked.connect(lambda index: self.do_now(lambda: self._show(index.row())))
         self.add_row(self._list, stretch=1)
         incident.plans_changed.connect(self._fill)
@@ -52,3 +50,12 @@ class BrokenRules(Form):
     def _show(self, row: int) -> None:
         plan = self.incident.chosen().plan
         show_place(self._canvas, place_of(self._violations[row], plan), plan.crs)
+
+
+def warnings_of(scored: ScoredPlan) -> list[str]:
+    """Return a few words on each thing that the user should know of a plan, the gravest first."""
+    warnings = [tr("out of date")] if scored.is_out_of_date else []
+    if (conflicts := scored.conflicts) is not None:
+        pairs = describe_pairs(conflicts)
+        warnings.append(tr("Drones {} could collide where the map is marked pink").format(pairs))
+    return [*warnings, *scored.summaries, *scored.notes]

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from qgis.core import QgsProject, QgsRasterLayer
@@ -20,33 +22,58 @@ from ...core.values.parameters import maps
 from ...processing_provider.parameters.definitions import help_of
 from ...processing_provider.resources import tr
 from ..canvas import case_layers, project_layers
+from ..exchange import Exchange
 from ..incident import Incident
 from ..map_maker import MapMaker
 from ..state import CASE_PARAMETERS
+from .case_log import CaseLog
 from .clues import ClueForm
 from .day_form import LastSeenFields
+from .file_settings import missions_folder
 from .form import Form
-from .widgets import as_typed, narrow
+from .widgets import as_typed, ask_where_to_save, narrow
 
 _DOWNLOAD, _NONE = RASTER_WORDS
 
 
 class CasePage(Form):
-    def __init__(self, incident: Incident, map_maker: MapMaker, canvas: QgsMapCanvas) -> None:
+    def __init__(self, incident: Incident, map_maker: MapMaker, exchange: Exchange, canvas: QgsMapCanvas) -> None:
         super().__init__(incident)
         self._map_maker = map_maker
+        self._exchange = exchange
         self._add_ways_to_open()
         parts: dict[str, Form] = {tr("Person and place"): PersonForm(incident, map_maker, canvas)}
-        self.add_tabs("case_tabs", parts | {tr("Direction and clues"): ClueForm(incident, canvas)})
+        self.add_tabs("case_tabs", parts | {tr("Clues"): ClueForm(incident, canvas), tr("Log"): CaseLog(incident)})
 
     def _add_ways_to_open(self) -> None:
         tip = tr("The Alps around Steg, Liechtenstein. It needs no network.")
         sample = self.button("sample", tr("Open the sample"), tip, "mIconRaster", self._open_sample)
-        tip = tr("A scenario folder with any earlier searches, one of the SAREnv dataset, or a raster of the project")
-        other = self.menu_button("open", tr("Open a map"), tip, "mActionFileOpen", self._list_maps)
-        self.add_row(sample, other)
+        tip = tr("A case that was handed over, a scenario folder with any earlier searches, or a raster of the project")
+        other = self.menu_button("open", tr("Open"), tip, "mActionFileOpen", self._list_maps)
+        tip = tr("Write the whole case as one file, for the next shift or for CalTopo")
+        hand_over = self.menu_button("hand_over", tr("Hand over"), tip, "mActionSharingExport", self._list_ways_out)
+        self.enable_if(hand_over, lambda: bool(self.value("map")))
+        self.add_row(sample, other, hand_over)
+
+    def _list_ways_out(self, menu: QMenu) -> None:
+        whole = partial(self._save, tr("Handover files (*.zip)"), "zip", self._exchange.hand_over)
+        menu.addAction(tr("The whole case, as one file…"), whole)
+        caltopo = partial(self._save, tr("CalTopo's GeoJSON (*.json)"), "json", self._exchange.write_caltopo)
+        menu.addAction(tr("For CalTopo…"), caltopo)
+
+    def _save(self, kinds: str, suffix: str, write: Callable[[Path], None]) -> None:
+        usual = missions_folder(self.incident.state)
+        name = usual.with_name(f"{usual.name.replace('missions', 'case', 1)}.{suffix}")
+        if (file := ask_where_to_save(self, tr("Hand over"), kinds, suffix, name)) is not None:
+            self.do_now(partial(write, file))
+
+    def _ask_for_handover(self) -> None:
+        file, _ = QFileDialog.getOpenFileName(self, tr("Open a case"), "", tr("Handover files (*.zip)"))
+        if file and self._may_leave_the_incident():
+            self._exchange.take_over(Path(file))
 
     def _list_maps(self, menu: QMenu) -> None:
+        menu.addAction(tr("A case that was handed over…"), self._ask_for_handover)
         menu.addAction(tr("A scenario folder…"), self._ask_for_folder)
         menu.addSeparator()
         state = self.incident.state
@@ -77,7 +104,10 @@ class CasePage(Form):
     def _may_leave_the_incident(self) -> bool:
         """Return whether another map may be opened. The user is asked once the incident has clues or flights."""
         state = self.incident.state
-        if not (state.map and (state.hypotheses or state.logs or state.earlier)):
+        if not (
+            state.map
+            and (state.hypotheses or state.logs or state.earlier or state.in_force or state.written.get("log"))
+        ):
             return True
         text = tr(
             "This ends the search that is under way. Its maps and paths stay in the project, switched off. To keep it "
@@ -104,6 +134,8 @@ class PersonForm(Form):
 
     def _add_person(self) -> None:
         self.add_field(tr("Incident"), self.line_edit("name", tr("its name or number, for the sheets")))
+        description = self.line_edit("description", tr("name, age, clothes; for the sheets"))
+        self.add_field(tr("Description"), description)
         hint = tr("latitude, longitude; or UTM or MGRS")
         self.add_field(tr("Last seen (IPP)"), *self.position("ipp", hint, self._canvas))
         subjects = {name: tr(subject_label(name)) for name in maps.SUBJECT.names}
@@ -121,13 +153,13 @@ class PersonForm(Form):
         self.add_field(tr("Map data"), file)
         tip = tr("The ground's height above sea level. Without it, times and heights are for level ground.")
         self.add_field(tr("Elevation"), RasterChoice(self, "elevation", tr("None: level ground"), tr("Download"), tip))
+
+    def _add_seldom_needed(self) -> None:
+        more = self.add_more("more_case", tr("Tree cover, terrain and size"))
         canopy = RasterChoice(
             self, "canopy", tr("None: from the map data"), tr("Download (WorldCover)"), tr(maps.CANOPY.help)
         )
-        self.add_field(tr("Tree cover"), canopy)
-
-    def _add_seldom_needed(self) -> None:
-        more = self.add_more("more_case", tr("Terrain, size and unit"))
+        more.add_field(tr("Tree cover"), canopy)
         terrains = {None: tr("From the elevation"), "flat": tr("Flat"), "mountainous": tr("Mountainous")}
         terrain = more.choice("terrain", terrains, help_of(maps.TERRAIN))
         more.add_field(tr("Terrain"), terrain, enabled_if=lambda: self.incident.state.case.depends_on("terrain"))
@@ -143,7 +175,6 @@ class PersonForm(Form):
         QgsProject.instance().layersAdded.connect(self._show_online)
         QgsProject.instance().layersRemoved.connect(self._show_online)
         self._show_online()
-        self.add_row(self._online)
 
     def _show_online(self) -> None:
         self._online.setChecked(case_layers.has_online_map())
@@ -152,7 +183,7 @@ class PersonForm(Form):
         tip = tr("Earlier periods count on the new map, and your paths stay")
         build = self.main_button("build", "", tip, "mActionStart", self._map_maker.build)
         self.follow(build, lambda: build.setText(tr("Update the map") if self.value("map") else tr("Build the map")))
-        self.add_row(build)
+        self.add_row(build, self._online)
 
 
 class RasterChoice(QComboBox):

@@ -83,7 +83,7 @@ class LastSeenFields(_Times):
         self.add_field(tr("or last seen at"), edit)
         zone = self.zone_edit()
         zone.setObjectName("case_time_zone")
-        self.add_field(tr("Time zone"), zone, enabled_if=lambda: bool(self.value("last_seen")))
+        self.add_field(tr("Time zone"), zone)
         self.add_note("last_seen_note", self._check)
 
     def _check(self) -> str:

@@ -7,9 +7,11 @@ from ...core.jobs.live_plans import describe_aircraft
 from ...core.values.clock_times import clock_text, later
 from ...core.values.wind import compass_point
 from ...processing_provider.resources import tr
-from ...processing_provider.wording import decimal, percent, whole_percent
+from ...processing_provider.wording import decimal, drone_title, percent, whole_percent
 from ..canvas.draw_tool import DrawTool
-from ..incident import Incident, warnings_of
+from ..incident import Incident
+from ..sorties import Sorties
+from .broken_rules import warnings_of
 from .day_form import wind_speed
 from .form import Form
 from .widgets import Note, big_figure
@@ -18,9 +20,10 @@ from .widgets import Note, big_figure
 class Headline(Form):
     """While the user draws, the figures include the leg under the pointer."""
 
-    def __init__(self, incident: Incident, tool: DrawTool) -> None:
+    def __init__(self, incident: Incident, sorties: Sorties, tool: DrawTool) -> None:
         super().__init__(incident)
         self._tool = tool
+        self._sorties = sorties
         self._preview: Preview | None = None
         self._found = big_figure("found")
         self._found.setToolTip(tr("The chance that the team finds the person. A plain disc finds all it sees."))
@@ -30,8 +33,9 @@ class Headline(Form):
         self._hint = Note("hint", lines=2)
         self.add_row(self._hint)
         tool.moved.connect(self._show)
+        sorties.changed.connect(lambda: self._show(self._preview))
         tool.activated.connect(self._advise)
-        tool.deactivated.connect(self._advise)
+        tool.deactivated.connect(lambda: self._show(self._preview))
         incident.background.changed.connect(self._advise)
         self._show(None)
 
@@ -43,8 +47,12 @@ class Headline(Form):
         figures = None if scored is None else scored.live.figures
         if state.selected in state.attempts and preview is not None:
             figures = preview.figures
-        self._found.setText("–" if figures is None else percent(figures.probability))
         title = tr("Chance of finding (POS)") if state.team.sees_only_discs else tr("Chance of finding, assumed POD")
+        probability = None if figures is None else figures.probability
+        overview = self._sorties.overview
+        if overview is not None and overview.has_teams and overview.scored is scored and not self._tool.isActive():
+            title, probability = tr("POS of everyone, assumed POD"), overview.probability
+        self._found.setText("–" if probability is None else percent(probability))
         totals, duration_min = "", 0.0
         if figures is not None:
             duration_min = figures.duration_min
@@ -94,6 +102,10 @@ class Headline(Form):
             text = tr("Planning…") if scored is None else tr("{} is shown. Planning goes on.").format(scored.name)
         elif scored is None or scored.score is None:
             text = tr("Press Draw, or choose a plan under Leaderboard.")
+        elif incident.state.failed:
+            text = tr("Out of service: {}. The page Fly hands the plan out.").format(
+                ", ".join(map(drone_title, incident.state.failed))
+            )
         else:
             text = tr("{} is shown. The page Fly hands it out.").format(scored.name)
         if text != self._hint.text():

@@ -30,6 +30,7 @@ from ...processing_provider.resources import tr
 from ...processing_provider.runtime.layers import to_frame
 from ..canvas import project_layers
 from ..canvas.periods import SOURCE
+from ..exchange import Exchange
 from ..incident import Incident, records_of
 from ..results import Results
 from ..state import POD
@@ -69,20 +70,21 @@ class _Stated(Form):
 class Imports(Form):
     """This form lists a period's imports, and has the ways to add one."""
 
-    def __init__(self, incident: Incident, results: Results) -> None:
+    def __init__(self, incident: Incident, results: Results, exchange: Exchange) -> None:
         super().__init__(incident)
         self._results = results
+        self._exchange = exchange
         self._last_folder = ""
         self._camera = narrow(
-            QComboBox(objectName="flown_with", toolTip=tr("The drone or the camera of the logs that you add next"))
+            QComboBox(objectName="flown_with", toolTip=tr("Whose the logs and tracks are that you add next"))
         )
-        self.add_field(tr("Flown with"), self._camera)
+        self.add_field(tr("Searched by"), self._camera)
         self.follow(self._camera, self._list_cameras)
         pod = self.editor(POD)
         pod.setToolTip(tr("For the logs that you add next, in place of the camera's own. A plain disc needs one."))
         self.add_field(tr(POD.title), pod)
         results.refused.connect(lambda: self.findChild(QToolButton, "more_stated").setChecked(True))
-        self._hint = label(tr("Drop flight logs, tracks or a folder of photos here."), name="drop", wrap=True)
+        self._hint = label(tr("Drop flight logs, teams' tracks or a folder of photos here."), name="drop", wrap=True)
         self._hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._hint.setStyleSheet("border: 1px dashed gray; border-radius: 3px; padding: 18px")
         self._list = QListWidget(objectName="logs", minimumHeight=4 * self.fontMetrics().height())
@@ -104,15 +106,18 @@ class Imports(Form):
         self.incident.restarted.emit()
         self._results.add_files(files, self._index())
 
-    def _index(self) -> int:
-        return int(self._camera.currentData() or 0)
+    def _index(self) -> int | None:
+        index: int | None = self._camera.currentData()
+        return index
 
-    def _cameras(self) -> dict[str, int]:
+    def _cameras(self) -> dict[str, int | None]:
         """Return in words each named resource and each other kind of sensor, with the index of one that has it."""
         team = self.incident.state.team
-        titles = {}
+        titles: dict[str, int | None] = {tr("Whoever was tasked there"): None}
         for index in range(team.count):
-            if (camera := team.value(index, "camera")) is not None:
+            if team.is_dog(index):
+                title = tr("A dog")
+            elif (camera := team.value(index, "camera")) is not None:
                 title = equipment_title("camera", camera)
             elif team.sees_a_disc(index):
                 title = tr("A plain disc")
@@ -156,8 +161,15 @@ class Imports(Form):
         if folder := QFileDialog.getExistingDirectory(self, tr("Add a folder of photos"), self._last_folder):
             self.add_files([Path(folder)])
 
+    def _ask_for_caltopo(self) -> None:
+        kinds = tr("CalTopo's GeoJSON (*.json *.geojson)")
+        if file := QFileDialog.getOpenFileName(self, tr("Add CalTopo's export"), self._last_folder, kinds)[0]:
+            self.incident.restarted.emit()
+            self._exchange.read_caltopo(Path(file))
+
     def _list_other_ways(self, menu: QMenu) -> None:
         menu.addAction(tr("A folder of photos…"), lambda: self.do_now(self._ask_for_photos))
+        menu.addAction(tr("CalTopo's export…"), lambda: self.do_now(self._ask_for_caltopo))
         if (scored := self.incident.plans.get(self.incident.state.selected)) is not None and scored.score is not None:
             title = tr("“{}”, flown as planned").format(as_typed(scored.name))
             menu.addAction(title, lambda: self.do_now(self._add_chosen_plan))

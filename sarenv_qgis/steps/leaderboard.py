@@ -15,8 +15,10 @@ from ...processing_provider.resources import tr
 from ...processing_provider.runtime.layers import from_frame
 from ...processing_provider.wording import decimal, percent
 from ..canvas.display import Display, Playback
-from ..incident import Incident, warnings_of
+from ..incident import Incident
+from ..sorties import Sorties
 from ..state import PLAN_PAGE
+from .broken_rules import warnings_of
 from .charts import OWN_COLOUR, SELECTED_COLOUR, Chart, Curve, HeightProfile
 from .drawing import new_attempt
 from .form import Form
@@ -27,10 +29,10 @@ _DISCOUNTED = 2
 
 
 class Leaderboard(Form):
-    def __init__(self, incident: Incident, iface: QgisInterface) -> None:
+    def __init__(self, incident: Incident, sorties: Sorties, iface: QgisInterface) -> None:
         super().__init__(incident)
         self._iface = iface
-        self.display = Display(incident, iface.mapCanvas())
+        self.display = Display(incident, sorties, iface.mapCanvas())
         self.playback = Playback(iface)
         self.board = table("board", [tr("Plan"), tr("POS"), tr("Discounted"), tr("km")])
         self.board.headerItem().setToolTip(1, tr("Chance of finding (POS)"))
@@ -93,6 +95,7 @@ class Leaderboard(Form):
         self.board.blockSignals(True)
         self.board.clear()
         curves = []
+        self.board.headerItem().setText(1, tr("Drones' POS") if state.assignments else tr("POS"))
         self.board.setColumnHidden(_DISCOUNTED, not self.incident.compares)
         if setup is not None and (bound := self.incident.bound) is not None:
             item = self._add_row(

@@ -6,6 +6,7 @@ from qgis.gui import QgisInterface
 
 from ...processing_provider.resources import tr
 from ..incident import Incident
+from ..sorties import Sorties
 from .broken_rules import BrokenRules
 from .drawing import Drawing
 from .form import Form
@@ -14,11 +15,11 @@ from .leaderboard import Leaderboard
 
 
 class PlanPage(Form):
-    def __init__(self, incident: Incident, iface: QgisInterface) -> None:
+    def __init__(self, incident: Incident, sorties: Sorties, iface: QgisInterface) -> None:
         super().__init__(incident)
         self.drawing = Drawing(incident, iface)
-        self.leaderboard = Leaderboard(incident, iface)
-        self.add_row(Headline(incident, self.drawing.tool))
+        self.leaderboard = Leaderboard(incident, sorties, iface)
+        self.add_row(Headline(incident, sorties, self.drawing.tool))
         tip = tr("Run all planners once, and show the upper bound and the discounted score")
         compare = self.button("compare", tr("Compare"), tip, "mActionOpenTable", self._compare)
         self.add_row(self.drawing.draw_button, compare)

@@ -16,6 +16,7 @@ from ...core.jobs.live_launches import chosen_launch
 from ...core.jobs.live_team import COLUMN_PARAMETERS, FORM_PARAMETERS, ROW_FIELDS, TeamForm
 from ...core.values import aircraft, cameras
 from ...core.values.labels import aircraft_label, camera_label
+from ...core.values.parameters.assignments import HOURS
 from ...core.values.parameters.kinds import Number
 from ...core.values.parameters.maps import TABLES
 from ...processing_provider.parameters.definitions import help_of
@@ -32,12 +33,13 @@ _FIRST = ("aircraft", "camera", "battery_min", "launch", "link", "budget_km", "a
 
 def _title_of(key: str) -> str:
     """Return the title of a setting's field. That of a height says what it counts from."""
-    heights = {
+    titles = {
         "altitude_m": tr("Height above ground"),
         "ceiling_m": tr("Most above ground"),
         "max_height_m": tr("Most above launch"),
+        "sorties": tr("Sorties (batteries)"),
     }
-    return heights.get(key) or tr(FORM_PARAMETERS[key].title)
+    return titles.get(key) or tr(FORM_PARAMETERS[key].title)
 
 
 class _RowForm(Form):
@@ -86,11 +88,14 @@ class ResourceForm(_RowForm):
 
     def __init__(self, incident: Incident, canvas: QgsMapCanvas) -> None:
         super().__init__(incident)
-        name = self.line_edit("name", tr("its call sign, for files and sheets"))
+        name = self.line_edit("name", tr("for the map, files and sheets"))
         name.setObjectName("drone_name")
         self.add_field(tr("Name"), name, shown_if=lambda: bool(self.team.rows))
-        self.add_field(tr("Aircraft"), EquipmentChoice(self, "aircraft"))
-        self.add_field(tr("Camera"), EquipmentChoice(self, "camera"))
+        radio = self.line_edit("call_sign", tr("call sign")), self.line_edit("radio_channel", tr("channel"))
+        self.add_field(tr("Radio"), *radio, shown_if=lambda: bool(self.team.rows))
+        self.add_field(tr("Aircraft"), EquipmentChoice(self, "aircraft"), shown_if=lambda: not self._is_dog())
+        self.add_field(tr("Camera"), EquipmentChoice(self, "camera"), shown_if=lambda: not self._is_dog())
+        self._add_ground_settings()
         self._battery = self.editor(FORM_PARAMETERS["battery_min"])
         self.add_setting("battery_min", self._battery)
         self.follow(self._battery, self._name_its_own_battery)
@@ -119,6 +124,40 @@ class ResourceForm(_RowForm):
         super().show_row(index)
         self.more.show_row(index)
 
+    def value(self, key: str) -> Any:
+        return self.incident.state.hours if key == HOURS.key else super().value(key)
+
+    def set_value(self, key: str, value: object) -> None:
+        if key == HOURS.key:
+            self.incident.change(hours=value)
+        else:
+            super().set_value(key, value)
+
+    def counts(self, key: str) -> bool:
+        """Return whether a field is shown. A team that gets an area sets out from the nearest road, once."""
+        return super().counts(key) and not (
+            self.team.gets_an_area(self.index) and key in ("launch", "sorties", "budget_km")
+        )
+
+    def _is_dog(self) -> bool:
+        return self.team.is_dog(self.index)
+
+    def _is_on_the_ground(self) -> bool:
+        return bool(self.team.rows) and self.team.is_on_foot(self.index)
+
+    def _add_ground_settings(self) -> None:
+        searchers = self.editor(COLUMN_PARAMETERS["searchers"])
+        self.add_field(tr("Searchers"), searchers, shown_if=self._is_on_the_ground)
+        width = self.editor(COLUMN_PARAMETERS["sweep_width_m"].replace(decimals=0))
+        width.setToolTip(tr("The effective sweep width of one searcher, or of one dog"))
+        self.add_field(tr("Sweep width"), width, shown_if=self._is_on_the_ground)
+        self.follow(
+            width, lambda: width.setSpecialValueText(tr("ask the handler") if self._is_dog() else tr("the usual"))
+        )
+        hours = self.editor(HOURS.replace(decimals=1))
+        hours.setToolTip(tr("From leaving the road until back there. It is the same for all teams."))
+        self.add_field(tr("Time in the field"), hours, shown_if=lambda: self.team.gets_an_area(self.index))
+
     def _add_sites(self, canvas: QgsMapCanvas) -> None:
         """Add the button for the best launch sites, and a line that tells a launch point which was chosen."""
         self._chosen = Note("chosen_launch", lines=1)
@@ -126,15 +165,17 @@ class ResourceForm(_RowForm):
         tool = SiteTool(canvas, self.incident)
         find = self.tool_button("find_sites", tr("Suggest launch sites"), tip, "mActionZoomToSelected", tool)
         self.follow(find, lambda: find.setEnabled(bool(self.incident.state.map)))
+        find.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+        self.add_row(find, self._chosen)
         for widget in (find, self._chosen):
-            self.grid.addWidget(widget, self.grid.rowCount(), 1)
+            self.show_if(widget, partial(self.counts, "launch"))
         self.follow(self._chosen, self._tell_chosen_launch)
         self.incident.setup_changed.connect(self._tell_chosen_launch)
 
     def _tell_chosen_launch(self) -> None:
         setup = self.incident.setup
         launch = "" if setup is None else chosen_launch(setup, self.team, self.index)
-        self._chosen.setText(launch and tr("Chosen: {}").format(launch))
+        self._chosen.setText(launch and tr("At {}").format(launch))
 
     def _name_its_own_battery(self) -> None:
         preset = aircraft.find_preset(str(self.value("aircraft")))
@@ -193,7 +234,8 @@ class EquipmentChoice(QComboBox):
         else:
             is_on_foot = self._form.team.is_on_foot(self._form.index)
             sources = {name: each.source for name, each in cameras.presets().items() if each.is_on_foot == is_on_foot}
-            first, last = [] if is_on_foot else [(None, tr("The aircraft's own"), "")], []
+            needs_one = is_on_foot and not self._form.team.is_dog(self._form.index)
+            first, last = [] if needs_one else [(None, tr("The aircraft's own"), "")], []
         return [*first, *((name, equipment_title(self._key, name), tip) for name, tip in sources.items()), *last]
 
     def _fill(self) -> None:

@@ -31,24 +31,27 @@ from ..canvas import periods, project_layers
 from ..canvas.areas import add_area
 from ..canvas.map_tools import PolygonTool
 from ..canvas.view import show_place
+from ..exchange import Exchange
 from ..incident import Incident
 from ..results import Results
 from ..state import RESULTS_PAGE
 from .batteries import Batteries
+from .closing import ClosingForm
 from .form import Form
 from .imports import Imports
 from .widgets import Note, big_figure, label, narrow, swatch, table
 
 _SHAPE = Qt.ItemDataRole.UserRole
-_ROLE_OF_TAB = ("logs", "coverage", "gaps", "ranking")
+_ROLE_OF_TAB = ("logs", "coverage", "gaps", "ranking", "logs")
 """Each tab puts the layers of one role on the map."""
 
 
 class ResultsPage(Form):
-    def __init__(self, incident: Incident, results: Results, canvas: QgsMapCanvas) -> None:
+    def __init__(self, incident: Incident, results: Results, exchange: Exchange, canvas: QgsMapCanvas) -> None:
         super().__init__(incident)
         self._results = results
         self._canvas = canvas
+        self._exchange = exchange
         self._shown: tuple[object, ...] = ()
         self.setAcceptDrops(True)
         self._period = narrow(QComboBox(objectName="period", toolTip=tr("The period whose layers are on the map")))
@@ -96,7 +99,7 @@ class ResultsPage(Form):
             segments.tool_button("draw_segment", "", tr("Draw a segment"), "mActionCapturePolygon", tool),
         )
         segments.add_row(self._segments, stretch=1)
-        self._imports = Imports(self.incident, self._results)
+        self._imports = Imports(self.incident, self._results, self._exchange)
         self._batteries = Batteries(self.incident)
         tracks = Form(self.incident)
         tracks.add_row(self._imports, stretch=1)
@@ -104,7 +107,9 @@ class ResultsPage(Form):
         self._coverage = label(name="coverage", wrap=True)
         self._coverage.setAlignment(Qt.AlignmentFlag.AlignTop)
         parts = {tr("Tracks"): tracks, tr("POD"): self._coverage, tr("Gaps"): self._gaps, tr("Segments"): segments}
-        self._tables = self.add_tabs("result_tables", parts)
+        self._tables = self.add_tabs(
+            "result_tables", parts | {tr("Close"): ClosingForm(self.incident, self._results, self._canvas)}
+        )
         self._tables.currentChanged.connect(self._refresh)
 
     def _turn_to_tracks(self) -> None:
@@ -132,7 +137,7 @@ class ResultsPage(Form):
         self._imports.setEnabled(is_now)
         self._batteries.setVisible(is_now and self._batteries.has_figures)
         self._next.setText(tr("Start period {}").format(state.period + 1))
-        self._next.setEnabled(bool(state.logs) and self._results.debrief is not None)
+        self._next.setEnabled(self._results.has_searched and state.record.closing is None)
         self._reopen.setText(tr("Reopen period {}").format(period))
         self._reopen.setVisible(period == state.period - 1)
         self._outlines.blockSignals(True)
@@ -154,6 +159,8 @@ class ResultsPage(Form):
         on_show = _ROLE_OF_TAB[self._tables.currentIndex()] if state.page == RESULTS_PAGE else ""
         for layer in periods.layers_in(period, *_ROLE_OF_TAB):
             project_layers.show(layer, project_layers.role_of(layer) == on_show)
+        for layer in periods.layers_in(period, "assignments"):
+            project_layers.show(layer, on_show in ("", "logs"))
         for layer in project_layers.with_role("outlines"):
             project_layers.show(layer, not on_show)  # the ranking has them
         if debrief is None or period != state.period:

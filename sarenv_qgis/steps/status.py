@@ -6,7 +6,7 @@ from qgis.core import QgsProject
 from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QResizeEvent
-from qgis.PyQt.QtWidgets import QPlainTextEdit, QProgressBar, QWidget
+from qgis.PyQt.QtWidgets import QPlainTextEdit, QProgressBar, QSizePolicy, QWidget
 
 from ...core.jobs.live_maps import worth_saying
 from ...processing_provider.resources import tr
@@ -40,6 +40,11 @@ class Status(Form):
         self._add_hidden(self._grounded)
         update = self.button("update_map", tr("Update"), "", "mActionRefresh", map_maker.build)
         self._outdated = self._add_hidden(label(tr("⚠ The map lacks your last changes."), name="outdated"), update)
+        self._closed = label(name="closed", wrap=True)
+        self._closed.setStyleSheet("font-weight: bold")
+        reopen = self.button("reopen_case", tr("Reopen"), tr("Go on with the search"), "mActionUndo", self._reopen)
+        reopen.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+        self._closed_row = self._add_hidden(self._closed, reopen)
         self.notices = QPlainTextEdit(objectName="notices", readOnly=True)
         dismiss = self.button("dismiss", "", tr("Dismiss"), "mIconClose", self._clear, wide=False)
         self._notice_row = self._add_hidden(self.notices, dismiss)
@@ -59,6 +64,7 @@ class Status(Form):
         QgsProject.instance().cleared.connect(self._forget)
         self.follow(self, self._show_outdated)
         self.follow(self, self._show_refusal)
+        self.follow(self, self._show_closing)
         incident.setup_changed.connect(self._show_refusal)
         self._selected = incident.state.selected
         self.follow(self, self._drop_errors_of_another_plan)
@@ -76,11 +82,19 @@ class Status(Form):
     def _show_outdated(self) -> None:
         _set_visible(self._outdated, self.incident.state.is_map_outdated and not self._map_maker.is_under_way())
 
+    def _show_closing(self) -> None:
+        closing = self.incident.state.record.closing
+        self._closed.setText("" if closing is None else closing.describe())
+        _set_visible(self._closed_row, closing is not None)
+
+    def _reopen(self) -> None:
+        self.incident.change(written=self.incident.state.record.reopened().to_json())
+
     def _show_refusal(self) -> None:
         """Say on every page why the team cannot fly, for as long as that holds."""
         setup = self.incident.setup
-        refusal = self.incident.wind_refusal or ("" if setup is None else setup.darkness)
-        self._grounded.setText(refusal and tr("Nothing is planned. {}").format(refusal))
+        refusal = self.incident.wind_refusal or ("" if setup is None else setup.why_grounded)
+        self._grounded.setText(refusal and tr("No sortie is planned. {}").format(refusal))
         self._grounded.setVisible(bool(refusal))
 
     def _drop_errors_of_another_plan(self) -> None:

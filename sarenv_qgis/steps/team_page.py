@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import partial
+from itertools import chain, count
 from pathlib import Path
+from string import ascii_uppercase
 
 import pandas as pd
 from qgis.core import Qgis, QgsProject, QgsVectorLayer
@@ -17,6 +19,7 @@ from qgis.PyQt.QtWidgets import (
     QFrame,
     QInputDialog,
     QMenu,
+    QSizePolicy,
     QTabBar,
     QToolButton,
     QVBoxLayout,
@@ -24,9 +27,11 @@ from qgis.PyQt.QtWidgets import (
 
 from ...core.jobs import live_team
 from ...core.jobs.live_team import FORM_PARAMETERS, MARGIN, ROW_FIELDS
-from ...core.reports.palette import line_colour
+from ...core.reports.palette import TEAM_COLOURS, line_colour
+from ...core.values.cameras import DOG, FOOT
 from ...core.values.errors import InputError
 from ...core.values.parameters.maps import TABLES
+from ...core.values.vocabulary import DRONE
 from ...processing_provider.parameters.layer_files import file_of
 from ...processing_provider.resources import tr
 from ...processing_provider.runtime.layers import to_frame
@@ -39,7 +44,7 @@ from .day_form import DayFields
 from .form import Form
 from .hazards import HazardForm
 from .resource_form import ResourceForm
-from .widgets import add_menu, as_typed, narrow, swatch
+from .widgets import add_menu, as_typed, ask_where_to_save, label, narrow, swatch
 from .zones import ZoneForm
 
 _OF_A_TEAM = (Qgis.GeometryType.Point, Qgis.GeometryType.Null)
@@ -138,13 +143,8 @@ class TeamFields(Form):
         menu.addAction(tr("Save as a table…"), lambda: self.do_now(self._save_table))
 
     def _save_table(self) -> None:
-        dialog = QFileDialog(self, tr("Save the team as a table"), "", tr("CSV (*.csv)"))
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.setDefaultSuffix("csv")
-        if dialog.exec():
-            file = Path(dialog.selectedFiles()[0])
+        if (file := ask_where_to_save(self, tr("Save the team as a table"), tr("CSV (*.csv)"), "csv")) is not None:
             live_team.save_team(self.incident.state.team, file, self.incident.background.feedback())
-        dialog.deleteLater()
 
     def _save_team(self) -> None:
         name, is_named = QInputDialog.getText(
@@ -159,26 +159,56 @@ class TeamFields(Form):
         self._list_teams()
 
     def _add_drones(self, canvas: QgsMapCanvas) -> None:
-        """Add the form of a resource. While they differ, each has a tab, and a frame shows what belongs to that."""
+        """Add the form of a resource. While they differ, each has a tab."""
         alike = QCheckBox(tr("All alike"), objectName="alike")
-        alike.setToolTip(tr("Untick it to give each drone its own name and settings, or to add a team on foot"))
+        alike.setToolTip(tr("Untick it to give each drone its own name and settings"))
         self.follow(alike, lambda: alike.setChecked(not self.value("rows")))
         alike.toggled.connect(self._make_alike)
         tip = tr("How many drones and batteries? Size the fleet for this map and this drone.")
         sizing = partial(dialogs.open_dialog, self.incident, "sarenv:sizefleet")
         how_many = self.button("size_fleet", "", tip, "mActionCalculateField", sizing, wide=False)
-        self.add_field(tr("Drones"), self.editor(FORM_PARAMETERS["drones"]), alike, how_many)
+        tip = tr("Add a drone, a team on foot or a dog")
+        add = self.menu_button("add_resource", tr("Add"), tip, "mActionAdd", self._list_kinds)
+        add.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+        tip = tr("Remove the drone or the team on show")
+        remove = self.button("remove_resource", "", tip, "mActionDeleteSelected", self._remove, wide=False)
+        self.enable_if(remove, lambda: self.value("drones") > 1)
+        number = self.editor(FORM_PARAMETERS["drones"])
+        number.setMinimumWidth(3 * self.fontMetrics().height())
+        self.add_row(label(tr("Number")), number, alike, add, remove, how_many)
         self._tabs = QTabBar(objectName="which_drone", expanding=False, drawBase=False, usesScrollButtons=True)
         self._tabs.setElideMode(Qt.TextElideMode.ElideNone)
         self._resource = ResourceForm(self.incident, canvas)
-        self._frame = QFrame()
-        QVBoxLayout(self._frame).addWidget(self._resource)
+        frame = QFrame(frameShape=QFrame.Shape.StyledPanel)
+        QVBoxLayout(frame).addWidget(self._resource)
+        frame.layout().setContentsMargins(4, 4, 4, 0)
         tabbed = QVBoxLayout(spacing=0)
         tabbed.addWidget(self._tabs)
-        tabbed.addWidget(self._frame)
+        tabbed.addWidget(frame)
         self.grid.addLayout(tabbed, self.grid.rowCount(), 0, 1, -1)
         self._tabs.currentChanged.connect(lambda index: self._resource.show_row(max(index, 0)))
         self.follow(self._tabs, self._list_drones)
+
+    def _list_kinds(self, menu: QMenu) -> None:
+        menu.addAction(tr("A drone"), partial(self._add, DRONE, ""))
+        menu.addAction(tr("A team on foot"), partial(self._add, FOOT, tr("Team {}")))
+        menu.addAction(tr("A dog"), partial(self._add, DOG, tr("Dog {}")))
+
+    def _add(self, kind: str, name_pattern: str) -> None:
+        """Add a resource, whose name has the first free letter in the pattern's {}, and turn to it."""
+        team = self.incident.state.team
+        name = next(
+            each for each in map(name_pattern.format, chain(ascii_uppercase, count(1))) if each not in team.names
+        )
+        self.incident.change_team(team.with_another(kind, name))
+        self._tabs.setCurrentIndex(team.count)
+
+    def _remove(self) -> None:
+        team = self.incident.state.team
+        if team.rows:
+            self.incident.change_team(team.without(self._resource.index))
+        else:
+            self.incident.change(drones=team.count - 1)
 
     def _make_alike(self, is_alike: bool) -> None:
         """Make all resources like the one on show, or give each a row of its own."""
@@ -187,18 +217,19 @@ class TeamFields(Form):
 
     def _list_drones(self) -> None:
         team = self.incident.state.team
-        while self._tabs.count() > team.count:
+        titles = list(map(drone_title, team.names)) if team.rows else [tr("All of them")]
+        with_areas = list(filter(team.gets_an_area, range(team.count)))
+        while self._tabs.count() > len(titles):
             self._tabs.removeTab(self._tabs.count() - 1)
-        for index, name in enumerate(team.names):
+        for index, title in enumerate(titles):
             if index == self._tabs.count():
-                self._tabs.addTab(swatch(line_colour(index)), "")
-            self._tabs.setTabText(index, as_typed(drone_title(name)))
-        if not team.rows:
-            self._tabs.setCurrentIndex(0)
+                self._tabs.addTab("")
+            colour = (
+                TEAM_COLOURS[with_areas.index(index) % len(TEAM_COLOURS)] if index in with_areas else line_colour(index)
+            )
+            self._tabs.setTabIcon(index, swatch(colour))
+            self._tabs.setTabText(index, as_typed(title))
         self._resource.show_row(self._tabs.currentIndex())
-        self._tabs.setVisible(bool(team.rows))
-        self._frame.setFrameShape(QFrame.Shape.StyledPanel if team.rows else QFrame.Shape.NoFrame)
-        self._frame.layout().setContentsMargins(*[4 if team.rows else 0] * 4)
 
     def _add_shared_settings(self) -> None:
         """Add the settings of the whole team. Only one without an aircraft can be told to return."""

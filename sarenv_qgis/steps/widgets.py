@@ -4,17 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from html import escape
+from pathlib import Path
 
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QColor, QIcon, QPainter, QPaintEvent, QPixmap
 from qgis.PyQt.QtWidgets import (
     QComboBox,
+    QFileDialog,
+    QFrame,
     QHeaderView,
     QLabel,
+    QListWidget,
     QMenu,
+    QPlainTextEdit,
     QSizePolicy,
     QToolButton,
     QTreeWidget,
+    QWidget,
 )
 
 
@@ -31,6 +37,16 @@ def add_menu(button: QToolButton, fill: Callable[[QMenu], None], mode: QToolButt
     menu.aboutToShow.connect(lambda: fill(menu))
     button.setMenu(menu)
     button.setPopupMode(mode)
+
+
+def ask_where_to_save(parent: QWidget, title: str, kinds: str, suffix: str, usual: Path | None = None) -> Path | None:
+    """Return the file that the user chooses, which gets the `suffix` if it has none, or None if they cancel."""
+    dialog = QFileDialog(parent, title, str(usual or ""), kinds)
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setDefaultSuffix(suffix)
+    file = Path(dialog.selectedFiles()[0]) if dialog.exec() else None
+    dialog.deleteLater()
+    return file
 
 
 def as_typed(text: str) -> str:
@@ -58,6 +74,22 @@ def table(name: str, headings: Sequence[str], wide_column: int = 0) -> QTreeWidg
     rows.header().setSectionResizeMode(wide_column, QHeaderView.ResizeMode.Stretch)
     rows.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
     return rows
+
+
+def sentence_list(name: str) -> QListWidget:
+    """Return a list whose items wrap."""
+    items = QListWidget(objectName=name, wordWrap=True, alternatingRowColors=True, spacing=2)
+    items.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    items.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
+    return items
+
+
+def text_box(name: str) -> QPlainTextEdit:
+    """Return a box for text to read, which takes the height that is left and scrolls by itself."""
+    box = QPlainTextEdit(objectName=name, readOnly=True, frameShape=QFrame.Shape.NoFrame)
+    box.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
+    box.setMinimumHeight(2 * box.fontMetrics().height())
+    return box
 
 
 def label(text: str = "", name: str = "", wrap: bool = False) -> QLabel:

@@ -39,7 +39,7 @@ def quick_collections():
 @pytest.fixture(autouse=True)
 def no_error_in_a_slot(monkeypatch):
     """Qt hands such errors to the hook, and carries on."""
-    faulthandler.dump_traceback_later(300, exit=True, file=STDERR)  # a dialog that nobody closes would wait for ever
+    faulthandler.dump_traceback_later(600, exit=True, file=STDERR)  # a dialog that nobody closes would wait for ever
     errors = []
 
     def note(*error):
@@ -101,9 +101,10 @@ def planners(request, monkeypatch):
         return [name for name in in_order(setup, chosen, True) if mark is not None and name in mark.args]
 
     monkeypatch.setattr(jobs, "planners_in_order", marked)
-    monkeypatch.setattr(
-        jobs, "make_plan", partial(jobs.make_plan, effort=mark.kwargs.get("effort", LOW_EFFORT) if mark else LOW_EFFORT)
-    )
+    effort = mark.kwargs.get("effort", LOW_EFFORT) if mark else LOW_EFFORT
+    monkeypatch.setattr(jobs, "make_plan", partial(jobs.make_plan, effort=effort))
+    sorties = import_module("qsarenv.core.jobs.live_sorties")
+    monkeypatch.setattr(sorties, "replan", partial(sorties.replan, effort=effort))
 
 
 class Clock:

@@ -47,7 +47,7 @@ def test_the_logs_minutes_are_offered_and_taken(hilly, tmp_path):
 def test_only_the_drone_that_flew_takes_the_figure(hilly, tmp_path):
     rows = [{"name": "Kite", "aircraft": "M3T"}, {"name": "Owl", "aircraft": "M30T", "battery_min": 33.0}]
     window = team_on(hilly, drones=2, rows=rows)
-    window.reveal("flown_with").setCurrentIndex(1)
+    window.reveal("flown_with").setCurrentIndex(2)
     call_out.drop_logs(window, [logged(tmp_path / "owl.csv", flown(25))])
     assert window["battery_figures"].text().startswith("Battery of Owl: 33.0 min planned, 25.0 min by the logs")
     window.press("take_battery")

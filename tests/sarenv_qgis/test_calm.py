@@ -46,6 +46,21 @@ def test_no_field_moves_while_the_dock_works_on_what_was_typed(window, field, te
         assert [each.objectName() for each, y in before.items() if places.get(each, y) != y] == []
 
 
+def test_a_page_that_is_scrolled_to_its_end_stays_when_a_message_goes(window):
+    window.reveal("speed_mps")
+    window.pick("aircraft", "DJI Mavic 3T")
+    window.settle()
+    window.incident.background.said.emit("A long warning. " * 12, False)
+    wait(0.05)
+    bar = window.panel.pages.currentWidget().verticalScrollBar()
+    bar.setValue(bar.maximum())
+    before = places_of_fields(window)
+    window.press("dismiss")
+    wait(0.05)
+    assert bar.value() > 0
+    assert places_of_fields(window) == before
+
+
 def test_every_page_fits_a_small_screen(window):
     window.pick("aircraft", "DJI Mavic 3T")
     window.settle()
@@ -60,7 +75,7 @@ def test_every_page_fits_a_small_screen(window):
         for tabs in page.findChildren(QTabWidget):
             for index in range(tabs.count()):
                 tabs.setCurrentIndex(index)
-                wait(0)
+                wait(0.05)  # for the nested layouts
                 assert not page.verticalScrollBar().maximum(), (title, tabs.tabText(index))
             tabs.setCurrentIndex(0)
 

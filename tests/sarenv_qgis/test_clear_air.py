@@ -136,11 +136,11 @@ def test_a_map_without_hazards_needs_the_user_s_word(drone, without_hazards):
     draw_wire(drone, 30, (-300, -300), (-300, 300))
     drone.draw((300, 400))
     assert kinds_on_the_map("Wires") == ["wire"]
-    assert "are not known" in drone["plan_summary"].text()
+    assert "are not known" in drone["plan_summary"].toPlainText()
     drone.press("fly")
     wait_until(lambda: "It is not known what wires" in drone.notices())
     drone.tick("no_other_hazards")
-    assert "⚠" not in drone["plan_summary"].text()
+    assert "⚠" not in drone["plan_summary"].toPlainText()
     assert "stated that there are no others" in call_out.sheets_in(call_out.fly(drone))[1]
     assert dialog_values(drone, "Fly", "Export", ["NO_OTHER_HAZARDS"]) == {"NO_OTHER_HAZARDS": True}
     drone.type_in("ipp", "47.12, 9.58")
@@ -156,6 +156,9 @@ def test_hazards_that_are_added_last_into_the_next_period_and_back(drone, withou
     with answering(SAMPLE_OSM):
         drone.from_menu("add_hazards", "Open a file")
     wait_until(lambda: drone.incident.setup and drone.incident.setup.scenario.landscape.hazards)
+    drone.scored()
+    drone.press("new")  # since that line is flown
+    drone.draw((-300, 400))
     assert list(call_out.fly(drone).glob("*.kmz"))
     assert not drone["add_hazards"].isVisible()
 
@@ -179,11 +182,11 @@ def test_a_path_behind_a_ridge_is_flown_only_if_the_aircraft_carries_on(drone, h
     assert words == f"loses its link after {east_m / 1000:.2f} km"
     assert 0 < score.probability_with_link < score.probability
     assert f"POS until then: {score.probability_with_link:.2%}" in drone["radio"].text()
-    assert drone["plan_summary"].text().count("loses its link") == 1
+    assert drone["plan_summary"].toPlainText().count("loses its link") == 1
     assert drone["lost_link"].currentText().startswith("Return")
 
     drone.pick("lost_link", "Fly on")
-    assert "⚠" not in drone["plan_summary"].text()
+    assert "⚠" not in drone["plan_summary"].toPlainText()
     drone.pick("lost_link", "Return, as the link is kept")
     drone.pick("link", "Ignore: we have a relay")
     assert (broken(drone), pins(drone)) == ([], {})
@@ -195,7 +198,7 @@ def test_a_path_behind_a_ridge_is_flown_only_if_the_aircraft_carries_on(drone, h
     assert next(named("My paths").getFeatures())["link"] == "ignore"
 
     drone.pick("lost_link", "Return")
-    assert "loses its link" in drone["plan_summary"].text()
+    assert "loses its link" in drone["plan_summary"].toPlainText()
 
 
 def test_a_way_home_across_a_zone_is_said_once(drone):
@@ -210,6 +213,8 @@ def test_a_way_home_across_a_zone_is_said_once(drone):
 
     drone.pick("link", "Ignore: we have a relay")
     drone.pick("format", "QGroundControl")
+    drone.scored()
+    drone.pick("plan_to_fly", "My paths")
     page = call_out.sheets_in(call_out.fly(drone))[1]
     assert page.count("on a low battery") == page.count("no-fly zone") == 1
     assert "On a lost link: set the aircraft to fly on." in page

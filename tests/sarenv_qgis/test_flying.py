@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from qsarenv.core import SAMPLE_ELEVATION, SAMPLE_OSM
-from support import call_out
+from support import call_out, shift
 from support.inspector import faults_in, sorties_in
 from support.maps import CRS
 from support.sheets import SECOND_COLOUR, corner_of, places_in_colour
@@ -67,7 +67,7 @@ def test_a_plan_is_not_handed_out_again_once_the_launch_point_or_the_altitude_ha
 
     window.incident.change(altitude_m=60.0)
     assert "is out of date" in refusal(window)
-    assert "is out of date" in window["plan_summary"].text()
+    assert "is out of date" in window["plan_summary"].toPlainText()
     window.incident.change(altitude_m=80.0, launch="47.113, 9.585")
     assert "is out of date" in refusal(window)
 
@@ -76,7 +76,7 @@ def test_a_plan_is_not_handed_out_again_once_the_launch_point_or_the_altitude_ha
     assert sorted((tmp_path / "a").iterdir()) == [first, again]
 
     window.type_in("missions_folder", str(tmp_path / "b"))
-    first_plan(window)
+    shift.plan_what_is_left(window)
     moved = call_out.fly(window)
     assert sorties_in(moved, SAMPLE_ELEVATION)[0].start == pytest.approx((9.585, 47.113))
     assert faults_in(moved, SAMPLE_ELEVATION, usable_min=8) == []
@@ -95,7 +95,7 @@ def test_level_ground_is_stated_with_a_tick_and_the_sheets_show_what_is_broken(w
     window.draw((-900, 700), (-900, -700))
     (violation,) = window.incident.plans[window.incident.state.selected].score.violations
     assert violation.message in refusal(window)
-    assert violation.message in window["plan_summary"].text()
+    assert violation.message in window["plan_summary"].toPlainText()
     window.incident.change(format="gpx")
     text = " ".join(call_out.sheets_in(call_out.fly(window)))
     assert text.count("NOT SAFE TO FLY") == text.count("Sortie 1 of drone 1 outlasts its battery") == 2

@@ -117,7 +117,7 @@ def test_the_page_fly_s_dialog_prints_the_dock_s_plan_and_leaves_the_project_alo
     overview, _ = pages_of(dialog.results()["OUTPUT"])
     dialog.close()
     assert "Case 7 · Period 1 · Plan: My paths" in overview
-    assert window["plan_summary"].text().splitlines()[0] in overview
+    assert f"Chance of finding (POS): {window['found'].text()}" in overview
     # The dock adds its layer of the reach in its own time.
     changed = set(QgsProject.instance().mapLayers()) ^ layers
     assert [each for each in changed if not each.startswith("Out_of_the_drones__reach")] == []

@@ -248,6 +248,7 @@ def test_a_team_on_foot_walks_beside_a_drone_and_gets_a_sheet_without_heights(wi
 
     window.from_menu("add_logs", "flown as planned")
     wait_until(lambda: window.incident.state.logs)
+    window.scored()
     assert window.incident.chosen().score.probability == pytest.approx(
         float(call_out.pos_so_far(window).rstrip("%")) / 100, abs=1e-4
     )

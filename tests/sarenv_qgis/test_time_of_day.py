@@ -62,6 +62,9 @@ def test_by_default_the_start_is_now_in_a_stated_zone_and_stays_as_the_clock_goe
     assert "Start at 12:00 on 2027-01-15" in overview and "12:00–12:0" in sheet and "on 2027-01-15" in sheet
 
     drone.press("start_now")
+    drone.scored()
+    assert drone.incident.chosen().plan.start == noon  # it is tasked
+    drone.press("compare")
     assert choose_the_square(drone).start == noon + timedelta(minutes=5)
 
 
@@ -80,7 +83,7 @@ def test_a_typed_start_is_saved_with_its_zone_and_reaches_the_sheets_and_the_dia
     assert f"15:30 to {landing}" in drone["details"].text()
     pages = call_out.sheets_in(call_out.fly(drone))
     drone.scored()
-    for text in (*pages, drone["sun"].text(), drone["plan_summary"].text()):
+    for text in (*pages, drone["sun"].text(), drone["plan_summary"].toPlainText()):
         assert minutes_off(text, "Sunset", SUNSET) <= 1 and minutes_off(text, "dusk", DUSK) <= 1
         assert "(Europe/Vaduz)" in text
     assert all(f"15:30–{landing}" in page for page in pages)
@@ -91,7 +94,7 @@ def test_a_typed_start_is_saved_with_its_zone_and_reaches_the_sheets_and_the_dia
     drone.scored()
     assert drone["start"].text() == "2027-01-15 15:30"
     assert drone.incident.setup.mission.start == datetime(2027, 1, 15, 13, 30, tzinfo=timezone.utc)
-    assert "is out of date" in drone["plan_summary"].text()
+    assert "is out of date" in drone["plan_summary"].toPlainText()
 
 
 @pytest.mark.parametrize(("key", "text", "reason"), [("start", "soon", "is not a time"), ("time_zone", "CET", "known")])

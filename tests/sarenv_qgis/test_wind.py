@@ -123,14 +123,14 @@ def test_sheets_name_their_wind_and_are_not_current_in_another(drone):
     assert f"Battery left at landing: {left}" in sortie
     assert "still air" not in overview + sortie
     drone.scored()
-    assert f"at least {left}, in a wind of 9 m/s" in drone["plan_summary"].text()
+    assert f"at least {left}, in a wind of 9 m/s" in drone["plan_summary"].toPlainText()
     assert drone["open_sheets"].isEnabled()
     assert sheets(drone).itemById("wind arrow").pictureRotation() == pytest.approx(135, abs=1)
 
     blow(drone, 11)
     drone.turn_to("Fly")
-    assert not drone["open_sheets"].isEnabled() and not drone["written"].isVisible()
-    assert re.search("in a wind of 11 m/s.*is out of date: .*the wind", drone["plan_summary"].text(), re.DOTALL)
+    assert not drone["open_sheets"].isEnabled() and "Plan what is left" in drone["written"].text()
+    assert re.search("is out of date: .*the wind.*in a wind of 9 m/s", drone["plan_summary"].toPlainText(), re.DOTALL)
     drone.press("fly")
     assert "is out of date" in drone.notices()
 

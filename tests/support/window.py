@@ -98,7 +98,7 @@ class Window:
                     is_shut = more.objectName().startswith("more_") and more.isVisible() and not more.isChecked()
                     if is_shut and not widget.isVisible():
                         QTest.mouseClick(more, LEFT)
-                        wait(0)
+                        wait(0.05)  # for the nested layouts
                 pages.widget(index).ensureWidgetVisible(widget)
         assert widget.isVisible(), name
         assert widget.isEnabled(), (name, self.notices())
@@ -118,6 +118,9 @@ class Window:
 
     def click_tab(self, name, index):
         bar = self.reveal(name)
+        back, forth = bar.findChildren(QToolButton)
+        while (x := bar.tabRect(index).center().x()) < 0 or (back.isVisible() and x >= back.x()):
+            QTest.mouseClick(back if x < 0 else forth, LEFT)
         QTest.mouseClick(bar, LEFT, NONE, bar.tabRect(index).center())
 
     def tick(self, name):
@@ -199,7 +202,9 @@ class Window:
         self.scored()
 
     def scored(self):
-        wait_until(lambda: self.incident.setup is not None and not self.incident.stale)
+        wait_until(
+            lambda: self.incident.setup is not None and not self.incident.stale and not self.panel.sorties.is_busy()
+        )
 
     def rows(self):
         items = [self["board"].topLevelItem(row) for row in range(self["board"].topLevelItemCount())]
