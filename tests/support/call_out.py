@@ -72,6 +72,7 @@ def fly(window):
     window.press("fly")
     wait_until(lambda: window.panel.fly.folder is not None or "Error" in window.notices())
     assert window.panel.fly.folder is not None, window.notices()
+    window.scored()
     return window.panel.fly.folder
 
 
