@@ -14,7 +14,8 @@ from qsarenv.core.cli.catalogue import COMMANDS, parser
 from support.interface import commands
 
 ROOT = Path(__file__).parents[3]
-PAGES = [ROOT / "README.md", *(page for page in sorted(ROOT.glob("docs/*.md")) if page.name != "algorithms.md")]
+LEFT_OUT = ("algorithms.md", "development.md")  # the first is generated, and the second has other programs' options
+PAGES = [ROOT / "README.md", *(page for page in sorted(ROOT.glob("docs/*.md")) if page.name not in LEFT_OUT)]
 
 
 def commands_in(page):
