@@ -27,6 +27,11 @@ from qgis.PyQt.QtWidgets import (
 def swatch(colour: str, size_px: int = 12) -> QIcon:
     square = QPixmap(size_px, size_px)
     square.fill(QColor(colour))
+    if QColor(colour).alpha():
+        painter = QPainter(square)
+        painter.setPen(QColor("lightgray"))  # for dark colours in a dark theme
+        painter.drawRect(0, 0, size_px - 1, size_px - 1)
+        painter.end()
     return QIcon(square)
 
 
@@ -60,7 +65,7 @@ def big_figure(name: str) -> QLabel:
     font.setPointSizeF(font.pointSizeF() * 1.7)
     font.setBold(True)
     figure.setFont(font)
-    figure.setFixedWidth(figure.fontMetrics().horizontalAdvance("88.88% "))
+    figure.setFixedWidth(figure.fontMetrics().horizontalAdvance("88.88%  "))
     return figure
 
 
