@@ -142,7 +142,7 @@ class Assignment:
 
     @property
     def dark_s(self) -> float:
-        """Return the part of `search_s` in which the team sees less for the dark."""
+        """Return the part of `search_s` in which it is dark."""
         return seconds_in_the_dark(self.resource, self.drop_off, self.walk_in_s, self.search_s)
 
     @cached_property
@@ -254,8 +254,8 @@ def swept_m2(team: Resource, search_s: float, dark_s: float) -> float:
 
 
 def seconds_in_the_dark(team: Resource, place: Position, first_s: float, duration_s: float) -> float:
-    """Return how long a team sees less for the dark, in a time that begins `first_s` after its start."""
-    if team.start is None or not duration_s or at_night(team) is team:
+    """Return how long it is dark for a team, in a time that begins `first_s` after its start."""
+    if team.start is None or not duration_s:
         return 0.0
     last_s = first_s + duration_s
     return float(np.diff(dark_spans_s(team.start, place, first_s, last_s).clip(first_s, last_s)).sum())

@@ -27,6 +27,7 @@ from qsarenv.core import (
     size_fleet,
     update_scenario,
 )
+from qsarenv.core.jobs.assignments import read_assignments
 from qsarenv.core.values.feedback import SILENT
 from support import maps
 from support.cases import layer_of, offsets
@@ -78,6 +79,12 @@ def test_the_dark_narrows_the_sweep_of_searchers_and_not_that_of_a_dog():
     for name, width_m in (("Alpha", 4 * 22), ("Rex", 95)):
         pod = figures(even_map(), drawn(SQUARE, drone=name, hours=1), night)["planned_pod"]
         assert pod == pytest.approx(1 - math.exp(-width_m * 0.8 * 3600 / 900**2))
+
+
+def test_it_is_dark_for_a_dog_too():
+    night = replace(TEAMS, start="2027-01-10T23:00+01:00")
+    [dog] = read_assignments(even_map(), drawn(SQUARE, drone="Rex", hours=1), night, feedback=SILENT)
+    assert dog.dark_s == pytest.approx(3600)
 
 
 def test_teams_leave_at_the_start_of_the_drones_plan():
