@@ -1,6 +1,6 @@
 """Candidates are plans that keep all constraints, and are chosen among by their exact scores.
 
-One is the best plan of the other planners, which the planner optimised never falls behind.
+One is the best plan of the other planners, which takes the place of a poorer one of optimised.
 """
 
 from __future__ import annotations

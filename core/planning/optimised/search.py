@@ -42,10 +42,10 @@ _LATTICE_SHARE = 0.2
 
 
 def optimise(problem: PlanningProblem, baselines: Sequence[Baseline]) -> Routes:
-    """Return the best plan found, which is at least level with each of `baselines` with the same seed.
+    """Return the best plan found, which is about level with the best of `baselines` or ahead of it.
 
     1. Draft plans on a raster and on a lattice, and polish them into candidates with ever fewer vertices.
-    2. Score the baselines. Unless the candidates clearly beat the best of those, polish that too.
+    2. Score the baselines that may come near. Unless the candidates clearly beat the best of those, polish that too.
     3. Of the candidates that are nearly the best, take the one with the fewest vertices.
     """
     _check_size(problem)
