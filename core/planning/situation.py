@@ -23,6 +23,7 @@ from ..geo.projection import to_position, to_xy
 from ..values.clock_times import clock_text, later
 from ..values.errors import InputError
 from ..values.feedback import SILENT, Feedback
+from ..values.lists import first_few
 from ..values.position import is_auto
 from ..values.sortie_states import ABORTED, PLANNED, TASKED, UNDER_WAY, sortie_title
 
@@ -113,8 +114,9 @@ def with_start(flight: Flight, start: datetime | None) -> Flight:
 
 
 def describe_sorties(keys: Sequence[SortieKey]) -> str:
-    """Return words such as “Hawk/2, Kite/1”, which is how states are given."""
-    return ", ".join(f"{name}/{number}" for name, number in keys[:_MOST_NAMES])
+    """Return words such as “Hawk/2, Kite/1”, which is how states are given. Bare numbers are spelt out."""
+    names = (f"drone {name}'s sortie {number}" if name.isdecimal() else f"{name}/{number}" for name, number in keys)
+    return first_few(names, _MOST_NAMES)
 
 
 def count_sorties(flights: Sequence[Flight]) -> str:
