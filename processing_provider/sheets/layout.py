@@ -247,7 +247,7 @@ def _sortie_row(sortie: SortieSheet) -> _Row:
         decimal(flown.duration_s / 60),
         "" if briefing.battery_left is None else whole_percent(briefing.battery_left),
         f"{decimal(flown.length_m / 1000)} km",
-        *([tr("on foot"), ""] if sortie.is_on_foot else heights),
+        *(["", ""] if sortie.is_on_foot else heights),
     ]
     return _Row(sortie.colour, [_shortened(name), *cells, *_radio_cells(flown.resource)])
 
@@ -260,7 +260,7 @@ def _assignment_row(sheet: AssignmentSheet) -> _Row:
         decimal(60 * task.hours, 0),
         "",
         team_texts.size(sheet),
-        tr("dog") if task.resource.kind == "dog" else tr("on foot"),
+        "",
         "",
     ]
     return _Row(sheet.colour, [_shortened(sheet.name), *cells, *_radio_cells(task.resource)])

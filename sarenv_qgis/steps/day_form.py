@@ -8,7 +8,7 @@ from typing import Any
 
 from qgis.core import QgsSettings
 from qgis.gui import QgsDoubleSpinBox
-from qgis.PyQt.QtCore import Qt, QTimeZone
+from qgis.PyQt.QtCore import Qt, QTimer, QTimeZone
 from qgis.PyQt.QtWidgets import QComboBox, QCompleter, QLineEdit, QSizePolicy, QToolButton
 
 from ...core.jobs import live_day
@@ -56,6 +56,9 @@ class _Times(Form):
         completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
         edit.setCompleter(completer)
         completer.activated.connect(edit.editingFinished)
+        # An open list would swallow the click on the next field.
+        whole_names, popup = set(names), completer.popup()
+        edit.textEdited.connect(lambda text: text in whole_names and QTimer.singleShot(0, popup.hide))
         return edit
 
     def add_note(self, name: str, describe: Callable[[], str]) -> None:

@@ -65,7 +65,7 @@ def big_figure(name: str) -> QLabel:
     font.setPointSizeF(font.pointSizeF() * 1.7)
     font.setBold(True)
     figure.setFont(font)
-    figure.setFixedWidth(figure.fontMetrics().horizontalAdvance("88.88%  "))
+    figure.setFixedWidth(figure.fontMetrics().horizontalAdvance("88.88%    "))
     return figure
 
 
@@ -116,6 +116,7 @@ class Note(QLabel):
 
     def setText(self, text: str) -> None:
         super().setText(text)
+        self.update()  # a label repaints only what lies inside a theme's padding
         self.setToolTip("".join(f"<p>{escape(line)}</p>" for line in (*text.splitlines(), self.tip) if line))
 
     def paintEvent(self, event: QPaintEvent) -> None:
