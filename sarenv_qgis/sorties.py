@@ -126,7 +126,8 @@ class Sorties(QObject):
 
         Each keeps the return height or the start that its sheet gives.
         """
-        heights_m = {(each.name, each.number): float(each.briefing.return_height_m) for each in written.sorties}
+        flown = [each for each in written.sorties if not each.is_on_foot]
+        heights_m = {(each.name, each.number): float(each.briefing.return_height_m) for each in flown}
         for entry in entries:
             if entry.kind == SORTIE:
                 self._set_cells(entry, {STATE: TASKED, RETURN_HEIGHT: heights_m.get(entry.key)})
