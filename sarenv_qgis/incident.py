@@ -11,7 +11,7 @@ from typing import Any
 
 import pandas as pd
 from qgis.core import QgsFeedback, QgsMapLayer, QgsProject, QgsVectorLayer
-from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
+from qgis.PyQt.QtCore import QObject, Qt, QTimer, pyqtSignal
 
 from ..core import Plan, Scenario
 from ..core.jobs import live_case, live_day, live_plans, live_setup, live_sorties
@@ -64,6 +64,7 @@ class Incident(QObject):
     plans_changed = pyqtSignal()
     results_edited = pyqtSignal()
     restarted = pyqtSignal()
+    _drafted = pyqtSignal(object)
 
     def __init__(self, background: Background) -> None:
         super().__init__()
@@ -83,6 +84,7 @@ class Incident(QObject):
         self._watched: list[tuple[Any, Callable[..., None]]] = []
         self._setup_timer = QTimer(self, singleShot=True, interval=_SETTLE_MS, timeout=self._set_up)
         self._score_timer = QTimer(self, singleShot=True, interval=0, timeout=self._score_stale)
+        self._drafted.connect(self._take_draft, Qt.ConnectionType.QueuedConnection)
         project = QgsProject.instance()
         self._links: list[tuple[Any, Callable[..., None]]] = [
             (project.aboutToBeCleared, self._forget),
@@ -352,14 +354,11 @@ class Incident(QObject):
         self.setup_changed.emit()
         for key in self.state.attempts:
             self._mark_stale(key)
-        if OPTIMISED in self._planners_left(setup):
-            self.background.compute("setup/draft", partial(live_plans.first_draft, setup), self._take_draft)
         self._plan(setup)
 
-    def _take_draft(self, plan: Plan | None) -> None:
-        if plan is not None and self.setup is not None:
-            name = tr("{} (first draft)").format(planner_title(OPTIMISED))
-            self._score(OPTIMISED, partial(live_plans.score_planned, name, plan, self.setup))
+    def _take_draft(self, draft: ScoredPlan) -> None:
+        if draft.setup is self.setup and OPTIMISED not in self.plans:
+            self._take_scored(OPTIMISED, replace(draft, name=tr("{} (first draft)").format(planner_title(OPTIMISED))))
 
     def _planners_left(self, setup: Setup) -> list[str]:
         if self.state.in_force and not self.compares:
@@ -379,14 +378,13 @@ class Incident(QObject):
         go_on = partial(self._plan, setup)
 
         def take(plan: Plan) -> None:
-            if planner == OPTIMISED:
-                self.background.cancel("setup/draft")
             if not live_plans.is_repeat(plan, earlier):
                 self._planned[planner] = plan
                 self._score(planner, partial(live_plans.score_planned, planner_title(planner), plan, setup))
             go_on()
 
-        work = partial(live_plans.run_planner, setup, planner, case_layers.features_file(self.state.map))
+        features_file = case_layers.features_file(self.state.map)
+        work = partial(live_plans.run_planner, setup, planner, features_file, self._drafted.emit)
         self.background.compute("setup/plan", work, take, tr("Planning: {}").format(planner_title(planner)), go_on)
 
     def _take_bound(self, bound: pd.DataFrame) -> None:
@@ -413,17 +411,17 @@ class Incident(QObject):
 
     def _score(self, key: str, work: Callable[[Feedback], ScoredPlan]) -> None:
         """Put the result of `work` on the leaderboard. If it fails, the row goes."""
-
-        def take(scored: ScoredPlan | None = None) -> None:
-            self.plans.pop(key, None)
-            if scored is not None and self._is_on_the_board(key):
-                self.plans[key] = scored
-            self.stale.discard(key)
-            if not self.state.selected and OPTIMISED in self.plans:
-                self.change(selected=OPTIMISED)
-            self.plans_changed.emit()
-
+        take = partial(self._take_scored, key)
         self.background.compute(f"setup/score/{key}/", work, take, "", take)
+
+    def _take_scored(self, key: str, scored: ScoredPlan | None = None) -> None:
+        self.plans.pop(key, None)
+        if scored is not None and self._is_on_the_board(key):
+            self.plans[key] = scored
+        self.stale.discard(key)
+        if not self.state.selected and OPTIMISED in self.plans:
+            self.change(selected=OPTIMISED)
+        self.plans_changed.emit()
 
 
 def records_of(layer: QgsVectorLayer) -> Records:

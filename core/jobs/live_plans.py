@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
@@ -39,7 +38,7 @@ from ..scoring.scoring import score_plan
 from ..sensing.detection import outline
 from ..sensing.searched import earlier_periods
 from ..values.clock_times import clock_text, describe_moment
-from ..values.errors import InputError, SearchError
+from ..values.errors import InputError
 from ..values.feedback import SILENT, Feedback
 from ..values.planners import planner_names
 from ..values.typed_text import name_key
@@ -181,20 +180,16 @@ def upper_bound_of(setup: Setup, _feedback: Feedback) -> pd.DataFrame:
     return bound_over_time(scenario, setup.mission_in_service.of_drones())
 
 
-def run_planner(setup: Setup, planner: str, features_file: Path | None, feedback: Feedback) -> Plan:
-    """Return a planner's plan. Only optimised warns, since its warnings about the mission stand for all."""
+def run_planner(
+    setup: Setup, planner: str, features_file: Path | None, show_draft: Callable[[ScoredPlan], None], feedback: Feedback
+) -> Plan:
+    """Return a planner's plan. Only optimised has a first draft, and warns, since its warnings stand for all."""
     if planner == "trails":
         setup = replace(setup, scenario=with_features(setup.scenario, features_file))
-    return _planned(setup, planner, feedback if planner == OPTIMISED else replace(feedback, warn=SILENT.warn))
-
-
-def first_draft(setup: Setup, feedback: Feedback) -> Plan | None:
-    """Return the plan that optimised has after a moment, or None if it fails. Its full run reports why."""
-    drafts: list[Plan] = []
-    until_then = replace(feedback, warn=SILENT.warn, is_cancelled=lambda: bool(drafts) or feedback.is_cancelled())
-    with suppress(SearchError):
-        _planned(setup, OPTIMISED, until_then, preview=drafts.append)
-    return next(iter(drafts), None)
+    if planner != OPTIMISED:
+        return _planned(setup, planner, replace(feedback, warn=SILENT.warn))
+    quiet = replace(SILENT, is_cancelled=feedback.is_cancelled)
+    return _planned(setup, planner, feedback, preview=lambda plan: show_draft(score_planned("", plan, setup, quiet)))
 
 
 def use_what_is_left(drawn: ScoredPlan, feedback: Feedback) -> gpd.GeoDataFrame:

@@ -138,7 +138,7 @@ def hold(planners, monkeypatch):
     jobs, held = live_plans(), Hold()
     run_planner = jobs.run_planner
 
-    def run_until_held(setup, planner, features_file, feedback):
+    def run_until_held(setup, planner, features_file, show_draft, feedback):
         def on_progress(share):
             feedback.on_progress(share)
             if planner == "optimised" and share > 0:
@@ -146,7 +146,7 @@ def hold(planners, monkeypatch):
                 while not held.released.wait(0.02) and not feedback.is_cancelled():
                     pass
 
-        return run_planner(setup, planner, features_file, replace(feedback, on_progress=on_progress))
+        return run_planner(setup, planner, features_file, show_draft, replace(feedback, on_progress=on_progress))
 
     monkeypatch.setattr(jobs, "run_planner", run_until_held)
     return held
