@@ -11,7 +11,7 @@ AS_STOCK_QGIS := QSARENV_TEST_BLOCK=rasterio,osmnx
 OLDEST := QSARENV_ENVIRONMENT=.ci/qgis-3.40.yml
 
 .PHONY: test test-quick test-desktop test-oldest test-oldest-algorithms test-oldest-desktop
-.PHONY: demo bench qgis zip check-zip reference lint format pictures models translation
+.PHONY: demo bench bench-dock qgis zip check-zip reference lint format pictures models translation
 
 demo:
 	@$(HEADLESS) python scripts/demo.py $(DEMO)
@@ -46,6 +46,10 @@ DEM ?= $(wildcard $(or $(QSARENV_TEST_DATA),../shared/data)/dem/N42E001.hgt.zip)
 bench:
 	@$(HEADLESS) python scripts/bench.py $(ANDORRA) $(if $(ANDORRA),$(DEM))
 	@$(if $(EARLIER),$(HEADLESS) python scripts/bench_waits.py $(ANDORRA) $(DEM) $(EARLIER))
+
+bench-dock:
+	@SCENARIO=$(SCENARIO) DISPLAY=none $(HEADLESS) bash -c \
+	  'QSARENV_PROFILES=$$(mktemp -d) scripts/desktop --code scripts/bench_dock.py'
 
 qgis:
 	$(RUN) scripts/desktop $(wildcard $(DEMO)/demo.qgz)
