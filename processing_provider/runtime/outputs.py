@@ -121,8 +121,9 @@ class Outputs:
         self._run.thread.call(self._present, target, "wash" if under_polygons else "raster", appearance)
 
     def path(self, key: str) -> Path:
-        """Return a destination that a job fills by itself."""
-        self.results[key] = self._run.value(self._run.algorithm.parameterAsFileOutput, key)
+        """Return a destination that a job fills by itself. QGIS would name another temporary one each time."""
+        if key not in self.results:
+            self.results[key] = self._run.value(self._run.algorithm.parameterAsFileOutput, key)
         if not self.results[key]:
             raise OutputError("There is no destination. Give a name.", key)
         return Path(self.results[key])
