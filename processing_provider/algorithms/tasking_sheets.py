@@ -15,7 +15,6 @@ from ..parameters import flight_parameters, map_parameters
 from ..parameters.definitions import Parameter, file_output, from_table, help_of, helped, title_of
 from ..resources import tr
 from ..runtime.base import About, Algorithm
-from ..wording import percent
 
 if TYPE_CHECKING:
     from ..parameters.inputs import Inputs
@@ -70,6 +69,7 @@ class TaskingSheets(Algorithm):
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
         from ...core.jobs.sheets import backdrop_of, taskings_of
         from ..sheets.layout import print_sheets
+        from ..wording import percent
 
         scenario = inputs.scenario(feedback)
         taskings = taskings_of(
