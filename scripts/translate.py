@@ -14,7 +14,7 @@ from xml.etree import ElementTree
 
 from qsarenv.core.cli.catalogue import COMMANDS
 from qsarenv.core.values.labels import all_labels
-from qsarenv.core.values.parameters.export import TITLE
+from qsarenv.core.values.parameters.export import DESCRIPTION, FORMAT, TITLE
 from qsarenv.core.values.parameters.launch import MORE_MAPS
 from qsarenv.core.values.parameters.maps import DOWNLOAD_CANOPY, DOWNLOAD_ELEVATION, DOWNLOAD_HAZARDS, NO_OTHER_HAZARDS
 from qsarenv.core.values.parameters.mission import dock_parameters
@@ -40,8 +40,8 @@ def table_texts() -> list[str]:
     A parameter without a title is the command line's alone.
     """
     parameters = [parameter for command in COMMANDS.values() for parameter in command.parameters if parameter.title]
-    parameters += [DOWNLOAD_ELEVATION, DOWNLOAD_CANOPY, DOWNLOAD_HAZARDS, NO_OTHER_HAZARDS, TITLE, MORE_MAPS]
-    parameters += dock_parameters()
+    parameters += [DOWNLOAD_ELEVATION, DOWNLOAD_CANOPY, DOWNLOAD_HAZARDS, NO_OTHER_HAZARDS, MORE_MAPS]
+    parameters += [TITLE, DESCRIPTION, FORMAT, *dock_parameters()]
     return [text for parameter in parameters for text in parameter.texts()]
 
 

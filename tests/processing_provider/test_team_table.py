@@ -195,7 +195,10 @@ def test_no_output_replaces_the_teams_tables(steg, team, capsys, name):
 def test_whatever_takes_an_aircraft_takes_a_team_but_the_benchmark_and_the_batterys_fit():
     for name, command in COMMANDS.items():
         keys = {each.key for each in command.parameters}
-        assert ("team" in keys) == ("aircraft" in keys and name not in ("benchmark", "battery")), name
+        if "aircraft" not in keys:
+            assert ("team" in keys) == (name in ("assign", "import", "pack")), name
+            continue
+        assert ("team" in keys) == (name not in ("benchmark", "battery")), name
         if command.algorithm:
             has = algorithm(command.algorithm).parameterDefinition
             assert bool(has("TEAM")) == (bool(has("AIRCRAFT")) and name not in ("benchmark", "battery")), name
