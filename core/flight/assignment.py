@@ -127,6 +127,11 @@ class Assignment:
     def walk_in_s(self) -> float:
         return self.approach.seconds
 
+    @property
+    def walk_back_s(self) -> float:
+        """Return the time to a road from the farthest part of the ground."""
+        return self.footing.longest_walk_back_s(self.cells)
+
     @cached_property
     def search_s(self) -> float:
         """Return the time that the walks from the road and back leave. A route that is done sooner takes less."""

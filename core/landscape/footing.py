@@ -37,10 +37,11 @@ class Approach(NamedTuple):
 
 
 class _Walks(NamedTuple):
-    """Walks hold for each cell the time from the nearest road, and the cell before it on that way."""
+    """Walks hold for each cell the time from the nearest road, the cell before it on that way, and the time back."""
 
     seconds: Floats
     came_from: Ints
+    back_s: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,12 +99,18 @@ class Footing:
         is_barred = self.is_water | self.is_steep | marked_cells(self.grid, self.shapes_of(1, "water"))
         graph = walking_graph(self.landscape, is_barred)
         hours, came_from, _ = dijkstra(graph, indices=starts, min_only=True, return_predecessors=True)
-        return _Walks(3600 * hours.reshape(self.grid.shape), came_from)
+        back_s = 3600 * dijkstra(graph.T, indices=starts, min_only=True)
+        return _Walks(3600 * hours.reshape(self.grid.shape), came_from, back_s)
 
     @property
     def walk_s(self) -> Floats:
         """Return the time from the nearest road to each cell. Only ways cross water and steep ground."""
         return self._walks.seconds
+
+    def longest_walk_back_s(self, cells: Ints) -> float:
+        """Return the time to the nearest road from the farthest of those cells that have a way there."""
+        seconds = self._walks.back_s.take(cells)
+        return float(seconds[np.isfinite(seconds)].max(initial=0))
 
     def barred_near(self, area: shapely.Geometry) -> shapely.Geometry:
         """Return the water and the steep ground in and around an area."""

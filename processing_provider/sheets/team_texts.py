@@ -99,7 +99,7 @@ def _start(sheet: AssignmentSheet) -> list[str]:
     lines = [place.format(written.get("MGRS", "")).strip(), tr("{} (WGS 84)").format(written["Degrees"])]
     if (walk := sheet.walk_in) is not None:
         text = tr("Walk {} m, about {} min, to {}.")
-        lines.append(text.format(decimal(round(walk.length, -1), 0), math.ceil(task.walk_in_s / 60), sheet.entry))
+        lines.append(text.format(decimal(round(walk.length, -1), 0), decimal(task.walk_in_s / 60, 0), sheet.entry))
     if sheet.file:
         lines.append(tr("For the GPS: {}").format(sheet.file))
     return lines
@@ -118,11 +118,14 @@ def _task(tasking: Tasking, sheet: AssignmentSheet) -> list[str]:
             lines.append(tr("Passes {} m apart, at about {} km/h.").format(spacing, pace))
         text = tr("Planned POD {}, if the sweep width is {} m.")
         lines.append(text.format(whole_percent(min(task.planned_pod, 0.99)), decimal(team.searcher_width_m, 0)))
-    if task.end is not None and (task.route is not None or task.walk_in_s < 60):
+    if task.end is not None:
         lines.append(tr("Be back at a road by {}.").format(clock_text(task.end)))
-    elif task.end is not None and task.search_s:
-        turn = clock_text(later(task.end, -task.walk_in_s))
-        lines.append(tr("Turn back at {}, to be at the start by {}.").format(turn, clock_text(task.end)))
+    if back_min := math.ceil(task.walk_back_s / 60):
+        lines.append(tr("The farthest part is {} min from a road.").format(back_min))
+        if task.end is not None and 2 * back_min < 60 * task.hours:
+            lines[-1] += " " + tr("Turn back there at {}.").format(clock_text(later(task.end, -60 * back_min)))
+        elif 2 * back_min >= 60 * task.hours:
+            lines[-1] += " " + tr("That is too far: turn back at half time.")
     lines.append(sheet.describe_sun())
     if winds := [each.describe_wind() for each in tasking.conditions_of_the_day if each.wind_mps]:
         lines.append(tr("Expect {}.").format(winds[0]))

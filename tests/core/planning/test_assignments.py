@@ -74,6 +74,13 @@ def test_the_walk_from_the_road_takes_from_the_time_and_goes_round_a_lake():
     assert figures(even_map(lake), far)["walk_in_min"] > 1.5 * row["walk_in_min"]
 
 
+def test_the_walk_back_is_from_the_farthest_part_and_uphill_if_the_road_is_above():
+    below = over(even_map(), lambda xy: 1000 - 0.2 * (xy[..., 1] - maps.Y))
+    [task] = read_assignments(below, drawn(shapely.box(0, 0, 300, 1200)), TEAMS, feedback=SILENT)
+    assert task.walk_in_s == 0
+    assert task.walk_back_s == pytest.approx(1170 / (0.6 * 6000 * math.exp(-3.5 * 0.25) / 3600), rel=0.03)
+
+
 def test_the_dark_narrows_the_sweep_of_searchers_and_not_that_of_a_dog():
     night = replace(TEAMS, start="2027-01-10T23:00+01:00")
     for name, width_m in (("Alpha", 4 * 22), ("Rex", 95)):
