@@ -42,7 +42,7 @@ def assign(options: Namespace, feedback: Feedback) -> None:
     values["paths"] = options.paths or None
     layer = assign_teams(scenario, mission, **values, feedback=feedback)
     folder = options.gpx or options.out.with_name(f"{options.out.stem}-gpx")
-    inputs = protected_files(options, *listed(options.paths), options.segments, options.redrawn)
+    inputs = protected_files(options, *listed(options.paths), options.segments, options.redrawn, options.assignments)
     with staged_outputs("out", inputs) as staging:
         style = styles.assignments(layer["drone"], are_routes=not layer.area.any())
         save_frame(layer, options.out, style, "out", staging, feedback)

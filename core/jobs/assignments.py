@@ -38,10 +38,12 @@ from ..values.errors import InputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK, SILENT, Feedback, QuietLog
 from ..values.limits import MAX_ASSIGNMENTS, MAX_GROUND_TEAMS
 from ..values.parameters.assignments import HOURS
+from ..values.sortie_states import OUT
 from .arguments import File, Layer, Lines, mission_or_default, named_path, paths_of, scenario_of, segments_of
 from .named_files import read_file
 from .outputs import Staging, staged_outputs
 
+_APART_M = 0.5
 _FROM_THE_ROAD = "Teams are taken to be driven along any road or track, to the point nearest their ground."
 _ON_TRAILS = "The map's trails may include fences, railways and climbing routes. Check each route before it is walked."
 
@@ -55,6 +57,7 @@ def assign_teams(
     *,
     routes: bool = False,
     redrawn: Layer | None = None,
+    assignments: Layer | None = None,
     feedback: Feedback = DEFAULT_FEEDBACK,
 ) -> gpd.GeoDataFrame:
     """Give each team on foot and each dog the ground where it adds most to the chance of finding.
@@ -73,6 +76,8 @@ def assign_teams(
         routes: Whether each team gets a route along trails and roads in place of an area.
         redrawn: Assignments that you have edited or drawn, as a frame or a file. They keep their shapes and their
             hours and get new figures, and nothing else is assigned.
+        assignments: The present ones, as a frame or a file. A team that is tasked or under way gets nothing new, and
+            nobody gets its ground. Those that are over count once the map is updated with them.
         feedback: Where messages and progress go.
 
     Returns:
@@ -97,21 +102,29 @@ def assign_teams(
         if mission.start is None and (start := _planned_start(flights)) is not None:
             teams = _ground_teams(replace(mission, start=start))
         teams = _without_busy(teams, flights, feedback)
-        left = scenario.probability
+        present = read_assignments(scenario, assignments, mission, feedback=SILENT)
+        out = [each for each in present if each.state in OUT]
+        if present and not out:
+            feedback.warn("None of the assignments is marked as tasked or under way, so no ground is kept for them.")
+        if not (teams := [team for team in teams if all(each.name != team.name for each in out)]):
+            raise InputError("Each team is tasked or under way. Mark those that are back as done.", "assignments")
+        taken = shapely.union_all([each.area for each in out]).buffer(_APART_M, join_style="mitre")
+        left = scenario.probability.copy()
+        left.flat[footing_of(scenario).cells_in(taken)] = 0
         if flights:
             outcome = outcome_of(scenario.landscape, flights, earlier_sweeps(scenario), feedback.part(0, 0.3))
             left = left * share_left(scenario.grid, outcome.detected)
         work = GroundWork(
-            scenario=scenario, left=left, teams=teams, hours=float(hours), feedback=feedback.part(0.3, 0.9)
+            scenario=scenario, left=left, teams=teams, hours=float(hours), taken=taken, feedback=feedback.part(0.3, 0.9)
         )
         if segments is not None:
             chosen = chosen_segments(work, *_segments(segments, scenario.crs, feedback))
         else:
             chosen = trail_routes(work) if routes else drawn_areas(work)
         _check_all_have_ground(work, chosen, feedback)
-        assignments = [replace(each, sortie=_next_number(each.name, scenario)) for _, each in sorted(chosen.items())]
-        _tell_what_is_known(scenario, assignments, feedback)
-        return _with_figures(scenario, assignments, flights)
+        new = [replace(each, sortie=_next_number(each.name, scenario, present)) for _, each in sorted(chosen.items())]
+        _tell_what_is_known(scenario, new, feedback)
+        return _with_figures(scenario, new, flights)
 
 
 def read_assignments(
@@ -287,16 +300,19 @@ def _segments(segments: Layer, crs: str, feedback: Feedback) -> tuple[list[str],
 def _check_all_have_ground(work: GroundWork, chosen: Collection[int], feedback: Feedback) -> None:
     """Refuse to give no team anything, and warn of those that get nothing."""
     cause = f"ground on the map that can be walked, and reached from a road and left again within {work.hours:g} h"
+    if not work.taken.is_empty:
+        cause = f"free {cause}"
     if not chosen:
         raise InputError(f"There is no {cause}. Give more time, or check the map and any segments.", "hours")
     if idle := [team.name for index, team in enumerate(work.teams) if index not in chosen]:
         feedback.warn(f"Nothing is left for {', '.join(idle)}: the others have all {cause}.")
 
 
-def _next_number(name: str, scenario: Scenario) -> int:
-    """Return the number after those of the team's assignments in the map's earlier searches."""
+def _next_number(name: str, scenario: Scenario, present: Sequence[Assignment]) -> int:
+    """Return the number after those of the team's assignments that are over, or in the map's earlier searches."""
     flights = [each for plan in earlier_periods(scenario) for each in plan.flights if each.resource.name == name]
-    return 1 + max((each.area.number for each in flights if each.area), default=0)
+    over = [each.sortie for each in present if each.name == name and each.is_over]
+    return 1 + max([*over, *(each.area.number for each in flights if each.area)], default=0)
 
 
 def _tell_what_is_known(scenario: Scenario, assignments: Sequence[Assignment], feedback: Feedback) -> None:

@@ -19,7 +19,7 @@ from ..operation.sortie_list import SortieList
 from ..reports.palette import TEAM_COLOURS
 from ..values.clock_times import moment_text
 from ..values.feedback import SILENT, Feedback
-from ..values.sortie_states import ASSIGNMENT, FLOWN, OVER, PLANNED, STATE, TASKED, UNDER_WAY
+from ..values.sortie_states import ASSIGNMENT, FLOWN, OUT, OVER, PLANNED, STATE
 from .assignments import assign_teams, refigured
 from .coverage import debrief
 from .live_plans import ScoredPlan
@@ -112,24 +112,27 @@ def next_assignments(
 ) -> gpd.GeoDataFrame | None:
     """Return the `present` assignments that are tasked or beyond, and a new one for each team that is free.
 
-    The new ones begin at `start`, and allow for the plan and for the others. Without any, the result is None.
+    The new ones begin at `start`, allow for the plan, and keep off the ground of teams that are out. Without any,
+    the result is None.
     """
     scenario, _ = setup.own_copies()
     paths = plan if plan.flights else None
-    busy, layers = list(plan.by_drone), []
+    busy, layers, out = list(plan.by_drone), [], None
     if present is not None:
         entries = [
             each
             for each in list_sorties(paths, present, logs or None, feedback=SILENT).entries
             if each.kind == ASSIGNMENT
         ]
-        busy += [each.drone for each in entries if each.state in (TASKED, UNDER_WAY)]
+        busy += [each.drone for each in entries if each.state in OUT]
+        out = present.iloc[[each.row for each in entries if each.state in OUT]]
         if rows := sorted(each.row for each in entries if each.state != PLANNED):
             layers.append(refigured(scenario, present.iloc[rows], feedback=SILENT))
             done = layers[0].assign(**{STATE: [state if state in OVER else FLOWN for state in layers[0][STATE]]})
             scenario = debrief(scenario, [], None, replace(feedback.part(0, 0.2), warn=SILENT.warn), done).operation.now
     if (mission := _on_the_ground(setup, busy)) is not None:
-        new = assign_teams(scenario, replace(mission, start=start), hours, paths, feedback=feedback.part(0.2, 1))
+        mission = replace(mission, start=start)
+        new = assign_teams(scenario, mission, hours, paths, assignments=out, feedback=feedback.part(0.2, 1))
         taken = layers[0].groupby("drone")["sortie"].max() if layers else {}
         numbers = [
             max(number, taken.get(name, 0) + 1) for name, number in zip(new["drone"], new["sortie"], strict=True)

@@ -67,9 +67,9 @@ def drawn_areas(work: GroundWork) -> dict[int, Assignment]:
     usual_slowness = float(np.average(footing.slowness, weights=work.left + 1e-300))
     width_m = math.sqrt(np.median(work.efforts_m2) / usual_slowness)
     region, square_m = _promising_region(work, width_m)
-    if region.is_empty:
+    if region.difference(work.taken).is_empty:
         return {}
-    barred = _smoothed_barred(footing, region)
+    barred = shapely.union_all([_smoothed_barred(footing, region), work.taken])
     patches = _patches(work, region, barred, square_m)
     tries = []
     for done, least_coverage in enumerate(_LEAST_COVERAGES):
@@ -93,7 +93,7 @@ def chosen_segments(
     offers = []
     for done, (name, segment) in enumerate(zip(names, segments, strict=True)):
         work.feedback.progress(done / len(names))
-        ground = _main_parts(segment.difference(_smoothed_barred(footing, segment)))
+        ground = _main_parts(segment.difference(_smoothed_barred(footing, segment)).difference(work.taken))
         if 0 < ground.area <= MAX_ASSIGNMENT_KM2 * 1e6 and len((offer := work.assignment(0, ground, name)).cells):
             offers.append(offer)
     area_m2 = np.array([each.ground.area for each in offers])

@@ -82,7 +82,7 @@ def trail_routes(work: GroundWork) -> dict[int, Assignment]:
 
 
 def _network(work: GroundWork) -> _Network:
-    """Return the network of the trails and roads on the map, without the steps that are too steep."""
+    """Return the network of the trails and roads on the map, without the steps that are too steep or taken."""
     footing = work.footing
     lines = Trails(work.scenario, ("linear", "road")).lines
     if not len(lines):
@@ -91,6 +91,10 @@ def _network(work: GroundWork) -> _Network:
     pieces, _ = simple_parts(np.array([shapely.union_all(lines, grid_size=0.5)]))
     start, end, _ = line_edges(shapely.segmentize(shapely.simplify(pieces, _TOLERANCE_M), STRIDE_M))
     is_kept = (np.abs(footing.slopes_along(start, end)) <= STEEPEST) & (start != end).any(axis=1)
+    if not work.taken.is_empty:
+        in_sight = work.taken.buffer(max(team.footprint_radius_m for team in work.teams))
+        shapely.prepare(in_sight)
+        is_kept &= ~shapely.intersects(in_sight, shapely.linestrings(np.stack([start, end], axis=1)))
     for each in (start, end):
         is_kept &= work.scenario.contains(*each.T) & (footing.grid.cells_at(each) >= 0)
     xy, ends = np.unique(np.concatenate([start[is_kept], end[is_kept]]), axis=0, return_inverse=True)

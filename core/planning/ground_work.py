@@ -20,13 +20,17 @@ from ..values.feedback import Feedback
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class GroundWork:
-    """The `teams` have `hours` each. `left` is the probability in each cell that nobody else is going to find."""
+    """The `teams` have `hours` each. `left` is the probability in each cell that nobody else is going to find.
+
+    Other teams are still out on the ground that is `taken`, of which these get none.
+    """
 
     scenario: Scenario
     left: Floats
     teams: Sequence[Resource]
     hours: float
     feedback: Feedback
+    taken: shapely.Geometry
 
     @property
     def footing(self) -> Footing:

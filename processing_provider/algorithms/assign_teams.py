@@ -26,7 +26,7 @@ class AssignTeams(Algorithm):
             title=tr("Assign teams"),
             advises=True,
             group="search",
-            shown="MAP TEAM HOURS START PATHS SEGMENTS ROUTES REDRAWN",
+            shown="MAP TEAM HOURS START PATHS SEGMENTS ROUTES REDRAWN ASSIGNMENTS",
             tags=tr("foot,ground,dog,k9,searchers,assignment,segment,sector,hasty,gpx,gaps"),
             help=tr(
                 "Gives each team on foot and each dog the ground where it adds most, given what the drones will "
@@ -62,6 +62,7 @@ class AssignTeams(Algorithm):
             paths=inputs.optional_frame("PATHS"),
             segments=inputs.optional_frame("SEGMENTS"),
             redrawn=inputs.optional_frame("REDRAWN"),
+            assignments=inputs.optional_frame("ASSIGNMENTS"),
             **inputs.values([assignments.HOURS, assignments.ROUTES]),
             feedback=feedback,
         )

@@ -39,7 +39,14 @@ REDRAWN = Layer(
     help="Assignments that you have edited or drawn. They keep their shapes and hours, and get new figures and files.",
     holds="features",
 )
-ASSIGNING = (HOURS, BESIDE, OWN_SEGMENTS, ROUTES, REDRAWN)
+PRESENT = Layer(
+    key="assignments",
+    title="Present assignments",
+    help="A team that is tasked or under way in these gets nothing new, and nobody gets its ground. Those that are "
+    "over count once the map is updated with them.",
+    holds="features",
+)
+ASSIGNING = (HOURS, BESIDE, OWN_SEGMENTS, ROUTES, REDRAWN, PRESENT)
 """The keys are arguments of `assign_teams`."""
 
 ASSIGNMENTS = Layer(

@@ -133,6 +133,15 @@ def test_areas_keep_off_water_steep_ground_and_each_other(seed):
     assert score_paths(scenario, None, assignments=layer).probability == pytest.approx(layer["pos"].sum())
 
 
+@pytest.mark.parametrize("state", ["tasked", "under way"])
+@pytest.mark.parametrize("way", [{}, {"routes": True}, {"segments": drawn(shapely.box(-600, -300, 600, 300))}])
+def test_nobody_gets_the_ground_of_a_team_that_is_out(state, way):
+    out = drawn(shapely.box(-200, -200, 200, 200), drone="Bravo", state=state)
+    layer = assign_teams(peaks((0, 0)), Mission(team=[ALPHA, BRAVO]), 1, assignments=out, **way, feedback=SILENT)
+    assert list(layer["drone"]) == ["Alpha"]
+    assert 0 < layer.distance(out.geometry[0])[0] < 300
+
+
 def test_an_area_ends_at_trails_where_they_are_near():
     ring = shapely.Point(20, 30).buffer(420, quad_segs=2)
     east_m, north_m = offsets(maps.uniform())
