@@ -145,7 +145,7 @@ class Results(QObject):
         incident = self._incident
         if self.debrief is not made_of:
             return
-        ended, unfinished = incident.state.values(PERIOD_KEYS), self._unfinished()
+        ended, unfinished = incident.state.values(PERIOD_KEYS), self.unfinished()
         incident.draw_in(None)
         incident.change(unsearched=False)
         _file_under(incident.state.period, [ended["map"], *ended["attempts"]])
@@ -158,7 +158,7 @@ class Results(QObject):
             text = tr("The person still counts as missing for {:g} h. Bring that up to date on the page Case.")
             incident.background.said.emit(text.format(hours), False)
 
-    def _unfinished(self) -> list[str]:
+    def unfinished(self) -> list[str]:
         """Return the titles of the sorties and the assignments that were tasked, and are neither over nor logged."""
         incident = self._incident
         layers = map(incident.layer, ("in_force", "assignments"))

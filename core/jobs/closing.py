@@ -2,12 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from pathlib import Path
 
+import geopandas as gpd
+import numpy as np
+
 from ..files.tables.cases import CaseRow, add_case
-from ..flight.layers.assignment_layer import Reports
+from ..flight.layers.assignment_layer import Reports, assignment_layer
+from ..flight.layers.plan_fields import states_of
+from ..flight.layers.recorded_sights import logged_rows
+from ..flight.crediting import NothingOverError
 from ..flight.layers.repeats import NothingNewError
 from ..flight.mission import Mission
 from ..flight.plan import Plan
@@ -15,6 +22,7 @@ from ..geo.projection import distance_between_m
 from ..operation.coverage import Coverage
 from ..operation.find import Find
 from ..operation.operation import Operation
+from ..operation.sortie_list import SortieList
 from ..probability.parts import terrain_in_use
 from ..probability.scenario import Scenario
 from ..reports.closing_report import Outcome, closing_report
@@ -24,9 +32,11 @@ from ..values.errors import InputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK, SILENT, Feedback
 from ..values.limits import MAX_RADIUS_KM
 from ..values.position import Position
-from ..values.sortie_states import ABORTED
+from ..values.sortie_states import ABORTED, BEGUN, OUT, STATE
 from ..values.subjects import subject_names
-from .arguments import File, Layer, Lines, Place, mission_or_default, named_path, position_of, scenario_of
+from .arguments import File, Layer, Lines, Place, as_list, mission_or_default, named_path, paths_of, position_of, scenario_of
+from .assignments import read_assignments
+from .sorties import list_sorties, sorties_layer
 from .case_log import moment_in_case
 from .outputs import Staging, staged_outputs
 from .updates import update_scenario
@@ -64,11 +74,12 @@ class ClosedCase:
         return {name: getattr(self, name) for name in ("pos", "distance_km", "area_share", "pod_at_find")}
 
     def describe(self) -> list[str]:
-        """Return lines for a log with the outcome, the rank of the place and the searches' chance."""
+        """Return lines for a log with the outcome, whom to recall, the rank of the place and the searches' chance."""
         closing, find = self._outcome.closing, self._outcome.find
         lines = [f"{closing.describe()}."]
         if find is not None:
             lines = [f"{closing.describe()}: {find.describe_way()}.", find.describe_rank()]
+        lines[1:1] = self._outcome.describe_recall()
         if self.scenario.origin.searches:
             at_find = "" if self.pod_at_find is None else f". POD at the place: {self.pod_at_find:.0%}"
             lines.append(f"Chance of finding (POS) of all searches: {self.pos:.2%}{at_find}")
@@ -82,6 +93,7 @@ def close_case(
     *,
     assignments: Layer | None = None,
     reported: Reports | None = None,
+    still_out: Sequence[str] = (),
     found: Place | None = None,
     suspended: bool = False,
     time: datetime | str | None = None,
@@ -101,6 +113,8 @@ def close_case(
         mission: How that was flown and seen, as for `update_scenario`.
         assignments: Those of the teams on the ground since, as for `update_scenario`.
         reported: The PODs that those teams report.
+        still_out: Names of any others to recall. The sorties and assignments above that are tasked or under way are
+            named anyway, and their search is not counted.
         found: Where the person was found: text such as "47.11, 9.58", or (latitude, longitude).
         suspended: In its place, that the search ends with nobody found.
         time: When, as a datetime or as text such as "15:40" or "2027-06-21 15:40". Without it, now.
@@ -128,6 +142,7 @@ def close_case(
     )
     last = Operation.of(scenario, feedback)
     record = scenario.record
+    out, paths, assignments = _those_out(scenario, paths, mission, assignments, reported)
     if paths is not None or assignments is not None or reported:
         step = feedback.part(0, 0.4)
         try:
@@ -136,6 +151,8 @@ def close_case(
             )
         except NothingNewError as error:
             feedback.warn(f"No search is added. {error}")
+        except NothingOverError:
+            feedback.info("Nothing of this period is over, so no search is added.")
     if len(scenario.origin.searches) > len(last.now.origin.searches):
         _warn_of_later_flights(Operation.of(scenario, SILENT).plans[-1], closing, feedback)
         text = f"The last search brings the POS to {scenario.origin.success:.1%}"
@@ -145,7 +162,7 @@ def close_case(
     find = None if closing.place is None else Find.at(closing.place, last, coverage)
     if find is not None and find.rank is None:
         feedback.warn(f"The find lies off the map, {find.distance_km:,.1f} km from the IPP. Check the position.")
-    outcome = Outcome(closing=closing, operation=operation, coverage=coverage, find=find)
+    outcome = Outcome(closing=closing, operation=operation, coverage=coverage, find=find, still_out=[*out, *as_list(still_out)])
     closed = ClosedCase(
         scenario=operation.now,
         pos=operation.now.origin.success,
@@ -163,6 +180,31 @@ def close_case(
                 _stage_report(outcome, named_path(report), staging)
         feedback.progress(1)
     return closed
+
+
+def _those_out(
+    scenario: Scenario, paths: Lines | None, mission: Mission, assignments: Layer | None, reported: Reports | None
+) -> tuple[list[str], Lines | None, Layer | None]:
+    """Return the titles of all that is tasked or under way, and the paths and the assignments that are to be counted.
+
+    If nothing has begun, an update would take those that are tasked to have gone as planned.
+    """
+    areas = assignment_layer(read_assignments(scenario, assignments, mission, reported, SILENT), scenario.crs)
+    lines = gpd.GeoDataFrame(geometry=[], crs=scenario.crs)
+    if paths is not None:
+        given = paths_of(paths, scenario.crs, mission, SILENT)
+        lines = sorties_layer(given, SILENT) if isinstance(given, Plan) else given
+    with blaming("paths"):
+        states = {state for layer in (lines, areas) for state, _ in states_of(layer)}
+        if states.isdisjoint(OUT):
+            return [], paths, assignments
+        is_log = np.array(logged_rows(lines), bool)
+        sorties = lines[~is_log] if STATE in lines else lines[:0]
+        entries = SortieList.of([sorties, areas], lines[is_log]).entries
+    out = [each.title for each in entries if each.state in OUT]
+    if states.isdisjoint(BEGUN) and not is_log.any():
+        return out, None if STATE in lines else paths, None
+    return out, paths, assignments
 
 
 def _warn_of_later_flights(plan: Plan, closing: Closing, feedback: Feedback) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import tzinfo
+from datetime import datetime
 
 from ..flight.plan import Plan
 from ..flight.resource import Flight, Resource
@@ -35,12 +35,22 @@ _ASSUMED = (
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Outcome:
-    """An outcome is all that a closing report tells. `coverage` is None without searches, and `find` without one."""
+    """An outcome is all that a closing report tells. `coverage` is None without searches, and `find` without one.
+
+    `still_out` has the titles of the sorties and the assignments that are tasked or under way.
+    """
 
     closing: Closing
     operation: Operation
     coverage: Coverage | None
     find: Find | None
+    still_out: Sequence[str] = ()
+
+    def describe_recall(self) -> list[str]:
+        """Return a line on those who are still out, if any are."""
+        if not self.still_out:
+            return []
+        return [f"Recall those still tasked or under way: {'; '.join(self.still_out)}. Their search is not counted."]
 
     @property
     def hours_missing(self) -> float | None:
@@ -56,6 +66,7 @@ def closing_report(outcome: Outcome) -> str:
     return page(
         title,
         element("p", _summary(outcome), css="lead"),
+        *(element("p", element("strong", line)) for line in outcome.describe_recall()),
         element("div", element("div", *_where_and_when(outcome)), _map(outcome), css="figures wide"),
         *_ranking(outcome),
         *_searches(outcome),
@@ -162,7 +173,7 @@ def _searches(outcome: Outcome) -> list[Html]:
             rows.append(["Not stored with the map", "", "", f"{search.length_km:,.1f} km", ""])
             continue
         for name, flights in plans[number].by_drone.items():
-            times = _describe_times(flights, outcome.closing.time.tzinfo)
+            times = _describe_times(flights, outcome.closing.time)
             rows.append(
                 [drone_label(name), _unbroken(_kind_of(flights[0].resource)), times, _describe_work(flights), ""]
             )
@@ -182,13 +193,20 @@ def _kind_of(resource: Resource) -> str:
     return aircraft_label(resource.aircraft) if resource.aircraft else "Drone"
 
 
-def _describe_times(flights: Sequence[Flight], zone: tzinfo | None) -> str:
-    """Return when flights began and ended: by their logs, or else as planned. Without a clock time it is empty."""
+def _describe_times(flights: Sequence[Flight], closed: datetime) -> str:
+    """Return when flights began and ended: by their logs, or else as planned. Without a clock time it is empty.
+
+    No assignment lasts beyond the closing.
+    """
     logged = Period(number=0, source="", plan=Plan(crs="", flights=tuple(flights)))
     moments = [logged.start, logged.end]
     if logged.start is None:
-        moments = [moment for each in flights for moment in (each.take_off, each.landing)]
-    known = sorted(each.astimezone(zone) if each.tzinfo else each for each in moments if each is not None)
+        moments = [
+            min(moment, closed) if moment and each.area else moment
+            for each in flights
+            for moment in (each.take_off, each.landing)
+        ]
+    known = sorted(each.astimezone(closed.tzinfo) if each.tzinfo else each for each in moments if each is not None)
     if not known:
         return ""
     by_own_clock = "" if known[0].tzinfo else ", by the log's clock"

@@ -85,6 +85,7 @@ class ClosingForm(Form):
         documents = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation)
         given = {
             "found": self.value("found_at") if is_found else None,
+            "still_out": self._results.unfinished(),
             "suspended": not is_found,
             "time": self.value("closed_at") or None,
             "time_zone": state.time_zone or None,

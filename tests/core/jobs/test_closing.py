@@ -90,6 +90,24 @@ def test_the_report_has_each_drone_and_each_team_on_the_ground(bare, qsarenv, tm
         assert words in page
 
 
+@pytest.mark.parametrize("state", ["tasked", "under way"])
+@pytest.mark.parametrize("reported", [None, "Bravo=50%"])
+def test_those_who_are_still_out_are_recalled_and_not_counted(bare, tmp_path, state, reported):
+    x, y = bare.ipp_xy
+    paths = mark_sorties(plan_paths(bare, "square", Mission(drones=1, budget_m=1000, start=NOON)), {"1/1": state})
+    shapes = [shapely.box(x + 300, y - 100, x + 500, y + 100), shapely.box(x - 500, y - 100, x - 300, y + 100)]
+    cells = {"drone": ["Alpha", "Bravo"], "state": [state, "planned"], "start": NOON.isoformat()}
+    given = {"assignments": gpd.GeoDataFrame(cells, geometry=shapes, crs=bare.crs), "reported": reported}
+    time, report = NOON + timedelta(minutes=30), tmp_path / "report.html"
+    closed = close_case(bare, paths, **given, found=away(400), time=time, report=report)
+    recall = "Recall those still tasked or under way: Drone 1, sortie 1; Alpha, assignment 1. Their search is not"
+    page = report.read_text(encoding="utf-8")
+    assert recall in closed.describe()[1]
+    assert recall in page
+    assert not closed.pod_at_find
+    assert (closed.pos > 0) == (" to 12:30" in page) == bool(reported)
+
+
 def test_sorties_that_the_map_holds_count_once_and_do_not_stop_the_closing(bare, log):
     flown = mark_sorties(plan_paths(bare, "square", Mission(drones=1, budget_m=1000, start=NOON)), "1/1=flown")
     updated = update_scenario(bare, flown)
