@@ -15,7 +15,7 @@ from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
 
 from ..core.jobs import live_day, live_sorties
 from ..core.jobs.live_plans import ScoredPlan, plan_without_lines
-from ..core.jobs.live_sorties import RETURN_HEIGHT, Entry, Overview
+from ..core.jobs.live_sorties import REPORTED_AT, RETURN_HEIGHT, Entry, Overview
 from ..core.jobs.replanning import Replanned
 from ..core.jobs.tasking import Task, Tasking
 from ..core.values.case_record import NOTE, RESULT, TASKING
@@ -139,14 +139,17 @@ class Sorties(QObject):
     def mark(self, state: str, share: float | None = None) -> None:
         """Give the chosen sortie or assignment a state. An aborted sortie was flown for a `share` of its length."""
         entry = self._entry_to_change()
-        self._set_cells(entry, {STATE: state, FLOWN_SHARE: share, "reported_pod": None})
+        self._set_cells(entry, {STATE: state, FLOWN_SHARE: share, "reported_pod": None, REPORTED_AT: None})
         words = tr("aborted at {}").format(whole_percent(share or 0)) if state == ABORTED else tr(state)
         self._incident.log(RESULT if state in OVER else NOTE, f"{entry.title}: {words}")
 
     def report(self, pod: float) -> None:
         """Finish the chosen assignment with the POD that its team reports."""
         entry = self._entry_to_change()
-        self._set_cells(entry, {STATE: FLOWN, "reported_pod": pod})
+        cells = {STATE: FLOWN, "reported_pod": pod}
+        if entry.state not in OVER:
+            cells[REPORTED_AT] = moment_text(live_day.present_moment())
+        self._set_cells(entry, cells)
         self._incident.log(RESULT, tr("{}: the team reports a POD of {}").format(entry.title, whole_percent(pod)))
 
     def redraw(self, polygon: shapely.Polygon) -> None:
@@ -254,6 +257,7 @@ class Sorties(QObject):
         incident = self._incident
         old: QgsVectorLayer | None = incident.layer("assignments")
         if assignments is not None:
+            assignments = assignments if REPORTED_AT in assignments else assignments.assign(**{REPORTED_AT: None})
             layer = assignment_layers.add_assignments(assignments, incident.state.period)
             if are_suggested and set(assignments[STATE]) == {PLANNED}:
                 assignment_layers.mark_as_suggested(layer)

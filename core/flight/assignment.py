@@ -56,6 +56,7 @@ class Assignment:
     sortie: int = 1
     state: str = PLANNED
     reported_pod: float | None = None
+    reported_at: datetime | None = None
     segment: str | None = None
     tracked_in: str | None = None
     """If this other program keeps its state, it has cleared ground only once that says so."""
@@ -205,13 +206,16 @@ class Assignment:
     def as_flight(self) -> Flight:
         """Return the assignment as a flight that stays in one place, so that it counts wherever flights do."""
         first_s = min(self.walk_in_s, 3600 * self.hours)
+        time_s = np.array([first_s, first_s + self.search_s])
+        if self.is_over and self.start and self.reported_at and self.reported_at > self.start:
+            time_s = time_s.clip(max=self.reported_at.timestamp() - self.start.timestamp())
         x, y = self.approach.xy[-1].tolist()
         is_reported = self.reported_pod is not None
         return Flight(
             resource=self.resource,
             xy=np.array([(x, y), (x, y)]),
             z=np.zeros(2),
-            time_s=np.array([first_s, first_s + self.search_s]),
+            time_s=time_s,
             origin=(x, y, self.crs),
             row=-1,
             state=self.state,

@@ -10,6 +10,7 @@ import geopandas as gpd
 import pandas as pd
 import shapely
 
+from ..flight.layers.assignment_layer import REPORTED_AT as REPORTED_AT
 from ..flight.layers.plan_fields import RETURN_HEIGHT as RETURN_HEIGHT
 from ..flight.layers.plan_fields import cells_of, label_of, states_of
 from ..flight.mission import Mission

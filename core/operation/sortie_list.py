@@ -17,7 +17,7 @@ import pandas as pd
 import shapely
 
 from ..flight.layers.alternatives import refuse_ranked
-from ..flight.layers.assignment_layer import REPORTED_POD
+from ..flight.layers.assignment_layer import REPORTED_AT, REPORTED_POD
 from ..flight.layers.drone_names import drone_names, name_within
 from ..flight.layers.plan_fields import BUDGET, cells_of, label_of, listed_numbers, numbers_of, states_of
 from ..flight.layers.plan_from_layer import FASTEST_WALK_MPS
@@ -214,7 +214,7 @@ def _entries_of(layer: gpd.GeoDataFrame, zero: datetime | None) -> list[Entry]:
     """
     refuse_ranked(layer)
     names = names_in(layer)
-    cells = {name: cells_of(layer, name) for name in ("start", REPORTED_POD)}
+    cells = {name: cells_of(layer, name) for name in ("start", REPORTED_POD, REPORTED_AT)}
     kinds = _kinds_in(layer)
     numbers = {name: numbers_of(layer, name) for name in ("sortie", "start_min", "flight_min", "hours")}
     own_numbers = numbered_apart(
@@ -234,6 +234,8 @@ def _entries_of(layer: gpd.GeoDataFrame, zero: datetime | None) -> list[Entry]:
         if is_assignment:
             start_min = (own_zero.timestamp() - zero.timestamp()) / 60 if own_zero and zero else 0.0
             minutes = 60 * numbers["hours"][row]
+            if own_zero and (told := cells[REPORTED_AT][row]) and (back := stored_moment(told)):
+                minutes = min(minutes, max(back.timestamp() - own_zero.timestamp(), 0) / 60)
         base = zero if is_assignment and own_zero else own_zero
         start_min, end_min = (
             float(at) if abs(at) < _LATEST_MIN else math.nan for at in (start_min, start_min + minutes)

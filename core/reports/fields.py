@@ -70,6 +70,7 @@ _ALIASES = {
     "launch_lon": "Launch point's longitude",
     "lon": "Longitude",
     "pod": "POD",
+    "reported_at": "Time of the report",
     "reported_pod": "Reported POD (0 to 1)",
     "source_wkt": "Original line or point",
     "start_min": "Start (minutes)",

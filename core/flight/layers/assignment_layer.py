@@ -33,6 +33,8 @@ from .plan_fields import cells_of, label_of, numbers_of
 Reports: TypeAlias = str | Sequence[str] | Mapping[str, float | str]
 
 REPORTED_POD = "reported_pod"
+REPORTED_AT = "reported_at"
+"""This further field holds when the team reported, if that is known. The assignment has ended by then."""
 TRACKED_IN = "tracked_in"
 """This further field names the program that keeps an assignment's state, if another does."""
 FIELDS = {
@@ -58,7 +60,7 @@ FIELDS = {
 }
 """A layer of assignments has these fields. `drone` holds the team's name, as it does in a path layer."""
 
-_TEXTS = ("drone", "team_kind", "call_sign", "radio_channel", "start", STATE, "segment", REPORTED_POD, TRACKED_IN)
+_TEXTS = ("drone", "team_kind", "call_sign", "radio_channel", "start", STATE, "segment", REPORTED_POD, REPORTED_AT, TRACKED_IN)
 _NUMBERS = ("sortie", "searchers", "sweep_width_m", "speed_mps", "hours")
 _OF_THE_TEAM = ("call_sign", "radio_channel", "searchers", "sweep_width_m", "speed_mps")
 _POD = re.compile(r"(\d+(?:[.,]\d*)?|[.,]\d+)(e-\d+)? ?(%?)")
@@ -77,6 +79,8 @@ def assignment_layer(
     layer = gpd.GeoDataFrame(rows, columns=list(FIELDS), geometry=[each.shape for each in assignments], crs=crs)
     if any(each.tracked_in for each in assignments):
         layer[TRACKED_IN] = [each.tracked_in for each in assignments]
+    if any(each.reported_at for each in assignments):
+        layer[REPORTED_AT] = [each.reported_at and moment_text(each.reported_at) for each in assignments]
     return layer.astype(FIELDS)
 
 
@@ -187,6 +191,7 @@ def _assignment(cells: Mapping[str, Any], shape: shapely.Geometry, footing: Foot
         footing=footing,
         sortie=sortie,
         state=parse_state(cells.get(STATE)),
+        reported_at=stored_moment(cells[REPORTED_AT]) if REPORTED_AT in cells else None,
         segment=cells.get("segment"),
         tracked_in=cells.get(TRACKED_IN),
     )

@@ -20,6 +20,7 @@ from qsarenv.core import (
     build_scenario,
     compare_plans,
     coverage_map,
+    list_sorties,
     plan_paths,
     rank_launch_sites,
     save_gpx,
@@ -79,6 +80,14 @@ def test_the_walk_back_is_from_the_farthest_part_and_uphill_if_the_road_is_above
     [task] = read_assignments(below, drawn(shapely.box(0, 0, 300, 1200)), TEAMS, feedback=SILENT)
     assert task.walk_in_s == 0
     assert task.walk_back_s == pytest.approx(1170 / (0.6 * 6000 * math.exp(-3.5 * 0.25) / 3600), rel=0.03)
+
+
+def test_an_assignment_ends_when_its_team_reports():
+    done = drawn(SQUARE, start="2027-06-21T16:01+02:00", reported_pod=0.4, reported_at="2027-06-21T16:04+02:00")
+    layer = assign_teams(even_map(), TEAMS, redrawn=done, feedback=SILENT)
+    assert list_sorties(None, layer).entries[0].describe_times() == "16:01 to 16:04"
+    [task] = read_assignments(even_map(), layer, feedback=SILENT)
+    assert f"{task.as_flight().landing:%H:%M}" == "16:04"
 
 
 def test_the_dark_narrows_the_sweep_of_searchers_and_not_that_of_a_dog():
