@@ -14,7 +14,6 @@ from ..files.tables.cases import CaseRow, add_case
 from ..flight.layers.assignment_layer import Reports, assignment_layer
 from ..flight.layers.plan_fields import states_of
 from ..flight.layers.recorded_sights import logged_rows
-from ..flight.crediting import NothingOverError
 from ..flight.layers.repeats import NothingNewError
 from ..flight.mission import Mission
 from ..flight.plan import Plan
@@ -31,14 +30,25 @@ from ..values.clock_times import describe_moment
 from ..values.errors import InputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK, SILENT, Feedback
 from ..values.limits import MAX_RADIUS_KM
+from ..values.lists import as_list
 from ..values.position import Position
 from ..values.sortie_states import ABORTED, BEGUN, OUT, STATE
 from ..values.subjects import subject_names
-from .arguments import File, Layer, Lines, Place, as_list, mission_or_default, named_path, paths_of, position_of, scenario_of
+from .arguments import (
+    File,
+    Layer,
+    Lines,
+    Place,
+    mission_or_default,
+    named_path,
+    paths_of,
+    position_of,
+    scenario_of,
+)
 from .assignments import read_assignments
-from .sorties import list_sorties, sorties_layer
 from .case_log import moment_in_case
 from .outputs import Staging, staged_outputs
+from .sorties import sorties_layer
 from .updates import update_scenario
 
 REPORT_FILE = "closing-report.html"
@@ -151,8 +161,6 @@ def close_case(
             )
         except NothingNewError as error:
             feedback.warn(f"No search is added. {error}")
-        except NothingOverError:
-            feedback.info("Nothing of this period is over, so no search is added.")
     if len(scenario.origin.searches) > len(last.now.origin.searches):
         _warn_of_later_flights(Operation.of(scenario, SILENT).plans[-1], closing, feedback)
         text = f"The last search brings the POS to {scenario.origin.success:.1%}"
@@ -162,7 +170,9 @@ def close_case(
     find = None if closing.place is None else Find.at(closing.place, last, coverage)
     if find is not None and find.rank is None:
         feedback.warn(f"The find lies off the map, {find.distance_km:,.1f} km from the IPP. Check the position.")
-    outcome = Outcome(closing=closing, operation=operation, coverage=coverage, find=find, still_out=[*out, *as_list(still_out)])
+    outcome = Outcome(
+        closing=closing, operation=operation, coverage=coverage, find=find, still_out=[*out, *as_list(still_out)]
+    )
     closed = ClosedCase(
         scenario=operation.now,
         pos=operation.now.origin.success,

@@ -16,6 +16,7 @@ from qgis.PyQt.QtWidgets import (
     QComboBox,
     QGridLayout,
     QHBoxLayout,
+    QLabel,
     QLineEdit,
     QMenu,
     QSizePolicy,
@@ -65,8 +66,11 @@ class Form(QWidget):
         *widgets: QWidget,
         shown_if: Callable[[], bool] | None = None,
         enabled_if: Callable[[], bool] | None = None,
-    ) -> None:
-        """Add a titled row. It may come and go only by a choice from a list above it, or it would move the others."""
+    ) -> QLabel:
+        """Add a titled row, and return its title.
+
+        It may come and go only by a choice from a list above it, or it would move the others.
+        """
         row = self.grid.rowCount()
         heading = label(title)
         self.grid.addWidget(heading, row, 0)
@@ -78,6 +82,7 @@ class Form(QWidget):
         if enabled_if is not None:
             for widget in (heading, *widgets):
                 self.enable_if(widget, enabled_if)
+        return heading
 
     def enable_if(self, widget: QWidget, condition: Callable[[], bool]) -> None:
         self.follow(widget, lambda: widget.setEnabled(condition()))

@@ -93,8 +93,8 @@ class ResourceForm(_RowForm):
         self.add_field(tr("Name"), name, shown_if=lambda: bool(self.team.rows))
         radio = self.line_edit("call_sign", tr("call sign")), self.line_edit("radio_channel", tr("channel"))
         self.add_field(tr("Radio"), *radio, shown_if=lambda: bool(self.team.rows))
-        self.add_field(tr("Aircraft"), EquipmentChoice(self, "aircraft"), shown_if=lambda: not self._is_dog())
-        self.add_field(tr("Camera"), EquipmentChoice(self, "camera"), shown_if=lambda: not self._is_dog())
+        self._add_equipment("aircraft", tr("Aircraft"), tr("Kind"))
+        self._add_equipment("camera", tr("Camera"), tr("Searches"))
         self._add_ground_settings()
         self._battery = self.editor(FORM_PARAMETERS["battery_min"])
         self.add_setting("battery_min", self._battery)
@@ -195,6 +195,10 @@ class ResourceForm(_RowForm):
         self._sensor.tip = assumptions
         self._sensor.setText(text)
 
+    def _add_equipment(self, key: str, title: str, on_foot: str) -> None:
+        heading = self.add_field(title, EquipmentChoice(self, key), shown_if=lambda: not self._is_dog())
+        self.follow(heading, lambda: heading.setText(on_foot if self.team.is_on_foot(self.index) else title))
+
     def _list_other_cells(self) -> None:
         cells = []
         for key, value in self.team.other_cells(self.index).items():
@@ -230,7 +234,7 @@ class EquipmentChoice(QComboBox):
         """Return each choice's cell, title and tooltip. A team on foot has sweeps in place of cameras."""
         if self._key == "aircraft":
             sources = {aircraft.IDEAL: ""} | {name: each.source for name, each in aircraft.presets().items()}
-            first, last = [], [(None, tr("None: a team on foot"), "")]
+            first, last = [], [(None, tr("Team on foot"), "")]
         else:
             is_on_foot = self._form.team.is_on_foot(self._form.index)
             sources = {name: each.source for name, each in cameras.presets().items() if each.is_on_foot == is_on_foot}

@@ -177,6 +177,8 @@ def test_what_has_not_begun_gets_a_sheet_that_a_team_can_follow(printed):
     assert "never flown" in overview and "never flown" not in sortie, "the assumptions are told once"
     for words in ("Bravo, assignment 1", "Call sign Terra 2", "10:00–14:00", "in MGRS 32T NT", "POD ______ %"):
         assert words in team
+    minutes, turn = re.search(r"farthest part is (\d+) min from a road. Turn back there at 13:(\d+)", team).groups()
+    assert int(minutes) + int(turn) == 60
     corners = set(re.findall(r"\b[A-D] (\d{5}) (\d{5}):", team))
     assert corners == {(east, north) for east in ("44100", "44500") for north in ("17700", "18000")}
 

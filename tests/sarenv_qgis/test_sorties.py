@@ -152,6 +152,25 @@ def test_an_assignment_is_redrawn_and_stays_and_its_report_counts(mixed):
     assert (shift.states(mixed)["Alpha", 1], mixed["pos_so_far"].text()) == ("tasked", "–")
 
 
+def test_a_team_that_is_back_keeps_off_one_that_is_out_which_the_closing_recalls(mixed, clock, tmp_path):
+    shift.add_ground_team(mixed, "Bravo", 3)
+    shift.at_rest(mixed)
+    call_out.fly(mixed)
+    shift.mark(mixed, "Bravo", 1, "under_way")
+    clock.now = shift.choose(mixed, "Alpha", 1).start + timedelta(minutes=3)
+    shift.mark(mixed, "Alpha", 1, "report_pod", 90)
+    shift.plan_what_is_left(mixed)
+    done, new, out = (shift.choose(mixed, *task) for task in (("Alpha", 1), ("Alpha", 2), ("Bravo", 1)))
+    assert done.end == clock.now
+    assert new.geometry.intersection(out.geometry).area == 0
+
+    mixed.type_in("cases_file", str(tmp_path / "cases.csv"))
+    call_out.debriefed(mixed)
+    mixed.press("suspend")
+    shift.at_rest(mixed)
+    assert "Bravo, assignment 1. Their search is not counted." in mixed["outcome"].toPlainText()
+
+
 def test_the_teams_are_tasked_while_the_wind_keeps_the_drones_down(mixed):
     mixed.incident.change(wind_mps=20.0, wind_from_deg=270.0)
     mixed.settle()

@@ -117,7 +117,7 @@ def test_rows_that_are_typed_are_saved_as_the_table_that_every_front_end_reads(w
     window.click_tab("which_drone", 1)
     window.pick("aircraft", "DJI Matrice 30T")
     window.click_tab("which_drone", 2)
-    window.pick("aircraft", "None: a team on foot")
+    window.pick("aircraft", "Team on foot")
     assert (window["speed_mps"].value(), window["altitude_m"].isVisible()) == (0.8, False)
     window.scored()
 

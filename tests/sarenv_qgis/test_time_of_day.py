@@ -199,7 +199,7 @@ def test_the_hours_are_counted_from_the_time_last_seen_to_each_periods_start(clo
 
 def test_the_sheets_give_a_team_on_foot_the_nights_sweep_width(drone, clock):
     clock.now = NIGHT
-    drone.pick("aircraft", "None: a team on foot")
+    drone.pick("aircraft", "Team on foot")
     drone.scored()
     drone.draw((480, 0))  # 10 minutes at 0.8 m/s
     layout = sheets(drone)

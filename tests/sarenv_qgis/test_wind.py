@@ -175,7 +175,7 @@ def test_the_refusal_needs_no_map_and_follows_the_aircraft():
 
 def test_only_aircraft_are_asked_for_a_wind_and_given_one(drone):
     blow(drone, 8, "W")
-    for aircraft in ("Ideal: the paper's drone", "None: a team on foot"):
+    for aircraft in ("Ideal: the paper's drone", "Team on foot"):
         drone.pick("aircraft", aircraft)
         drone.scored()
         assert not drone["wind_speed"].isEnabled()

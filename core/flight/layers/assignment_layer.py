@@ -60,7 +60,18 @@ FIELDS = {
 }
 """A layer of assignments has these fields. `drone` holds the team's name, as it does in a path layer."""
 
-_TEXTS = ("drone", "team_kind", "call_sign", "radio_channel", "start", STATE, "segment", REPORTED_POD, REPORTED_AT, TRACKED_IN)
+_TEXTS = (
+    "drone",
+    "team_kind",
+    "call_sign",
+    "radio_channel",
+    "start",
+    STATE,
+    "segment",
+    REPORTED_POD,
+    REPORTED_AT,
+    TRACKED_IN,
+)
 _NUMBERS = ("sortie", "searchers", "sweep_width_m", "speed_mps", "hours")
 _OF_THE_TEAM = ("call_sign", "radio_channel", "searchers", "sweep_width_m", "speed_mps")
 _POD = re.compile(r"(\d+(?:[.,]\d*)?|[.,]\d+)(e-\d+)? ?(%?)")
