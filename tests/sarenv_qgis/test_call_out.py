@@ -102,11 +102,12 @@ def test_a_call_out_over_andorra(shared_data, tmp_path):
     window.type_in("missions_folder", str(tmp_path / "missions"))
     first, second = check_the_files(window, call_out.fly(window))
 
+    as_planned = float(window["found"].text().rstrip("%"))
     logs = [call_out.log_of(first, tmp_path / "one.csv"), call_out.log_of(second, tmp_path / "two.csv", share=0.6)]
     call_out.drop_logs(window, logs)
     so_far = window["pos_so_far"].text()
     assert float(so_far.rstrip("%")) == pytest.approx(100 * pos_by_the_algorithms(window, logs), abs=0.006)
-    assert 0 < float(so_far.rstrip("%")) < float(window["found"].text().rstrip("%"))
+    assert 0 < float(so_far.rstrip("%")) < as_planned
 
     call_out.start_next_period(window)
     window.draw((-500, 500), (-900, 300))
