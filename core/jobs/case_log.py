@@ -129,8 +129,13 @@ def with_news_logged(new: Scenario, old: Scenario | None, time_zone: str | tzinf
     for gone in before:
         if not any(each.place == gone.place for each in new.case.hypotheses):
             record = record.logged(NOTE, f"Taken off the map: {_name_of(gone)}", time, gone.position)
+    changed = [each for each in before if each not in new.case.hypotheses]
     for added in new.case.hypotheses:
-        if added not in before:
+        if added in before:
+            continue
+        if was := next((each for each in changed if (each.place, each.is_clue) == (added.place, added.is_clue)), None):
+            record = record.logged(NOTE, f"Changed on the map: {_rated(was)} is now {_rated(added)}", time)
+        else:
             record = record.logged(CLUE if added.is_clue else NOTE, describe_hypothesis(added), time, added.position)
     if old is not None and len(new.origin.searches) > len(old.origin.searches):
         record = _with_last_search(record, Operation.of(new, SILENT), time)
@@ -153,6 +158,10 @@ def describe_hypothesis(hypothesis: Hypothesis) -> str:
     """Return the log's words for a clue or a hypothesis."""
     chance = "" if hypothesis.weight is None else f", with a chance of {hypothesis.weight:.0%}"
     return f"Put on the map: {_name_of(hypothesis)}{chance}"
+
+
+def _rated(hypothesis: Hypothesis) -> str:
+    return _name_of(hypothesis) + ("" if hypothesis.weight is None else f" ({hypothesis.weight:.0%})")
 
 
 def _name_of(hypothesis: Hypothesis) -> str:

@@ -162,6 +162,10 @@ class CaseForm:
         new = Hypothesis(place, None if is_clue else _USUAL_WEIGHT, name=name, is_clue=is_clue, radius_m=radius_m)
         return replace(self, hypotheses=[*self.hypotheses, hypothesis_record(new)])
 
+    def unrated_chance(self, index: int) -> float | None:
+        """Return a place's chance on the map if it was given none."""
+        return shares_of(self.places)[index] if self.places[index].weight is None else None
+
     def reduced_chance(self, index: int) -> float | None:
         """Return a place's chance on the map if that is less than it was given, because all add up to over 1."""
         share = shares_of(self.places)[index]

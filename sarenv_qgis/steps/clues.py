@@ -135,10 +135,10 @@ class _Row(Form):
         name.setObjectName(f"clue_name_{index + 1}")
         name.setToolTip(str(hypothesis.position))
         if hypothesis.is_clue:
-            tip = tr("The chance that it is the person's. Clues that are not rated share 50%.")
+            tip = tr("The chance that it is the person's. All clues that are not rated have 50% between them.")
         else:
             tip = tr("The chance that the person is there, or set out from there. The IPP keeps the rest.")
-        chance = self.percent_box("weight", tip, tr("shares 50%") if hypothesis.is_clue else "")
+        chance = self.percent_box("weight", tip, tr("not rated") if hypothesis.is_clue else "")
         chance.setObjectName(f"clue_chance_{index + 1}")
         remove = self.button(
             f"remove_clue_{index + 1}", "", tr("Remove it"), "mActionDeleteSelected", self._remove, wide=False
@@ -155,7 +155,9 @@ class _Row(Form):
         if self._index < len(case.places):
             if radius_m := case.places[self._index].radius_m:
                 notes.append(tr("Within {} m.").format(decimal(radius_m, 0)))
-            if (share := case.reduced_chance(self._index)) is not None:
+            if (share := case.unrated_chance(self._index)) is not None:
+                notes.append(tr("Counts as {}% on the map.").format(decimal(100 * share, 0)))
+            elif (share := case.reduced_chance(self._index)) is not None:
                 notes.append(
                     tr("Counts as {}%, since the chances add up to over 100%.").format(decimal(100 * share, 0))
                 )
