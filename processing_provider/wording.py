@@ -27,4 +27,5 @@ def percent(share: float) -> str:
 
 
 def whole_percent(share: float) -> str:
-    return f"{decimal(100 * share, 0)}%"
+    """Return a share rounded as in the core's texts. Qt alone would round a half up."""
+    return f"{decimal(round(100 * share, 0), 0)}%"
