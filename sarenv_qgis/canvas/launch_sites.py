@@ -72,7 +72,7 @@ class SiteTool(ShapeTool):
     """While it is in use, this tool marks the best `sites` for the present team. A click on one launches all there."""
 
     def __init__(self, canvas: QgsMapCanvas, incident: Incident) -> None:
-        advice = tr("Click one of the green marks to launch there. Their POS is an estimate.")
+        advice = tr("Wait for the green marks, and click one to launch there. Their POS is an estimate.")
         super().__init__(canvas, incident, advice)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.pins = Pins(canvas, LAUNCH_SITE, QgsVertexMarker.IconType.ICON_TRIANGLE)

@@ -226,8 +226,9 @@ def _terrain_of(whole: Piece, source: str, ipp: Position, crs: str, feedback: Fe
     if voids:
         cells = filled_voids.sum()
         feedback.warn(
-            f"Small voids in the elevation are filled from their rims: {voids:,}, of {cells:,} cells in all. A peak or "
-            f"a mast inside one is not known. Voids that reach over {SMALL_VOID_M:g} m from known ground stay unknown."
+            f"Small voids in the elevation (holes without a height) are filled from their rims. Holes: {voids:,}. "
+            f"Cells in them: {cells:,}. A peak or a mast inside one is not known. "
+            f"Voids that reach over {SMALL_VOID_M:g} m from known ground stay unknown."
         )
     heights_m = heights_m.astype(np.float32).astype(np.float64)
     return Terrain(

@@ -175,7 +175,7 @@ class TeamSettings(RecordedSettings):
             title="Margin",
             help="The distance to keep from the no-fly zones.",
             default=20,
-            if_empty="20 m, or 0 for ideal",
+            if_empty="20 m (ideal aircraft: 0)",
             unit="m",
             at_least=0,
             at_most=50_000,

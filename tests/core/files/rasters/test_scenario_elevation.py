@@ -120,7 +120,7 @@ def test_small_voids_are_filled_and_large_ones_stay(steg, tmp_path, log):
     small = np.s_[200:270, 190:270]
     offsets = np.column_stack([EAST_M[small].ravel(), NORTH_M[small].ravel()])
     assert heights(scenario, offsets) == pytest.approx(GROUND_M[small].ravel(), abs=1e-3)
-    assert log.warned("rims: 3, of 190 cells")
+    assert log.warned("Holes: 3. Cells in them: 190.")
     assert log.warned("patches of 0 with sheer edges")
     with pytest.raises(InputError, match="has a void"):
         scenario.landscape.terrain.heights_along(np.array([[X + EAST_M[280, 280], Y + NORTH_M[280, 280]]]))
