@@ -82,9 +82,10 @@ class Exchange:
             ]
             groups[group] = [(layer.customProperty(periods.SOURCE) or layer.name(), frame) for layer, frame in parts]
             about[group] = [_about(layer) for layer, _ in parts]
+        filed = [each | {"folder": ""} for each in state.filed]  # the files stay on this computer
         settings = {
             "format_version": FORMAT_VERSION,
-            "state": asdict(replace(state, earlier=[], written={})),
+            "state": asdict(replace(state, earlier=[], written={}, filed=filed)),
             "layers": about,
         }
         team_file = project_files.scratch_folder() / "team.csv"

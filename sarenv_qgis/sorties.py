@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from functools import partial
 from typing import Any
@@ -38,6 +38,7 @@ from ..core.values.sortie_states import (
 from ..processing_provider.resources import tr
 from ..processing_provider.runtime.layers import from_frame, to_frame
 from ..processing_provider.wording import drone_title, whole_percent
+from . import withdrawals
 from .canvas import assignment_layers, path_layers, project_layers
 from .incident import Incident, frames_of, records_of
 
@@ -120,6 +121,9 @@ class Sorties(QObject):
         in_force = self._incident.layer("in_force")
         if scored.score is not None and (in_force is None or scored.layer is None or scored.name != in_force.name()):
             self._replace_plan(tr("{} (tasked)").format(scored.name), scored.lines(), scored.setup.fingerprint)
+            if in_force is None:
+                self._incident.change(filed=[])  # they are another period's or another search's
+            self._withdraw(None)
 
     def mark_as_tasked(self, entries: Sequence[Entry], written: Tasking) -> None:
         """Mark the sorties of the plan in force and the assignments whose files are `written`.
@@ -133,6 +137,7 @@ class Sorties(QObject):
                 self._set_cells(entry, {STATE: TASKED, RETURN_HEIGHT: heights_m.get(entry.key)})
             else:
                 self._set_cells(entry, {STATE: TASKED, "start": entry.start and moment_text(entry.start)})
+        self._incident.change(filed=[*self._incident.state.filed, *withdrawals.filed_in(written)])
         new = [each for each in entries if each.state == PLANNED]
         self._incident.log(TASKING, *(f"{each.title}, {each.describe_times()}" for each in new))
 
@@ -205,10 +210,20 @@ class Sorties(QObject):
                 self.replace_assignments(teams)
             withdrawn = [tr("{} is withdrawn.").format(sortie_title(*each)) for each in drones.withdrawn]
             incident.log(TASKING, *withdrawn, *drones.describe())
+            if not state.in_force:
+                incident.change(filed=[])
+            self._withdraw(drones.withdrawn)
 
         marks = self._marks()
         incident.restarted.emit()
         incident.background.compute("setup/sorties/new", work, take, tr("Planning what is left"))
+
+    def _withdraw(self, sorties: Collection[tuple[str, int]] | None) -> None:
+        """Move the mission files of these sorties aside, or those of all."""
+        filed, warnings = withdrawals.withdraw(self._incident.state.filed, sorties)
+        self._incident.change(filed=filed)
+        for text in warnings:
+            self._incident.background.feedback().warn(text)
 
     def _marks(self) -> list[object]:
         """Return all that tells what has been done, which a new plan must not overwrite."""
@@ -294,7 +309,8 @@ class Sorties(QObject):
         for layer in project_layers.with_ids([state.in_force, state.assignments]):
             if not assignment_layers.is_as_suggested(layer):
                 path_layers.rename(layer, old, new)
-        incident.change(failed=[new if name == old else name for name in state.failed])
+        filed = [each | {"drone": new} if each["drone"] == old else each for each in state.filed]
+        incident.change(failed=[new if name == old else name for name in state.failed], filed=filed)
 
     def _start_over(self) -> None:
         self._incident.background.cancel("setup/sorties/overview")

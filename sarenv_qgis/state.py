@@ -106,6 +106,8 @@ class State(_DeclaredFields):
     missions_folder: str = ""
     versions: list[str] = field(default_factory=list)
     """Each set of mission files that was made has one of these names, which is never given to another."""
+    filed: list[dict[str, Any]] = field(default_factory=list)
+    """These are the mission files of the plan in force and of those that it replaced. `Filed` describes them."""
     tasked: dict[str, str] = field(default_factory=dict)
     """Each layer that was put in force has the fingerprint of the setup at that time."""
 
@@ -224,7 +226,7 @@ def team_from_version_2(stored: dict[str, Any]) -> dict[str, Any]:
 def _fits(key: str, value: Any, default: object) -> bool:
     """Return whether a stored value has the type of its field."""
     parameter: Parameter | None = PARAMETERS.get(key)
-    if key == "rows":
+    if key in ("rows", "filed"):
         return isinstance(value, list) and all(isinstance(row, dict) for row in value)
     if type(value) is type(default) or (key == "aircraft" and isinstance(value, dict)):
         return True

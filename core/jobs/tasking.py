@@ -39,7 +39,7 @@ from ..sensing.notes import sensor_lines
 from ..sensing.sweeps import sensor_of
 from ..values.errors import InputError
 from ..values.feedback import SILENT, Feedback
-from ..values.sortie_states import ASSIGNMENT, SORTIE
+from ..values.sortie_states import ASSIGNMENT, SORTIE, TASKED, UNDER_WAY
 from .assignment_sheets import AssignmentSheet, assignment_sheets
 from .exporting import Exported
 from .live_hazards import are_known, opened_beside, passed_over
@@ -134,6 +134,8 @@ class Tasking:
     `name`, the `colours` of its resources, and `notes` on what its score assumes.
     `lost_link` is the action that is set in place of each drone's own. After an export, it has the figures of the
     files that were `written` under the `folder`, and the names of the `assignment_files` by the assignments' indices.
+    A window also knows the drones that have `failed`, the tasks that its logs show to be `over`, and the titles of the
+    sorties that are `withdrawn`, by the folder of their files.
     """
 
     scenario: Scenario
@@ -151,6 +153,9 @@ class Tasking:
     folder: Path | None = None
     written: Sequence[WrittenFiles] = ()
     assignment_files: dict[int, str] = field(default_factory=dict)
+    failed: Sequence[str] = ()
+    over: Collection[Task] = ()
+    withdrawn: dict[str, list[str]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not self.open_flights and not self.open_assignments:
@@ -193,13 +198,25 @@ class Tasking:
 
     @property
     def has_overview(self) -> bool:
-        """Return whether the sheets begin with an overview, which one chosen task does without."""
-        return self.only is None or len(self.open_flights) + len(self.open_assignments) > 1
+        """Return whether the sheets begin with an overview. One chosen task has none, unless any is withdrawn."""
+        return self.only is None or bool(self.withdrawn) or len(self.open_flights) + len(self.open_assignments) > 1
 
     @property
     def begun(self) -> int:
         """Return how many sorties and assignments are under way or over."""
         return sum(each.has_begun for each in self.plan.flights) + sum(each.has_begun for each in self.assignments)
+
+    @property
+    def still_out(self) -> dict[Task, str]:
+        """Return the state of each task that gets no sheet now, and is under way or was tasked earlier."""
+        flights = zip(self.plan.flights, self.plan.sortie_numbers, strict=True)
+        states = {(each.resource.name, number, SORTIE): each.state for each, number in flights if not each.is_over}
+        states |= {(each.name, each.sortie, ASSIGNMENT): each.state for each in self.assignments if not each.is_over}
+        return {
+            task: state
+            for task, state in states.items()
+            if task not in self.over and (state == UNDER_WAY or (state == TASKED and not self._is_chosen(task)))
+        }
 
     @property
     def file_names(self) -> list[str]:

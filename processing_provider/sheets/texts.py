@@ -14,6 +14,7 @@ from ...core.jobs.tasking import SortieSheet, Tasking, describe_sensor
 from ...core.values.clock_times import clock_text, describe_moment, later, zone_name
 from ...core.values.labels import aircraft_label, format_label, subject_label
 from ...core.values.product import NAME, PLANNING_AID, VERSION
+from ...core.values.sortie_states import TASKED, UNDER_WAY, sortie_title
 from ..resources import tr
 from ..wording import decimal, drone_title, percent, short_decimal, whole_percent
 from .page import Block, Head
@@ -183,6 +184,9 @@ def _plan(tasking: Tasking) -> list[str]:
     lines = [tr("Chance of finding (POS): {}").format(percent(tasking.probability))]
     if tasking.begun:
         lines.append(tr("Under way or over, and so without a sheet: {}").format(tasking.begun))
+    for state, text in {UNDER_WAY: tr("Still in the air or in the field: {}"), TASKED: tr("Still tasked: {}")}.items():
+        if titles := [sortie_title(*task) for task, own in tasking.still_out.items() if own == state]:
+            lines.append(text.format("; ".join(titles)))
     lines += [f"{drone_title(each.name)}: {line}" for each in tasking.sorties for line in _in_the_dark(each)]
     if tasking.plan.zones is not None and tasking.sorties and not any(each.crosses_zone for each in tasking.sorties):
         lines.append(tr("No straight way home crosses a no-fly zone."))
@@ -203,6 +207,10 @@ def _basis(tasking: Tasking) -> list[str]:
 
 def _cautions_of_all(tasking: Tasking) -> list[str]:
     lines = [*_unsafe(tasking, tasking.broken_rules, tasking.sorties), *_ways_home(tasking, tasking.sorties)]
+    text = tr("WITHDRAWN from {}: {}. Take those files and sheets back from the pilots.")
+    lines += [text.format(folder, "; ".join(titles)) for folder, titles in tasking.withdrawn.items()]
+    if tasking.failed:
+        lines.append(tr("Failed, and out of service: {}.").format(", ".join(map(drone_title, tasking.failed))))
     if tasking.notes:
         lines.append(tr("The plan: {}").format("; ".join(tasking.notes)))
     return [f"• {line}" for line in (*lines, *tasking.other_warnings)]
@@ -251,9 +259,11 @@ def _files(sortie: SortieSheet) -> list[str]:
 def _settings(tasking: Tasking, sortie: SortieSheet) -> list[str]:
     """Return a list to tick off: the files, and what they do not hold."""
     drone, briefing = sortie.flown.resource, sortie.briefing
+    is_below_route = round(sortie.home.top_m) > briefing.return_height_m
+    from_higher_up = tr(". From higher up, the aircraft returns at its own height.") if is_below_route else ""
     lines = [
         *_files(sortie),
-        tr("Set the return height to {} m above take-off").format(briefing.return_height_m),
+        tr("Set the return height to {} m above take-off").format(briefing.return_height_m) + from_higher_up,
         tr("Set the height limit to {} m above take-off").format(f"{briefing.height_limit_m:.0f}"),
         _lost_link(sortie) if drone.is_aircraft else "",
     ]

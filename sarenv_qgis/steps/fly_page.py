@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
 from itertools import chain, count
@@ -20,7 +20,7 @@ from ...core.jobs.live_sorties import Entry
 from ...core.jobs.live_tasking import Tasking, tasking_of, write_missions
 from ...core.values.errors import InputError
 from ...core.values.product import PLANNING_AID
-from ...core.values.sortie_states import BEGUN, PLANNED, SORTIE
+from ...core.values.sortie_states import BEGUN, OVER, PLANNED, SORTIE
 from ...processing_provider.resources import tr
 from ...processing_provider.wording import percent
 from ..briefing import add_sheets, save_sheets
@@ -28,6 +28,7 @@ from ..incident import Incident
 from ..map_maker import MapMaker
 from ..sorties import Sorties, task_of
 from ..state import State
+from ..withdrawals import titles_by_version
 from .file_settings import FileSettings, missions_folder, out_of_date
 from .form import Form
 from .sortie_list import SortieList
@@ -96,7 +97,7 @@ class FlyPage(Form):
         if scored is not None and scored.is_out_of_date:
             return tr("⚠ The map, the wind or the team has changed. Press Plan what is left.")
         if self.folder is not None:
-            where = f"{self.folder.parent.name}/{self.folder.name}"
+            where = "/".join(self.folder.parts[1:][-3:])
             return tr("The files are in {}. Review each in the flight app.").format(where)
         if overview is None or not overview.listed.entries:
             return tr("No plan is ready yet.")
@@ -109,7 +110,8 @@ class FlyPage(Form):
         sorties, state, now = self._sorties, self.incident.state, live_day.present_moment()
         scored = sorties.plan()
         sorties.check_replaceable()
-        waiting = [each for each in sorties.entries(scored) if each.state not in BEGUN]
+        everyone = sorties.entries(scored)
+        waiting = [each for each in everyone if each.state not in BEGUN]
         entries = [each for each in waiting if each.state == PLANNED] or waiting
         if not entries:
             raise InputError(tr("There is nothing to hand out. Draw a line, or press Plan what is left."))
@@ -129,6 +131,10 @@ class FlyPage(Form):
         only = None if len(entries) == len(waiting) and not state.logs else tasks
         extras: dict[str, Any] = {"description": state.description, "assignments": assignments, "only": only}
         tasking = tasking_of(scored, state.name, state.period, lost_link, state.no_other_hazards, **extras)
+        is_replaced = state.selected != state.in_force
+        withdrawn = [each for each in state.filed if state.in_force and (each["withdrawn"] or is_replaced)]
+        over = {task_of(each) for each in everyone if each.state in OVER}
+        tasking = replace(tasking, withdrawn=titles_by_version(withdrawn), failed=state.failed, over=over)
         listed = live_sorties.list_of(scored, assignments, ()).entries
         return _HandOut(scored, [each for each in listed if task_of(each) in tasks], tasking)
 

@@ -162,6 +162,8 @@ def go_on_after_a_clue_and_a_failure(window, clock, elevation):
     assert [(each.drone, each.number) for each in sorties_in(folder, elevation)] == [("Kite", 3)]
     assert faults_in(folder, elevation) == []
     assert len(list(folder.glob("*.gpx"))) == 2
+    overview = " ".join(call_out.sheets_in(folder)[0].split())
+    assert "Still tasked: Rex, assignment 1" in overview
 
 
 @pytest.mark.filterwarnings("ignore:Not over, and so not counted")
