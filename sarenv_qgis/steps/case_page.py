@@ -153,14 +153,14 @@ class PersonForm(Form):
         self.add_field(tr("Map data"), file)
         tip = tr("The ground's height above sea level. Without it, times and heights are for level ground.")
         self.add_field(tr("Elevation"), RasterChoice(self, "elevation", tr("None: level ground"), tr("Download"), tip))
-        note = Note("elevation_note", lines=2)
+        note = Note("elevation_note", lines=1)
         self.add_row(note)
         self.follow(note, lambda: note.setText(self._why_level()))
 
     def _why_level(self) -> str:
         if self.value("elevation") or not self.incident.map_change().osm_file:
             return ""
-        return tr("⚠ With a file of map data, no elevation is downloaded. Unless the ground is level, choose one.")
+        return tr("⚠ Choose one: no elevation is downloaded for a file.")
 
     def _add_seldom_needed(self) -> None:
         more = self.add_more("more_case", tr("Tree cover, terrain and size"))
