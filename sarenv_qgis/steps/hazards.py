@@ -78,6 +78,7 @@ class HazardForm(HazardSources):
         )
         self._known = label(name="hazards_in_use", wrap=True)
         self.add_row(self._known)
+        self.fill_up()
         self.follow(self, lambda: self.setEnabled(bool(self.value("map"))))
         incident.setup_changed.connect(self._describe)
 
