@@ -26,7 +26,7 @@ class AssignTeams(Algorithm):
             title=tr("Assign teams"),
             advises=True,
             group="search",
-            shown="MAP TEAM HOURS START PATHS SEGMENTS ROUTES REDRAWN ASSIGNMENTS",
+            shown="MAP TEAM HOURS START PATHS SEGMENTS REDRAWN ASSIGNMENTS",
             tags=tr("foot,ground,dog,k9,searchers,assignment,segment,sector,hasty,gpx,gaps"),
             help=tr(
                 "Gives each team on foot and each dog the ground where it adds most, given what the drones will "
