@@ -80,7 +80,9 @@ def test_a_plan_is_not_handed_out_again_once_the_launch_point_or_the_altitude_ha
     moved = call_out.fly(window)
     assert sorties_in(moved, SAMPLE_ELEVATION)[0].start == pytest.approx((9.585, 47.113))
     assert faults_in(moved, SAMPLE_ELEVATION, usable_min=8) == []
-    names = [file.name for folder in (first, again, moved) for file in folder.iterdir() if file.suffix != ".pdf"]
+    files = [file for folder in (first, again, moved) for file in folder.rglob("*.*") if file.suffix != ".pdf"]
+    assert [file.parent.name for file in files if file.suffix == ".kmz"] == ["withdrawn", "withdrawn", moved.name]
+    names = [file.name for file in files]
     assert len(set(names)) == len(names) == 6
 
 

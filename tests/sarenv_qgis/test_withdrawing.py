@@ -17,18 +17,22 @@ def test_withdrawn_files_are_moved_aside_and_named_on_the_next_overview(window, 
     first = call_out.fly(window)
     assert f"{tmp_path.name}/missions/period-1" in window["written"].text()
     files = {file.name: file.read_bytes() for file in first.glob("*.kmz")}
-    shift.mark(window, "Kite", 1, "under_way")
-    window.from_menu("failed", "Hawk")
+    # The drone that is to leave first counts as in the air from the start.
+    flying, failed = sorted(("Hawk", "Kite"), key=lambda name: shift.choose(window, name, 1).start)
+    shift.mark(window, flying, 1, "under_way")
+    window.from_menu("failed", failed)
     shift.at_rest(window)
     shift.plan_what_is_left(window)
-    assert [file.name for file in first.glob("*.kmz")] == ["drone-Kite-sortie-1.kmz"]
-    del files["drone-Kite-sortie-1.kmz"]
+    assert [file.name for file in first.glob("*.kmz")] == [f"drone-{flying}-sortie-1.kmz"]
+    del files[f"drone-{flying}-sortie-1.kmz"]
     assert {file.name: file.read_bytes() for file in (first / "withdrawn").iterdir()} == files
 
     second = call_out.fly(window)
     overview = " ".join(call_out.sheets_in(second)[0].split())
-    for words in ("WITHDRAWN from period-1: Hawk, sortie 1", "out of service: Hawk", "in the field: Kite, sortie 1"):
-        assert words in overview
+    withdrawn = overview.partition("WITHDRAWN from period-1:")[2].partition("Take those")[0]
+    assert f"{failed}, sortie 1" in withdrawn
+    assert f"out of service: {failed}" in overview
+    assert f"in the field: {flying}, sortie 1" in overview
     shutil.rmtree(second)
     shift.plan_what_is_left(window)
     assert "Error" not in window.notices() and not second.exists()
