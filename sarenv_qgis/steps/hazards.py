@@ -22,7 +22,7 @@ from ..canvas.map_tools import LineTool, PointTool
 from ..incident import Incident
 from ..map_maker import MapMaker
 from .form import Form
-from .widgets import label
+from .widgets import Note
 
 _DOWNLOAD, _ = RASTER_WORDS
 _USUAL_WIRE_M = 40
@@ -76,9 +76,8 @@ class HazardForm(HazardSources):
             self.tool_button("open_helipad", tr("Open a helipad"), helipad.advice, "unlocked", helipad),
             self.menu_button("hazards", tr("From layers"), tip, "mIconLineLayer", self.list_sources),
         )
-        self._known = label(name="hazards_in_use", wrap=True)
+        self._known = Note("hazards_in_use", lines=2)
         self.add_row(self._known)
-        self.fill_up()
         self.follow(self, lambda: self.setEnabled(bool(self.value("map"))))
         incident.setup_changed.connect(self._describe)
 

@@ -2,9 +2,9 @@
 
 import pytest
 from qgis.core import QgsCoordinateReferenceSystem, QgsPointXY
-from qgis.PyQt.QtCore import QPoint
+from qgis.PyQt.QtCore import QEvent, QObject, QPoint
 from qgis.PyQt.QtTest import QTest
-from qgis.PyQt.QtWidgets import QAbstractButton, QAbstractSpinBox, QComboBox, QLineEdit, QTabWidget
+from qgis.PyQt.QtWidgets import QAbstractButton, QAbstractSpinBox, QComboBox, QLineEdit, QTabWidget, QWidget
 from qgis.utils import iface
 
 from support.window import LEFT, NONE, wait
@@ -13,6 +13,21 @@ from support.window import LEFT, NONE, wait
 def places_of_fields(window):
     fields = window.panel.pages.currentWidget().findChildren((QAbstractButton, QAbstractSpinBox, QComboBox, QLineEdit))
     return {each: each.mapTo(window.panel, QPoint()).y() for each in fields if each.isVisible() and each.objectName()}
+
+
+class Moves(QObject):
+    """Notes the places of the fields whenever a widget of the page moves, however briefly."""
+
+    def __init__(self, window):
+        super().__init__()
+        self.window, self.seen = window, []
+        for widget in window.panel.pages.currentWidget().findChildren(QWidget):
+            widget.installEventFilter(self)
+
+    def eventFilter(self, _widget, event):
+        if event.type() == QEvent.Type.Move:
+            self.seen.append(places_of_fields(self.window))
+        return False
 
 
 @pytest.mark.parametrize(
@@ -35,14 +50,11 @@ def test_no_field_moves_while_the_dock_works_on_what_was_typed(window, field, te
     window.settle()
     window.reveal(field)
     wait(0)
-    before, seen = places_of_fields(window), []
-    watch = window.incident.background.changed.connect(lambda: seen.append(places_of_fields(window)))
+    before, moves = places_of_fields(window), Moves(window)
     window.type_in(field, text)
-    wait(0)
-    seen.append(places_of_fields(window))
     window.settle()
-    window.incident.background.changed.disconnect(watch)
-    for places in [*seen, places_of_fields(window)]:
+    moves.deleteLater()
+    for places in [*moves.seen, places_of_fields(window)]:
         assert [each.objectName() for each, y in before.items() if places.get(each, y) != y] == []
 
 
