@@ -184,7 +184,7 @@ class SortieList:
         if not is_of_a_team:
             indices = followed_sorties(course, list(routes.values()), [each.drone for each in sorties], named)
             found = [sorties[index] for index in indices]
-        if is_of_a_team or (not found and named is None and _is_walked(log)):
+        if is_of_a_team or (not found and named is None and _is_walked(log, course)):
             index = walked_assignment(course, [each.geometry for each in areas], [each.drone for each in areas], named)
             found = [] if index is None else [areas[index]]
         return Match(file=file, drone=found[0].drone if found else named, entries=tuple(found))
@@ -258,7 +258,7 @@ def _entries_of(layer: gpd.GeoDataFrame, zero: datetime | None) -> list[Entry]:
     return entries
 
 
-def _is_walked(log: gpd.GeoDataFrame) -> bool:
+def _is_walked(log: gpd.GeoDataFrame, course: Course) -> bool:
     """Return whether the one feature of a layer has times, and moves at a walking pace on the whole."""
     times_s = listed_numbers(cells_of(log, "times_s")[0])
-    return len(times_s) > 1 and bool(log.length.iloc[0] < FASTEST_WALK_MPS * np.ptp(times_s))
+    return len(times_s) > 1 and bool(course.line.length < FASTEST_WALK_MPS * np.ptp(times_s))
