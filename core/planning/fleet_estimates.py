@@ -29,7 +29,7 @@ from ..values.errors import InputError
 from ..values.feedback import Feedback
 from .launch_estimates import LaunchEstimator, kind_of
 from .optimised.candidates import score_of
-from .optimised.polishing import refinements, tidied
+from .optimised.polishing import tidied, versions_of
 from .optimised.search import optimise, unpolished_sorties
 from .own_areas import split_by_resource
 from .patterns import concentric, lawnmower, pizza, spiral
@@ -229,8 +229,8 @@ def _draft(ground: SharedGround, sorties: int, curves: _Curves, feedback: Feedba
         drafted = unpolished_sorties(quick)
         flights += _flights_of(quick, [[tidied(quick, sortie).xy for sortie in drafted]])
         if drones * sorties <= _MOST_POLISHED_SORTIES:
-            candidates = refinements(replace(quick, settings=part.settings), drafted, quick.feedback.part(1, 1))
-            polished += _flights_of(quick, max(candidates, key=lambda each: each.score).routes)
+            versions = versions_of(replace(quick, settings=part.settings), drafted, quick.feedback.part(1, 1))
+            polished += _flights_of(quick, versions.polished[0])
 
     def ratio_of(flown: list[Flight], share: float) -> float:
         expected = curves.found(drones, share * sorties)

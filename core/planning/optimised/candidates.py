@@ -156,6 +156,11 @@ def unflown_sorties(problem: PlanningProblem) -> list[DraftSortie]:
     return sorties
 
 
+def has_little_ground(problem: PlanningProblem) -> bool:
+    """Return whether the team could search the whole area, and has time left for a second pass."""
+    return bool(problem.area.area < _SEARCHED_TWICE * problem.coverable_m2)
+
+
 def best_baseline(
     problem: PlanningProblem, baselines: Sequence[Baseline], to_beat: float, feedback: Feedback
 ) -> Candidate:
@@ -165,7 +170,7 @@ def best_baseline(
     patterns find little more than lawnmower or trails. So they are left out unless one of those comes close.
     """
     best = Candidate(routes=[], score=-1.0)
-    tries_all = problem.clock.is_even or problem.area.area < _SEARCHED_TWICE * problem.coverable_m2
+    tries_all = problem.clock.is_even or has_little_ground(problem)
     for done, planner in enumerate(sorted(baselines, key=lambda planner: planner not in _STRONGEST)):
         if planner not in _STRONGEST and not tries_all:
             break

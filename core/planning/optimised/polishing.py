@@ -7,13 +7,14 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import shapely
 
 from ...geo.arrays import Bools, Floats, expand
 from ...values.feedback import Feedback
-from ..problem import PlanningProblem
+from ..problem import PlanningProblem, Routes
 from .candidates import Candidate, DraftSortie, optimistic_score, within_budget
 from .gradient import DraftLegs, cost_gradients, costs_m, score_gradient
 from .moves import aircraft_move, allowed_part
@@ -40,18 +41,30 @@ _MOST_STRIDES = 3  # that a vertex moves in a step
 _TINY = 1e-30  # keeps a divisor from 0
 
 
-def refinements(problem: PlanningProblem, sorties: list[DraftSortie], feedback: Feedback) -> list[Candidate]:
-    """Return polished versions of the sorties, and the unpolished draft too if that beats them all."""
+class Versions(NamedTuple):
+    """These are a `draft`, and its `polished` versions as routes that keep the budget."""
+
+    draft: list[DraftSortie]
+    polished: list[Routes]
+
+
+def versions_of(problem: PlanningProblem, sorties: list[DraftSortie], feedback: Feedback) -> Versions:
+    """Return the sorties before and after polishing. An aircraft's have one polished version."""
     size_factor = min(max(_USUAL_SWATHS / problem.swaths, 1), _MOST_SIZE_FACTOR)
     usual_steps = _POLISHING_STEPS if problem.clock.is_even else _AIRCRAFT_STEPS
     steps = math.ceil(usual_steps * math.sqrt(problem.settings.effort * size_factor))
     versions = _even_versions if problem.clock.is_even else _aircraft_versions
     draft, *plans = versions(problem, sorties, steps, feedback)
-    polished = [Candidate.scored(problem, within_budget(problem, plan)) for plan in plans]
+    return Versions(draft, [within_budget(problem, plan) for plan in plans])
+
+
+def candidates_of(problem: PlanningProblem, versions: Versions) -> list[Candidate]:
+    """Return the polished versions with their scores, and the draft too if that beats them all."""
+    polished = [Candidate.scored(problem, routes) for routes in versions.polished]
     to_beat = max(each.score for each in polished)
-    if not problem.clock.is_even and optimistic_score(problem, [sortie.xy for sortie in draft], 1) <= to_beat:
+    if not problem.clock.is_even and optimistic_score(problem, [sortie.xy for sortie in versions.draft], 1) <= to_beat:
         return polished
-    unpolished = Candidate.scored(problem, within_budget(problem, draft))
+    unpolished = Candidate.scored(problem, within_budget(problem, versions.draft))
     return [unpolished, *polished] if unpolished.score > to_beat else polished
 
 

@@ -17,6 +17,7 @@ from .candidates import (
     Candidate,
     DraftSortie,
     best_baseline,
+    has_little_ground,
     nearly_best_score,
     quiet,
     score_of,
@@ -25,8 +26,8 @@ from .candidates import (
     within_budget,
 )
 from .drafting import draft
-from .polishing import refinements, respaced, tidied
-from .raster import build_raster
+from .polishing import candidates_of, respaced, tidied, versions_of
+from .raster import GainRaster, build_raster
 from .raster_drafting import RasterDrafter
 
 _WORK = 1_000_000
@@ -39,32 +40,59 @@ _FIRST_SHARE = 0.96  # of the budget, for the first plan: one that fits need not
 _WORK_PER_DRAFTED_SWATH = 600
 _MOST_DRAFTS = 8
 _LATTICE_SHARE = 0.2
+_ENOUGH_EFFORT = 0.1  # for one drone, which is a little less than each of five has
+_WELL_USED = 0.85  # of the batteries
 
 
 def optimise(problem: PlanningProblem, baselines: Sequence[Baseline]) -> Routes:
     """Return the best plan found, which is about level with the best of `baselines` or ahead of it.
 
-    1. Draft plans on a raster and on a lattice, and polish them into candidates with ever fewer vertices.
-    2. Score the baselines that may come near. Unless the candidates clearly beat the best of those, polish that too.
+    1. Draft plans on a raster and on a lattice, and polish them into versions with ever fewer vertices.
+    2. Unless such a plan is known to be ahead, score the baselines that may come near, and polish the best if it does.
     3. Of the candidates that are nearly the best, take the one with the fewest vertices.
     """
     _check_size(problem)
     feedback = problem.feedback
-    sees_alike = len({sensor_of(drone) for drone in problem.team}) == 1
-    if sees_alike:
-        drafts = _drafts(problem, feedback.part(0, 0.65))
-        candidates = []
-        for done, sorties in enumerate(drafts):
-            step = feedback.part(0.65, 0.85).part(done / len(drafts), (done + 1) / len(drafts))
-            candidates += refinements(problem, sorties, step)
-    else:
-        candidates = [Candidate.scored(problem, _one_after_another(problem, feedback.part(0, 0.85)))]
+    if not _sees_alike(problem):
+        in_turn = Candidate.scored(problem, _one_after_another(problem, feedback.part(0, 0.85)))
+        return _best_of(problem, [in_turn], baselines)
 
-    baseline = best_baseline(problem, baselines, nearly_best_score(candidates), feedback.part(0.85, 0.95))
-    if sees_alike and nearly_best_score(candidates) < baseline.score:
-        candidates += refinements(problem, _as_sorties(problem, baseline.routes), feedback.part(0.95, 1))
-    routes = straightest_of_the_best(candidates, baseline).routes
+    raster = _raster_for(problem)
+    drafts = _drafts(problem, raster, feedback.part(0, 0.65))
+    versions = []
+    for done, sorties in enumerate(drafts):
+        step = feedback.part(0.65, 0.85).part(done / len(drafts), (done + 1) / len(drafts))
+        versions.append(versions_of(problem, sorties, step))
+    routes = versions[0].polished[0]
+    if raster is None or not _is_ahead_of_patterns(problem, routes):
+        routes = _best_of(problem, [each for own in versions for each in candidates_of(problem, own)], baselines)
     return [_richest_first(problem, routes[0])] if _has_sectors(problem) else routes
+
+
+def _sees_alike(problem: PlanningProblem) -> bool:
+    return len({sensor_of(drone) for drone in problem.team}) == 1
+
+
+def _is_ahead_of_patterns(problem: PlanningProblem, routes: Routes) -> bool:
+    """Return whether a plan from the raster is of a kind that patterns do not reach, so that they need not be tried.
+
+    That is an aircraft's which has ground to choose from, was searched for with some effort, and uses its batteries.
+    """
+    if problem.clock.is_even or has_little_ground(problem) or problem.settings.effort < _ENOUGH_EFFORT:
+        return False
+    flown_s = sum(problem.estimator.legs_s(xy).sum() for sorties in routes for xy in sorties)
+    budget_m = len(problem.team) * problem.lead.sorties * problem.lead.route_budget_m
+    return problem.clock.metres_in(float(flown_s)) >= _WELL_USED * budget_m
+
+
+def _best_of(problem: PlanningProblem, candidates: list[Candidate], baselines: Sequence[Baseline]) -> Routes:
+    """Return the routes of the straightest of the best among the candidates and the baselines."""
+    feedback = problem.feedback
+    baseline = best_baseline(problem, baselines, nearly_best_score(candidates), feedback.part(0.85, 0.95))
+    if _sees_alike(problem) and nearly_best_score(candidates) < baseline.score:
+        versions = versions_of(problem, _as_sorties(problem, baseline.routes), feedback.part(0.95, 1))
+        candidates = candidates + candidates_of(problem, versions)
+    return straightest_of_the_best(candidates, baseline).routes
 
 
 def first_plan(problem: PlanningProblem) -> Routes:
@@ -87,7 +115,7 @@ def first_plan(problem: PlanningProblem) -> Routes:
 def unpolished_sorties(problem: PlanningProblem) -> list[DraftSortie]:
     """Return an aircraft's drafted sorties, which take a small part of the planner's time and may exceed the budget."""
     _check_size(problem)
-    return _drafts(problem, problem.feedback)[0]
+    return _drafts(problem, _raster_for(problem), problem.feedback)[0]
 
 
 def _has_sectors(problem: PlanningProblem) -> bool:
@@ -133,24 +161,31 @@ def _one_after_another(problem: PlanningProblem, feedback: Feedback) -> Routes:
     return routes
 
 
-def _drafts(problem: PlanningProblem, feedback: Feedback) -> list[list[DraftSortie]]:
+def _raster_for(problem: PlanningProblem) -> GainRaster | None:
+    """Return the raster to draft on, or None if the lattice drafts alone, as for a large team in the paper's world."""
+    suits_raster = problem.swaths <= _MOST_SWATHS_ON_RASTER
+    if _is_plain(problem):
+        suits_raster = problem.swaths <= _MOST_PLAIN_SWATHS_ON_RASTER and problem.coverable_m2 < problem.area.area
+    return build_raster(problem) if suits_raster else None
+
+
+def _is_plain(problem: PlanningProblem) -> bool:
+    """Return whether the problem is of the paper's world, where only length takes time and one pass finds all."""
+    return problem.clock.is_even and not problem.expected_gain.missed
+
+
+def _drafts(problem: PlanningProblem, raster: GainRaster | None, feedback: Feedback) -> list[list[DraftSortie]]:
     """Return the drafts to polish, from the lattice, the raster or both.
 
-    The lattice lays tracks side by side without waste, but knows neither hills, turns nor second passes. So it drafts
-    alone for a large team in the paper's world, and beside the raster for a small one. Aircraft, whose turns take time,
-    gain nothing by it. In any other world, its draft is one of several that are improved on the raster.
+    The lattice lays tracks side by side without waste, but knows neither hills, turns nor second passes. So in the
+    paper's world it drafts beside the raster. Aircraft, whose turns take time, gain nothing by it. In any other world,
+    its draft is one of several that are improved on the raster.
     """
-    is_plain = problem.clock.is_even and not problem.expected_gain.missed
-    swaths = problem.swaths
-    has_ground_to_choose = problem.coverable_m2 < problem.area.area
-    suits_raster = swaths <= _MOST_SWATHS_ON_RASTER
-    if is_plain:
-        suits_raster = swaths <= _MOST_PLAIN_SWATHS_ON_RASTER and has_ground_to_choose
-    raster = build_raster(problem) if suits_raster else None
     if raster is None:
         return [_lattice_draft(problem, problem.clock.usual_pace, 1, feedback)]
 
     drafter = RasterDrafter(problem, raster, unflown_sorties(problem))
+    swaths = problem.swaths
     work = min(_WORK * math.sqrt(max(swaths / _USUAL_SWATHS, 1)), _MOST_WORK_PER_SWATH * swaths)
     work *= problem.settings.effort
     count = min(max(round(work / swaths / _WORK_PER_DRAFTED_SWATH), 1), _MOST_DRAFTS)
@@ -161,7 +196,7 @@ def _drafts(problem: PlanningProblem, feedback: Feedback) -> list[list[DraftSort
         for done in range(count)
     ]
     work = max(work - sum(rerouter.work for rerouter in rerouters), work / 2)
-    if is_plain:
+    if _is_plain(problem):
         on_lattice = _lattice_draft(problem, 1, 1, feedback.part(0.2, 0.4))
         return [on_lattice, drafter.best_of(rerouters, work, feedback.part(0.4, 1))]
     if problem.lead.is_aircraft:
