@@ -59,6 +59,14 @@ class _Ways(NamedTuple):
         return _Ways._make([values.take(index) for values in self])
 
 
+class _Endings(NamedTuple):
+    """Each ending has the index of its way, a last stroke to the target, and a column of the shares left along that."""
+
+    way: Ints
+    stroke: Ints
+    shares: Ints
+
+
 class Beam:
     """A beam keeps `width` ways for each query. What is found after t seconds counts exp(-`rate_per_s` × t).
 
@@ -94,19 +102,24 @@ class Beam:
         zero = np.zeros(len(numbers), np.float32)
         ways = _Ways(numbers, numbers, strokes_before, starts, zero, zero, zero)
         history: list[_Ways] = []
-        merits = []
+        endings = []
+        counts = [0]
         while len(ways.cell):
-            merits.append(self._merits_of_ending(ways))
+            endings += self._endings(ways, first_index=counts[-1])
             grown = self._continuations(ways, is_first=not history)
             history.append(ways)
+            counts.append(counts[-1] + len(ways.cell))
             ways = self._flown(ways, self._most_promising(grown))
+        if not endings:
+            return [None] * len(numbers)
 
         every_way = _Ways._make(map(np.concatenate, zip(*history, strict=True)))
-        counts = np.array([len(ways.cell) for ways in history])
         # Each way's parent, by its index among all. The first ways have none.
-        parents = every_way.parent + np.append(-len(numbers), counts.cumsum() - counts)[:-1].repeat(counts)
-        every_merit = np.concatenate(merits)
-        best = [np.where(every_way.query == number, every_merit, -np.inf) for number in numbers]
+        parents = every_way.parent + np.repeat([-len(numbers), *counts[:-2]], np.diff(counts))
+        ending = _Endings._make(np.concatenate(each, axis=-1) for each in zip(*endings, strict=True))
+        merits = np.full(counts[-1], -np.inf, np.float32)
+        merits[ending.way] = self._merits(every_way.take(ending.way), ending)
+        best = [np.where(every_way.query == number, merits, -np.inf) for number in numbers]
         return [_traced(query, each, every_way.cell, parents) for query, each in zip(self._queries, best, strict=True)]
 
     def _continuations(self, ways: _Ways, is_first: bool) -> _Ways:
@@ -122,9 +135,9 @@ class Beam:
         jolt_mps = np.zeros_like(vertical_mps) if is_first else vertical_mps - ways.vertical_mps.take(parent)
         time_s = ways.time_s.take(parent) + stroke_s + raster.corner_s(ways.stroke.take(parent), stroke, jolt_mps)
         probes = raster.probes.take(stroke, axis=1)
-        probes += start
+        probes += self._places(query, start)
         shares = self._memories.take(self._slots(parent, probes))
-        found = (self._left_in(query, probes) * shares).sum(axis=0)
+        found = (self._left.take(probes) * shares).sum(axis=0)
         found *= strokes().length.take(stroke) * (SWATH / len(probes) / _UNSEEN)
         gain = ways.gain.take(parent) + self._discounted(found, time_s)
         return _Ways(query, parent, stroke, start + raster.reach.take(stroke), vertical_mps, time_s, gain)
@@ -153,50 +166,52 @@ class Beam:
 
     def _flown(self, parents: _Ways, ways: _Ways) -> _Ways:
         """Return the ways with the gains of all cells that their last strokes sweep, which they now remember."""
-        cells = parents.cell.take(ways.parent) + self._raster.swept[:_SWEPT_BY_USUAL].take(ways.stroke, axis=1)
+        places = self._raster.swept[:_SWEPT_BY_USUAL].take(ways.stroke, axis=1)
+        places += self._places(ways.query, parents.cell.take(ways.parent))
         weights = strokes().weights[:_SWEPT_BY_USUAL].take(ways.stroke, axis=1)
         self._memories = self._memories.take(ways.parent, axis=0)
-        slots = self._slots(np.arange(len(ways.cell)), cells)
+        slots = self._slots(np.arange(len(ways.cell)), places)
         shares = self._memories.take(slots)
         self._memories.put(slots, np.where(weights > 0, shares * np.float32(self._raster.missed), shares))
-        found = (self._left_in(ways.query, cells) * shares * weights).sum(axis=0) / _UNSEEN
+        found = (self._left.take(places) * shares * weights).sum(axis=0) / _UNSEEN
         return ways._replace(gain=parents.gain.take(ways.parent) + self._discounted(found, ways.time_s))
 
-    def _merits_of_ending(self, ways: _Ways) -> Floats:
-        """Return each way's merit if it ends now, with one more stroke to any target, or -inf if it cannot."""
-        raster = self._raster
-        merits = np.full(len(ways.cell), -np.inf, np.float32)
-        rows, columns = raster.offsets_to(ways.cell, self._targets_of(ways))
+    def _endings(self, ways: _Ways, first_index: int) -> list[_Endings]:
+        """Return the endings of the ways that are within a stroke of their targets, if there are any."""
+        rows, columns = self._raster.offsets_to(ways.cell, self._targets_of(ways))
         near = (np.maximum(np.abs(rows), np.abs(columns)) <= LONGEST).nonzero()[0]
         if not len(near):
-            return merits
-        ways = ways.take(near)
+            return []
         stroke = number_of(rows[near], columns[near])
+        places = self._places(ways.query, ways.cell).take(near) + self._raster.swept.take(stroke, axis=1)
+        return [_Endings(first_index + near, stroke, self._memories.take(self._slots(near, places)))]
+
+    def _merits(self, ways: _Ways, endings: _Endings) -> Floats:
+        """Return each way's merit with its ending, or -inf if that is not allowed."""
+        raster, stroke = self._raster, endings.stroke
         stroke_s, vertical_mps = raster.stroke_s(ways.cell, stroke)
         corners_s = raster.corner_s(ways.stroke, stroke, vertical_mps - ways.vertical_mps)
         time_s = ways.time_s + stroke_s + corners_s + raster.turns_s[stroke, self._after.take(ways.query)]
-        cells = ways.cell + raster.swept.take(stroke, axis=1)
-        shares = self._memories.take(self._slots(near, cells)) * strokes().weights.take(stroke, axis=1)
-        found = (self._left_in(ways.query, cells) * shares).sum(axis=0) / _UNSEEN
+        left = self._left.take(self._places(ways.query, ways.cell) + raster.swept.take(stroke, axis=1))
+        found = (left * endings.shares * strokes().weights.take(stroke, axis=1)).sum(axis=0) / _UNSEEN
         late_s = np.maximum(time_s - self._most_s.take(ways.query), 0)
         cost = self._last_price.take(ways.query) * time_s + _LATENESS * self._price.take(ways.query) * late_s
         merit = ways.gain + self._discounted(found, time_s) - cost
-        merits[near] = np.where(raster.allows(ways.cell, stroke), merit, -np.inf)
-        return merits
+        return np.where(raster.allows(ways.cell, stroke), merit, -np.inf)
 
     def _targets_of(self, ways: _Ways) -> Ints:
         """Return each way's target. One that may end anywhere is there already."""
         target = self._target.take(ways.query)
         return np.where(target < 0, ways.cell, target)
 
-    def _left_in(self, query: Ints, cells: Ints) -> Floats:
-        """Return what is left for each query in its column of cells."""
-        return np.asarray(self._left.take(cells + query * self._left.shape[1]))
+    def _places(self, query: Ints, cell: Ints) -> Ints:
+        """Return the flat indices of some queries' cells in `left`."""
+        return cell + query * int(self._left.shape[1])
 
-    def _slots(self, ways: Ints, cells: Ints) -> Ints:
-        """Return where in the memories each way keeps its column of cells."""
+    def _slots(self, ways: Ints, places: Ints) -> Ints:
+        """Return where in the memories each way keeps its column of places."""
         size = self._memories.shape[1]
-        slots = cells & (size - 1)
+        slots = places & (size - 1)
         slots += ways * size
         return slots
 

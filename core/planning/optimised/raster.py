@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, reduce
 
 import numpy as np
 import shapely
@@ -176,9 +176,11 @@ class GainRaster:
     def _open_strokes(self) -> Ints:
         """Return for each cell the sum of the bits of the usual strokes that are allowed from it."""
         masks = np.zeros(len(self.is_open), self._bits.dtype)
+        most = int(np.abs(self._crossed).max())
+        padded = np.pad(self.is_open, most)
         for stroke in strokes().usual:
-            is_allowed = np.all([np.roll(self.is_open, -offset) for offset in self._crossed[stroke]], axis=0)
-            masks |= is_allowed * self._bits[stroke]
+            crossed = [padded[most + offset :][: len(masks)] for offset in set(self._crossed[stroke].tolist())]
+            np.bitwise_or(masks, self._bits[stroke], out=masks, where=reduce(np.logical_and, crossed))
         return masks
 
     def _flat(self, rows_and_columns: Ints) -> Ints:
@@ -207,11 +209,9 @@ class GainRaster:
         end = start + self.reach.take(stroke)
         halfway = self.halfway.take(stroke)
         middle_m = (self.heights_m.take(start + halfway) + self.heights_m.take(end - halfway)) / 2
-        first_rise_m = middle_m - self.heights_m.take(start)
-        second_rise_m = self.heights_m.take(end) - middle_m
-        time_s = self.estimator.clock.straight_s(half_m, first_rise_m) + self.estimator.clock.straight_s(
-            half_m, second_rise_m
-        )
+        rises_m = np.array([middle_m - self.heights_m.take(start), self.heights_m.take(end) - middle_m])
+        first_rise_m, second_rise_m = rises_m
+        time_s = np.add(*self.estimator.clock.straight_s(half_m, rises_m))
         vertical_mps = (first_rise_m + second_rise_m) / (time_s + 1e-6)
         return time_s + self.estimator.clock.sag_s((first_rise_m - second_rise_m) / 2), vertical_mps
 
