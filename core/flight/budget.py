@@ -10,7 +10,7 @@ import numpy as np
 import shapely
 
 from ..geo.arrays import Floats, distances_along
-from ..geo.lines import stretch
+from ..geo.lines import points_at, stretch
 from ..landscape.landscape import Landscape
 from .mission import Mission
 from .resource import Flight, Resource
@@ -23,6 +23,9 @@ _BISECTIONS = 24
 _UNNOTICED_M = 0.01
 _PLANNED_SHARE = 0.995  # of a battery's time: the rest is for a format's own waypoints, and for rounding
 _MOST_TIMINGS = 16
+_PLAIN_TRIES = 2
+_STATIONS = 200
+_LEAST_GROWTH = 0.05
 
 UNUSED_SHARE = 0.003
 """A route that is cut to fit by the clock may leave this share of the budget unused."""
@@ -51,12 +54,16 @@ class Budget:
 
     def spare_m(self, route: Floats) -> float:
         """Return how far the drone could fly on after the route, straight and level. Below 0, it is over the budget."""
+        return self._tried(route)[0]
+
+    def _tried(self, route: Floats) -> tuple[float, Flight | None]:
+        """Return a route's `spare_m`, and its flight if the length alone does not decide."""
         drone = self.resource
         by_length_m = self.spare_by_length_m(float(distances_along(route)[-1]))
         if math.isinf(drone.battery_s) or by_length_m < -drone.budget_m:
-            return by_length_m
+            return by_length_m, None
         flight = drone.fly(route, self.landscape, zones=self.zones)
-        return min(by_length_m, drone.clock.metres_in(self.spare_s(flight)))
+        return min(by_length_m, drone.clock.metres_in(self.spare_s(flight))), flight
 
     def spare_by_length_m(self, length_m: float) -> float:
         """Return what a route of this length leaves of the distance. Without a battery, that is all that counts."""
@@ -108,24 +115,39 @@ class Budget:
     def _reach_by_clock_m(self, sortie: Callable[[float], Floats], long_m: float, near_enough_m: float) -> float:
         """Return how far along a route, up to `long_m`, a sortie can go.
 
-        Each timing is costly, so it is found by false position. The end that stays put loses weight, so that it too
-        moves.
+        Each timing is costly, so it is found by false position, on a scale of what turning home at each point is
+        likely to cost. After the first tries, the end that stays put loses weight, so that it too moves.
         """
-        lack_m = -self.spare_m(sortie(long_m))
-        if lack_m <= 0:
+        spare_m, flight = self._tried(sortie(long_m))
+        if spare_m >= 0:
             return long_m
-        short_m = 0.0
-        spare_m = self.resource.budget_m
-        for _ in range(_MOST_TIMINGS):
-            middle_m = short_m + (long_m - short_m) * spare_m / (spare_m + lack_m)
-            left_m = self.spare_m(sortie(middle_m))
-            if left_m >= 0:
-                short_m, spare_m, lack_m = middle_m, left_m, lack_m / 2
+        stations_m = np.linspace(0, long_m, _STATIONS)
+        costs = (
+            stations_m if flight is None or not flight.length_m else self._costs_of_turning_home_m(flight, stations_m)
+        )
+        aim_m = near_enough_m / 2
+        short_m, under_m, over_m = 0.0, self.resource.budget_m, aim_m - spare_m
+        for done in range(_MOST_TIMINGS):
+            low, high = np.interp([short_m, long_m], stations_m, costs)
+            middle_m = float(np.interp(low + (high - low) * under_m / (under_m + over_m), costs, stations_m))
+            spare_m = self.spare_m(sortie(middle_m))
+            weight = 1 if done < _PLAIN_TRIES else 0.5
+            if spare_m >= 0:
+                short_m, under_m, over_m = middle_m, spare_m - aim_m, weight * over_m
             else:
-                long_m, lack_m, spare_m = middle_m, -left_m, spare_m / 2
-            if 0 <= left_m < near_enough_m or long_m - short_m < near_enough_m / 2:
+                long_m, under_m, over_m = middle_m, weight * under_m, aim_m - spare_m
+            if 0 <= spare_m < near_enough_m or long_m - short_m < aim_m:
                 break
         return short_m
+
+    def _costs_of_turning_home_m(self, flight: Flight, stations_m: Floats) -> Floats:
+        """Return about what a flight would cost if it went straight home from each station. The costs always grow."""
+        clock = self.resource.clock.at(flight.xy[0], self.landscape)
+        track = np.column_stack([flight.xy, flight.z, flight.time_s])
+        x_m, y_m, rise_m, time_s = (points_at(track, distances_along(flight.xy), stations_m) - track[0]).T
+        home_s = clock.straight_s(np.hypot(x_m, y_m) * clock.wind_factor(-x_m, -y_m), -rise_m)
+        costs_s = np.maximum.accumulate(time_s * flight.spent_s / flight.duration_s + home_s)
+        return np.asarray(costs_s * clock.speed_mps + _LEAST_GROWTH * stations_m)
 
 
 def resource_for(mission: Mission, name: str, index: int) -> Resource:
