@@ -21,7 +21,7 @@ from . import battery, multicopter
 from .clearance import Clearance
 from .conditions import Conditions
 from .waypoints import ZoneMargin, needed_vertices, over_obstacles, over_terrain
-from .ways_home import needed_height_m
+from .ways_home import RECENT_ROUTES, needed_height_m
 
 HOME_M = 1.0
 """A route that ends this near its start has come home."""
@@ -332,7 +332,8 @@ class MulticopterClock(Clock):
         return Stage(float(legs_s.sum()) + landing.duration_s, float(spent_s.sum()) + landing.spent_s)
 
     def follow_ground(self, xy: Floats, landscape: Landscape, height_tolerance_m: float) -> Floats:
-        return over_obstacles(xy, landscape, self.clearance, height_tolerance_m)
+        line = np.asarray(xy, float).tobytes()
+        return _waypoints_along(line, landscape.under_flights, self.clearance, height_tolerance_m).copy()
 
     def legs_s(self, xyz: Floats) -> Floats:
         return multicopter.times_and_airspeeds(xyz, self._in_wind)[0]
@@ -373,7 +374,14 @@ class MulticopterClock(Clock):
     def sag_s(self, sag_m: Floats) -> Floats:
         """Return the cost of one more waypoint, which sets in by degrees so that planners can follow its slope."""
         least_m = 0.9 * USUAL_HEIGHT_TOLERANCE_M - _SOFTNESS_M * 0.75
-        return np.asarray((np.abs(sag_m) - least_m).clip(0, _SOFTNESS_M) * (_TERRAIN_WAYPOINT_S / _SOFTNESS_M))
+        beyond_m = np.minimum(np.maximum(np.abs(sag_m) - least_m, 0), _SOFTNESS_M)
+        return np.asarray(beyond_m * (_TERRAIN_WAYPOINT_S / _SOFTNESS_M))
+
+
+@lru_cache(maxsize=RECENT_ROUTES)
+def _waypoints_along(line: bytes, landscape: Landscape, clearance: Clearance, height_tolerance_m: float) -> Floats:
+    """Return the waypoints along a line's packed x and y. The last are kept, since each step of planning times them."""
+    return over_obstacles(np.frombuffer(line).reshape(-1, 2), landscape, clearance, height_tolerance_m)
 
 
 @lru_cache(maxsize=16)

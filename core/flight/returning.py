@@ -24,7 +24,7 @@ from .clocks import HOME_M, Clock, Drain
 from .conditions import Conditions
 from .plan import Plan
 from .resource import Flight
-from .ways_home import first_crossing, needed_heights_m
+from .ways_home import first_crossing, needed_along_m
 
 _WAYS_APART_M = 5.0
 _MOST_WAYS = 20_000
@@ -267,10 +267,10 @@ def _ways_home(flight: Flight, plan: Plan, landscape: Landscape, feedback: Feedb
         ground_m = round(float(terrain.heights_along(xy[:1])[0] - over_launch_m), 2)
         terrain.warn_of_gaps_on_ways(xyz[:: len(xyz) // _WAYS_OVER_VOIDS + 1, :2], xy[0], feedback)
 
-    fan, last_samples = Fan.towards(xy[0], xyz[:, :2], terrain)
     hull = shapely.multipoints(xy).convex_hull
     zone_levels_m = []
     for zone in plan.all_zones.limited_near(hull):
+        fan, last_samples = Fan.towards(xy[0], xyz[:, :2], terrain)
         lowest_m, highest_m = (levels_m[last_samples] - (ground_m or 0) for levels_m in zone.levels_on(fan))
         zone_levels_m.append((lowest_m, highest_m))
     return _WaysHome(
@@ -279,7 +279,7 @@ def _ways_home(flight: Flight, plan: Plan, landscape: Landscape, feedback: Feedb
         waypoints=waypoints,
         xyz=xyz,
         ground_m=ground_m,
-        needed_m=needed_heights_m(fan, landscape, flight.resource.clearance)[last_samples] - (ground_m or 0),
+        needed_m=needed_along_m(xyz[:, :2], landscape, flight.resource.clearance) - (ground_m or 0),
         zone_levels_m=zone_levels_m,
         crosses_from=first_crossing(xy, _closed_ground(flight, hull, plan, landscape)),
     )

@@ -6,6 +6,8 @@ Heights here are above the sea, or above level ground.
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 import numpy as np
 import shapely
 
@@ -14,6 +16,7 @@ from ..landscape.fan import Fan
 from ..landscape.landscape import Landscape
 from .clearance import Clearance
 
+RECENT_ROUTES = 32
 _SLIVER_M = 0.1
 
 
@@ -36,8 +39,25 @@ def needed_heights_m(fan: Fan, landscape: Landscape, clearance: Clearance, above
 
 def needed_height_m(start: Floats, launch: Floats, landscape: Landscape, clearance: Clearance) -> float:
     """Return the least level at which the way home from one point clears the ground and the hazards."""
-    fan, last_sample = Fan.towards(launch, start[np.newaxis], landscape.terrain)
-    return float(needed_heights_m(fan, landscape, clearance)[last_sample][0])
+    return float(_needed_from_m(np.array([launch, start], float), landscape, clearance)[1])
+
+
+def needed_along_m(xy: Floats, landscape: Landscape, clearance: Clearance) -> Floats:
+    """Return the same for each point of a route, whose first is home.
+
+    The last routes' are kept, since planning, the rules and the reports each ask for them.
+    """
+    return _needed_along_m(np.asarray(xy, float).tobytes(), landscape.under_flights, clearance).copy()
+
+
+@lru_cache(maxsize=RECENT_ROUTES)
+def _needed_along_m(line: bytes, landscape: Landscape, clearance: Clearance) -> Floats:
+    return _needed_from_m(np.frombuffer(line).reshape(-1, 2), landscape, clearance)
+
+
+def _needed_from_m(xy: Floats, landscape: Landscape, clearance: Clearance) -> Floats:
+    fan, last_samples = Fan.towards(xy[0], xy, landscape.terrain)
+    return np.asarray(needed_heights_m(fan, landscape, clearance)[last_samples])
 
 
 def behind(shapes: shapely.Geometry, launch: Floats, space: shapely.Geometry) -> shapely.Geometry:

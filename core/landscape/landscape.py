@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import geopandas as gpd
 import numpy as np
@@ -101,6 +101,11 @@ class Landscape:
         """Return where `gaps` come from, in words for a log."""
         return "" if self.canopy_on_grid is None else self.canopy_on_grid.source
 
+    @property
+    def under_flights(self) -> Landscape:
+        """Return only what decides a flight's heights. All parts of a map give the same object, to keep results by."""
+        return _under_flights(self.grid.crs, self.terrain, self.hazards, self.launch)
+
     def ground_at(self, xy: Floats) -> Floats:
         """Return the ground's height above sea level, with NaN where none is known. Level ground is at 0."""
         return np.zeros(len(xy)) if self.terrain is None else self.terrain.heights_at(xy)
@@ -130,3 +135,11 @@ class Landscape:
         heights_m = self.terrain.heights_along(route)
         given_m = self._given_launch_m(route[0])
         return np.asarray(heights_m - (heights_m[0] if given_m is None else given_m))
+
+
+@lru_cache(maxsize=4)
+def _under_flights(
+    crs: str, terrain: Terrain | None, hazards: Hazards | None, launch: tuple[float, float, float] | None
+) -> Landscape:
+    one_cell = Grid(crs=crs, west=0, north=0, cell_m=1, rows=1, columns=1)
+    return Landscape(grid=one_cell, terrain=terrain, hazards=hazards, launch=launch)
