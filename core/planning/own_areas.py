@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import shapely
@@ -44,9 +45,7 @@ def split_by_resource(problem: PlanningProblem) -> list[PlanningProblem | None]:
         targets = _targets(problem, claims)
         separation_m = max((each.separation_m for each in aircraft), default=0)
         key = (world, targets.tobytes(), separation_m, *((c.prefix.tobytes(), c.free, c.range_m) for c in claims))
-        if key not in problem.known_ground:
-            problem.known_ground[key] = own_areas(claims, targets, world, separation_m)
-        areas = problem.known_ground[key]
+        areas = problem.known(key, partial(own_areas, claims, targets, world, separation_m))
         _warn_of_small_shares(problem, areas, targets)
     problems = [_alone(problem, index, area) for index, area in enumerate(areas)]
     if not any(problems) and len(claims) > 1:
@@ -86,15 +85,15 @@ def _without_voids(problem: PlanningProblem, space: shapely.Geometry) -> shapely
 def _claims(problem: PlanningProblem, space: shapely.Geometry) -> list[Claim]:
     """Return each resource's claim on the part of `space` that is within its limits."""
     feedback, landscape = problem.feedback.without_repeats(), problem.scored_on.landscape
-    by_limits = problem.known_ground
     claims = []
     for drone, prefix in zip(problem.team, problem.prefixes, strict=True):
         if drone.is_aircraft and drone.max_height_m is not None and landscape.terrain is None:
             feedback.warn("The map has no elevation, so the height limit is kept only if the ground is level.")
         key = (space, prefix[0].tobytes(), replace(drone, name="", launch=None))
-        if key not in by_limits:
-            by_limits[key] = within_reach(space, prefix[0], drone, landscape, problem.airspace.all_zones)
-        free = clear_of_flights(by_limits[key], drone, prefix[0], problem.in_the_air)
+        reach = problem.known(
+            key, partial(within_reach, space, prefix[0], drone, landscape, problem.airspace.all_zones)
+        )
+        free = clear_of_flights(reach, drone, prefix[0], problem.in_the_air)
         claim = Claim(prefix=prefix, free=free, range_m=drone.range_m)
         if len(prefix) > 1 and not claim.free.covers(shapely.LineString(prefix)):
             _check_drawn_line(problem, drone, prefix)
@@ -120,7 +119,7 @@ def _targets(problem: PlanningProblem, claims: list[Claim]) -> Floats:
     centres = scenario.grid.centres(cells)
     way_m = np.full(len(cells), np.inf)
     for claim in {(claim.prefix[0].tobytes(), id(claim.free)): claim for claim in claims}.values():
-        is_open = _holds(claim.reachable(claim.free), centres)
+        is_open = _cells_in_reach(problem, claim)
         way_m[is_open] = np.minimum(way_m, np.hypot(*(centres - claim.prefix[0]).T))[is_open]
 
     # Far ground is worth less, by the share of a sortie that the way there, and any way back, takes.
@@ -135,30 +134,41 @@ def _targets(problem: PlanningProblem, claims: list[Claim]) -> Floats:
     return np.asarray(centres[best[:: len(best) // _MOST_TARGETS + 1]])
 
 
+def _cells_in_reach(problem: PlanningProblem, claim: Claim) -> Bools:
+    """Return for each cell that holds probability whether a drone can get to its centre."""
+    scenario = problem.scenario
+
+    def work_out() -> Bools:
+        return _holds(claim.reachable(claim.free), scenario.grid.centres(np.flatnonzero(scenario.probability)))
+
+    return problem.known((scenario.grid, scenario.search_area, claim.prefix.tobytes(), claim.free), work_out)
+
+
 def _alone(problem: PlanningProblem, index: int, own: OwnArea) -> PlanningProblem | None:
     """Return the problem of one resource in its own area, or None if that holds no probability.
 
     It is credited only with its own ground, so that two do not both go for the strip between them.
     """
     whole = problem.scenario
+    airspace = problem.known(
+        (own, whole.search_area, problem.airspace.area), partial(_own_airspace, problem, index, own)
+    )
+    if airspace is None:
+        return None
+    scenario = _within(whole, own.ground)
+    scored_on = scenario if problem.scored_on is whole else _within(problem.scored_on, own.ground)
+    return replace(problem.alone(index), scenario=scenario, scored_on=scored_on, airspace=airspace)
+
+
+def _own_airspace(problem: PlanningProblem, index: int, own: OwnArea) -> Airspace | None:
+    """Return the airspace of one resource in its own area, or None if that holds no probability."""
+    whole = problem.scenario
     allowed = whole.search_area.envelope.buffer(1) if problem.airspace.area is None else problem.airspace.area
     area = mitred(allowed.intersection(own.free).intersection(own.ground), -GUARD_M)
-    airspace = Airspace(
-        launches=problem.airspace.launches[index : index + 1],
-        free=own.free,
-        area=area,
-        zones=problem.airspace.zones,
-        all_zones=problem.airspace.all_zones,
-        is_own_area=True,
-    )
     if not _holds(area, whole.grid.centres(np.flatnonzero(whole.probability))).any():
         return None
-    return replace(
-        problem.alone(index),
-        scenario=_within(whole, own.ground),
-        scored_on=_within(problem.scored_on, own.ground),
-        airspace=airspace,
-    )
+    launches = problem.airspace.launches[index : index + 1]
+    return replace(problem.airspace, launches=launches, free=own.free, area=area, is_own_area=True)
 
 
 def _within(scenario: Scenario, ground: shapely.Geometry) -> Scenario:
@@ -195,8 +205,7 @@ def _report_limits(problem: PlanningProblem, claims: list[Claim], space: shapely
     scenario = problem.scenario
     cells = np.flatnonzero(scenario.probability)
     centres = scenario.grid.centres(cells)
-    distinct = {id(claim.free): claim for claim in claims}.values()
-    in_reach = _holds(shapely.union_all([claim.reachable(claim.free) for claim in distinct]), centres)
+    in_reach = np.any([_cells_in_reach(problem, claim) for claim in claims], axis=0)
     shut = scenario.probability.take(cells[problem.airspace.searches(centres) & ~in_reach]).sum() / scenario.total
     if shut <= _NOTABLE_SHARE:
         return

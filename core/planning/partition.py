@@ -8,6 +8,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise, product
 
 import numpy as np
@@ -43,7 +44,7 @@ class Claim:
     free: shapely.Geometry
     range_m: float
 
-    @property
+    @cached_property
     def given(self) -> shapely.Geometry:
         """Return the ground that the drone has whatever the others get."""
         shape = shapely.Point(self.prefix[0]) if len(self.prefix) == 1 else shapely.LineString(self.prefix)
@@ -78,13 +79,13 @@ def own_areas(claims: Sequence[Claim], targets: Floats, world: shapely.Geometry,
     partition = _Partition(claims, gap_m=separation_m + 2 * STRAY_M)
     best_merit = -1.0
     for shares in partition.ways_to_share(targets, world):
-        merit = _merit(partition.cores(shares), targets)
+        cores = partition.cores(shares)
+        merit = _merit(cores, targets)
         if merit > best_merit:
-            best_merit, best_shares = merit, shares
+            best_merit, best_shares, spaces = merit, shares, cores
         if merit >= _GOOD_ENOUGH * _merit([share.buffer(-partition.gap_m / 2) for share in shares], targets):
             break
 
-    spaces = partition.cores(best_shares)
     for _ in range(2):
         for index, claim in enumerate(claims):
             spaces[index] = claim.reachable(spaces[index].union(world.difference(partition.too_near(index, spaces))))
@@ -142,16 +143,21 @@ class _Partition:
 
     def cores(self, shares: Sequence[shapely.Geometry]) -> list[shapely.Geometry]:
         """Return what each drone can reach of its share, less the gaps to other shares and to others' drawn lines."""
-        given = [claim.given for claim in self.claims]
         cores = []
         for index, (claim, share) in enumerate(zip(self.claims, shares, strict=True)):
-            core = mitred(share, -self.gap_m / 2).difference(self.too_near(index, given))
+            core = mitred(share, -self.gap_m / 2).difference(self._near_given[index])
             shared = self._shared[self._pad_of[index]]
             core = claim.reachable(core.union(shared)).intersection(core).buffer(0)
             lane = shapely.shortest_line(shapely.Point(claim.prefix[0]), core.buffer(-_ROOM_M))
             lanes = [lane.buffer(_ROOM_M, quad_segs=1)] if shared.covers(lane) else []
             cores.append(shapely.union_all([core, claim.given, *lanes]))
         return cores
+
+    @cached_property
+    def _near_given(self) -> list[shapely.Geometry]:
+        """Return for each drone where it would be too near the ground that the others have in any case."""
+        given = [claim.given for claim in self.claims]
+        return [self.too_near(index, given) for index in range(len(given))]
 
     def too_near(self, index: int, spaces: Sequence[shapely.Geometry]) -> shapely.Geometry:
         """Return where a drone would be within the gap of another's space, with either outside their shared ground."""

@@ -116,7 +116,9 @@ def _rotated(xy: Floats, angle: float) -> Floats:
 
 
 def _shared_out(route: Floats, problem: PlanningProblem) -> list[Floats]:
-    """Return the part of `route` that may be flown, cut into a piece of equal length for each drone."""
+    """Return `route` in a piece for each drone, of which each may fly an equal length."""
+    if len(problem.team) == 1:
+        return [route]
     return equal_pieces(keep_inside(route, problem.airspace), len(problem.team))
 
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import TypeVar, cast
 
 import numpy as np
 import shapely
@@ -31,11 +31,13 @@ from .estimates import ExpectedGain, TimeEstimator
 _CLASSES = ("linear", "road", "drainage")
 _RESERVE_FOR_WAYS_HOME = 0.35  # the rules allow half of it, and the rest is for the error of the estimate
 
+_Known = TypeVar("_Known")
+
 Routes = list[list[Floats]]
 """Routes hold, for each drone, the vertices of each of its sorties."""
 
-KnownGround = dict[object, Any]
-"""Plans over one landscape and its zones share this, with the ground in reach and its division among the drones."""
+KnownGround = dict[object, object]
+"""Plans on one map and among the same zones share this, with the ground in reach and its division among the drones."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -222,6 +224,12 @@ class PlanningProblem:
         """Return the area that the team could search, flying straight and level."""
         return self.swaths * self.spacing_m**2
 
+    def known(self, key: object, work_out: Callable[[], _Known]) -> _Known:
+        """Return what is known of the ground under a key. The first plan that asks works it out."""
+        if key not in self.known_ground:
+            self.known_ground[key] = work_out()
+        return cast(_Known, self.known_ground[key])
+
     def afresh(self, feedback: Feedback) -> PlanningProblem:
         """Return a copy that draws its random numbers from the start, and keeps all else that was worked out."""
         fresh = copy(self)
@@ -233,9 +241,9 @@ class PlanningProblem:
         """Return the problem without the ground that no drone can reach."""
         launches_m = np.hypot(*(self.airspace.launches - self.scenario.ipp_xy).T)
         radius_m = float(launches_m.max()) + self.reach_m + 2 * self.radius_m + self.scenario.grid.cell_m
-        return replace(
-            self, scenario=self.scenario.within_radius(radius_m), scored_on=self.scored_on.within_radius(radius_m)
-        )
+        scenario = self.scenario.within_radius(radius_m)
+        scored_on = scenario if self.scored_on is self.scenario else self.scored_on.within_radius(radius_m)
+        return replace(self, scenario=scenario, scored_on=scored_on)
 
     def part(self, indices: Sequence[int]) -> PlanningProblem:
         """Return the problem of the resources at these indices by themselves."""
