@@ -79,7 +79,8 @@ def circle(centre: tuple[float, float], radius_m: float) -> shapely.Polygon:
 
 def require_crs(frame: gpd.GeoDataFrame) -> None:
     """Refuse a layer that cannot be placed on Earth."""
-    if frame.crs is None or not (frame.crs.is_geographic or frame.crs.is_projected):
+    crs = frame.crs
+    if crs is None or not (crs.is_projected or crs.is_geographic):
         raise InputError(
             "The layer has no coordinate system (CRS), so it cannot be placed on the map. "
             "Assign the one that its coordinates are in (in QGIS: Assign projection)."

@@ -79,7 +79,9 @@ def with_own_field_names(layer: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
     if any(name in folded and name not in layer for name in (BUDGET, "times_s")):
         shortened = {name[:SHAPEFILE_NAME_LETTERS]: name for name in own}
         names |= {column: shortened.get(name, name) for name, column in folded.items() if name in (*own, *shortened)}
-    return layer.rename(columns={old: new for old, new in names.items() if new not in layer})
+    present = set(layer.columns)
+    changed = {old: new for old, new in names.items() if old in present and new not in present}
+    return layer.rename(columns=changed) if changed else layer
 
 
 def cells_of(layer: pd.DataFrame, field: str) -> list[Any]:
@@ -87,10 +89,11 @@ def cells_of(layer: pd.DataFrame, field: str) -> list[Any]:
 
     The field is also found under the name that a shapefile or GDAL's GPX reader gives it.
     """
-    name = next((name for name in (field, field[:SHAPEFILE_NAME_LETTERS], f"ogr_{field}") if name in layer), None)
-    if name is None:
-        return [None] * len(layer)
-    return [None if pd.isna(cell) is True or cell == "" else cell for cell in layer[name].tolist()]
+    columns = layer.columns
+    for name in (field, field[:SHAPEFILE_NAME_LETTERS], f"ogr_{field}"):
+        if name in columns:
+            return [None if pd.isna(cell) is True or cell == "" else cell for cell in layer[name].tolist()]
+    return [None] * len(layer)
 
 
 def filled_labels(layer: gpd.GeoDataFrame, field: str, noun: str, otherwise: str) -> list[str]:
@@ -151,8 +154,11 @@ def states_of(layer: pd.DataFrame) -> list[tuple[str, float | None]]:
 
 def return_heights_of(layer: pd.DataFrame) -> list[float | None]:
     """Return the return height that each feature's pilot was given. A sortie that is only planned has none."""
+    recorded_m = numbers_of(layer, RETURN_HEIGHT)
+    if np.isnan(recorded_m).all():
+        return [None] * len(layer)
     heights_m: list[float | None] = []
-    for row, ((state, _), height_m) in enumerate(zip(states_of(layer), numbers_of(layer, RETURN_HEIGHT), strict=True)):
+    for row, ((state, _), height_m) in enumerate(zip(states_of(layer), recorded_m, strict=True)):
         if height_m <= 0 or height_m > MAX_HEIGHT_M:
             raise InputError(
                 f"Feature {row + 1} has {height_m:g} in its field “{RETURN_HEIGHT}”. Give the metres above take-off "

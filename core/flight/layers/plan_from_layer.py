@@ -107,7 +107,8 @@ def plan_from_layer(
     lines, rows = _lines(layer, feedback)
     drones = drones_of(layer, mission, usual, drone_field, feedback)
     layer = with_launches(layer, positions_at_launch(mission), feedback)
-    if searched is not None:
+    may_hold_logs = "times_s" in layer or any(cells_of(layer, "kind"))
+    if searched is not None and (searched or may_hold_logs):
         features = _features(layer, lines, rows)
         _check_walks(layer, features, drones, doubt)
         if (once := counted_once(layer, features, drones, searched, feedback)) is not layer:
@@ -117,7 +118,7 @@ def plan_from_layer(
     has_altitude = ["altitude_m" in given[drone.name] for drone in drones]
     references = _height_references(layer, has_altitude)
     drones = _without_altitudes_of_missions(layer, drones, has_altitude)
-    sights = _sights(layer, lines, rows, drones, LoggedSights(layer, landscape, doubt), feedback)
+    sights = _sights(layer, lines, rows, drones, landscape, doubt, feedback)
     starts_s = _starts_s(layer, rows, feedback)
     recorded_s = _recorded_times_s(layer, lines, rows, feedback)
     all_zones, lacks_zones = _zones(layer, crs, feedback)
@@ -181,7 +182,10 @@ def _features(layer: gpd.GeoDataFrame, lines: Geometries, rows: Ints) -> list[Fe
 
 
 def _datings(layer: gpd.GeoDataFrame) -> list[Dating | None]:
-    cells = zip(cells_of(layer, START_TIME), cells_of(layer, TIME_ZONE), _feature_starts_s(layer), strict=True)
+    starts = cells_of(layer, START_TIME)
+    if all(start is None for start in starts):
+        return starts
+    cells = zip(starts, cells_of(layer, TIME_ZONE), _feature_starts_s(layer), strict=True)
     return [None if start is None else Dating.of_cells(start, zone, start_s) for start, zone, start_s in cells]
 
 
@@ -190,7 +194,8 @@ def _sights(
     lines: Geometries,
     rows: Ints,
     drones: list[Resource],
-    logged: LoggedSights,
+    landscape: Landscape,
+    doubt: Callable[[InputError], None],
     feedback: Feedback,
 ) -> list[Sight | None]:
     """Return the sight of each line, or None where it needs none.
@@ -200,6 +205,7 @@ def _sights(
     is_logged = np.logical_or(logged_rows(layer), route_rows(layer))
     if not any(is_logged):
         return [None] * len(lines)
+    logged = LoggedSights(layer, landscape, doubt)
     sights: list[Sight | None] = []
     present, firsts = np.unique(rows, return_index=True)
     for row, own_lines in zip(present.tolist(), np.split(lines, firsts[1:]), strict=True):
@@ -303,7 +309,8 @@ def take_off_s(earlier: list[Flight], drone: Resource, planned_s: float) -> floa
 
 def _is_as_scheduled(layer: gpd.GeoDataFrame) -> bool:
     """Return whether each feature records its start, and still has any length that it records."""
-    is_edited = np.abs(numbers_of(layer, "length_km") * 1000 - layer.length) > _EDITED_SHARE * layer.length + 1
+    length_m = shapely.length(layer.geometry.to_numpy())
+    is_edited = np.abs(numbers_of(layer, "length_km") * 1000 - length_m) > _EDITED_SHARE * length_m + 1
     return bool(np.isfinite(numbers_of(layer, "start_min")).all() and not is_edited.any())
 
 

@@ -87,10 +87,13 @@ def route_rows(layer: gpd.GeoDataFrame) -> list[bool]:
 
     A plan that records both its altitude and its field of view counts by those.
     """
+    kinds = cells_of(layer, "kind")
+    if not any(kinds):
+        return [False] * len(layer)
     is_planned = np.isfinite(numbers_of(layer, "altitude_m") + numbers_of(layer, "fov_deg"))
     has_heights = np.array([cell not in (None, "none") for cell in cells_of(layer, "height_reference")], bool)
     has_pitch = np.array([cell is not None for cell in cells_of(layer, "pitch_deg")], bool)
-    rows = zip(cells_of(layer, "kind"), logged_rows(layer), (has_heights & ~is_planned) | has_pitch, strict=True)
+    rows = zip(kinds, logged_rows(layer), (has_heights & ~is_planned) | has_pitch, strict=True)
     return [kind in ("plan", "line") and not is_logged and bool(has_own) for kind, is_logged, has_own in rows]
 
 
