@@ -20,7 +20,7 @@ def with_room_for(names: Iterable[str], table: pd.DataFrame) -> pd.DataFrame:
     for column in table.columns:
         if str(column).casefold() in reserved:
             renamed[column] = _free_name(column, [*reserved, *table.columns, *renamed.values()], "input_")
-    return table.rename(columns=renamed)
+    return table.rename(columns=renamed) if renamed else table
 
 
 def with_scores(layer: gpd.GeoDataFrame, scores: pd.DataFrame) -> gpd.GeoDataFrame:

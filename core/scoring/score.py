@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any
@@ -17,6 +18,7 @@ from ..flight.plan import Plan
 from ..flight.radio import describe_shadow, hidden_share, lost_links, radio_shadow_of
 from ..flight.rules import check
 from ..flight.violations import Violation, violations_layer
+from ..geo.arrays import Floats
 from ..landscape.landscape import Landscape
 from ..probability.scenario import Scenario
 from ..sensing.detection import outcome_of, outline
@@ -25,6 +27,7 @@ from ..values.clock_times import zone_name
 from ..values.feedback import SILENT
 from ..values.vocabulary import SCORE_TITLES
 from .gains import gains_of
+from .tables import Fates, marked_persons, totals_by_drone, totals_over_time
 
 PAPERS_NAME = "the paper's probability of detection"
 
@@ -54,9 +57,6 @@ class Score:
         aircraft: What the score is for: the aircraft's name, or "ideal". Several are separated by semicolons.
         camera: The camera's name likewise, or None for a plain disc.
         model: The model of the map, or None for a raster that records none.
-        drones: A row per drone, which is credited with what it sees first.
-        timeline: The team's scores over time.
-        persons: The sampled persons, each marked as found or missed.
 
     Example:
         >>> scenario = load_scenario("steg")
@@ -84,11 +84,25 @@ class Score:
     aircraft: str
     camera: str | None
     model: str | None
-    drones: pd.DataFrame = field(repr=False)
-    timeline: pd.DataFrame = field(repr=False)
-    persons: gpd.GeoDataFrame | None = field(repr=False)
     plan: Plan = field(repr=False)
     scenario: Scenario = field(repr=False)
+    _tables: Mapping[str, Floats] = field(repr=False)
+    _fates: Fates | None = field(repr=False)
+
+    @cached_property
+    def drones(self) -> pd.DataFrame:
+        """Return a row per drone, which is credited with what it sees first."""
+        return totals_by_drone(self.scenario, self.plan, self._tables, self.conventions)
+
+    @cached_property
+    def timeline(self) -> pd.DataFrame:
+        """Return the team's scores over time."""
+        return totals_over_time(self.plan, self._tables, self.conventions)
+
+    @cached_property
+    def persons(self) -> gpd.GeoDataFrame | None:
+        """Return the sampled persons, each marked as found or missed, or None if none were given."""
+        return None if self._fates is None else marked_persons(self._fates, self.plan)
 
     @property
     def landscape(self) -> Landscape:
@@ -199,8 +213,8 @@ class Score:
             f"Length flown: {self.length_km:,.2f} km by {drones}, in {self.duration_min:,.1f} min. "
             f"Per km: {self.turns_per_km:.1f} turns, {self.waypoints_per_km:.1f} waypoints",
         ]
-        if self.persons is not None:
-            lines.insert(2, f"Persons found: {self.persons_found:,} of {len(self.persons):,}")
+        if self._fates is not None:
+            lines.insert(2, f"Persons found: {self.persons_found:,} of {len(self._fates.persons):,}")
         if self.plan.has_aircraft:
             longest = f"{self.flight_min:,.1f} min from take-off to landing, {self.route_min:,.1f} of them on its route"
             lines.append(f"Longest sortie: {longest}")

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import geopandas as gpd
 import numpy as np
-import pandas as pd
 import shapely
 
 from ..flight.crediting import with_tracks_for_reports
@@ -35,9 +33,9 @@ from ..values.feedback import DEFAULT_FEEDBACK, SILENT, Feedback
 from ..values.vocabulary import CONVENTIONS
 from .bound import bound_of
 from .gains import Tally, gains_of, tally_tables, timeline_times_s
-from .own_fields import with_room_for
 from .published import published_tallies
 from .score import Score
+from .tables import Fates
 
 _NOTABLE_SHARE = 0.01
 
@@ -110,12 +108,17 @@ def score_plan(
     warn_of_places(scenario, plan, feedback)
     if conventions == "published":
         tallies |= published_tallies(scenario, plan.flights, feedback.part(0.8, 0.8))
+    fates = None
     if persons is not None:
         with blaming("persons"):
-            persons, tallies["persons_found"] = _marked_persons(scenario, persons, plan, feedback.part(0.8, 1))
+            persons, xy = placed_persons(scenario, persons, feedback)
+            time_s, finder = finds(
+                xy, scenario.landscape, plan.flights, earlier_sweeps(scenario), feedback.part(0.8, 1)
+            )
+        fates = Fates(persons.copy(), time_s, finder)
+        tallies["persons_found"] = fates.tally
 
-    times_s = timeline_times_s(plan.end_s)
-    tables = tally_tables(tallies, plan, times_s)
+    tables = tally_tables(tallies, plan, timeline_times_s(plan.end_s))
     totals = {name: float(table.sum()) for name, table in tables.items()}
     per_km = 1000 / plan.length_m if plan.length_m else 0.0
     air_s, route_s = max(map(_air_and_route_s, plan.of_aircraft().flights or plan.flights))
@@ -139,11 +142,10 @@ def score_plan(
         aircraft=aircraft_names(plan.drones),
         camera=camera_names(plan.drones),
         model=scenario.origin.model,
-        drones=_totals_by_drone(scenario, plan, tables, conventions),
-        timeline=_timeline(times_s, tables, conventions),
-        persons=persons,
         plan=plan,
         scenario=scenario,
+        _tables=tables,
+        _fates=fates,
     )
 
 
@@ -171,50 +173,6 @@ def placed_persons(
             "Sample and score at the same size to compare the share found with the map."
         )
     return persons, xy
-
-
-def _marked_persons(
-    scenario: Scenario, persons: gpd.GeoDataFrame, plan: Plan, feedback: Feedback
-) -> tuple[gpd.GeoDataFrame, Tally]:
-    """Return the persons with their own fields, marked as found or missed, and the tally of the finds."""
-    persons, xy = placed_persons(scenario, persons, feedback)
-    time_s, finder = finds(xy, scenario.landscape, plan.flights, earlier_sweeps(scenario), feedback)
-    is_found = finder >= 0
-    names = np.array([*(flight.resource.name for flight in plan.flights), None], dtype=object)
-    fate = {
-        "status": np.where(is_found, "found", "missed"),
-        "time_min": np.where(is_found, time_s / 60, np.nan),
-        "drone": pd.array(names[finder], dtype="string"),
-    }
-    columns = {name: values.array for name, values in with_room_for(fate, persons).items()} | fate
-    marked = gpd.GeoDataFrame(columns, index=persons.index, geometry=persons.active_geometry_name)
-    return marked, Tally(np.ones(is_found.sum()), time_s[is_found], finder[is_found])
-
-
-def _totals_by_drone(scenario: Scenario, plan: Plan, tables: Mapping[str, Floats], conventions: str) -> pd.DataFrame:
-    """Return the table `Score.drones`."""
-    drones = plan.by_drone.values()
-    return pd.DataFrame(
-        {
-            "drone": list(plan.by_drone),
-            **{name: _in_its_type(name, table.sum(axis=0)) for name, table in tables.items()},
-            "length_km": [sum(flight.length_m for flight in flights) / 1000 for flights in drones],
-            "duration_min": [max(flight.end_s for flight in flights) / 60 for flights in drones],
-            "start_from_ipp_m": [math.dist(flights[0].xy[0], scenario.ipp_xy) for flights in drones],
-            "conventions": conventions,
-        }
-    )
-
-
-def _timeline(times_s: Floats, tables: Mapping[str, Floats], conventions: str) -> pd.DataFrame:
-    """Return the table `Score.timeline`."""
-    so_far = {name: _in_its_type(name, table.sum(axis=1).cumsum()) for name, table in tables.items()}
-    return pd.DataFrame({"time_min": times_s / 60, **so_far, "conventions": conventions})
-
-
-def _in_its_type(name: str, values: Floats) -> Floats:
-    """Return a column as whole numbers if it counts persons, and else as floats."""
-    return values.astype(int if name == "persons_found" else float)
 
 
 def warn_of_places(scenario: Scenario, plan: Plan, feedback: Feedback) -> None:
