@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..geo.arrays import Floats, Ints
+from ..geo.arrays import Floats, Ints, gather
 from ..values.feedback import Feedback
 from .legs import Legs
 from .tiles import FRINGE, Masks, TileHits, half_plane
@@ -138,8 +138,8 @@ def pass_starts(legs: Legs, radius: float, feedback: Feedback) -> TileHits:
 
 def entry_share(along: Floats, across: Floats, length: Floats, radius: float) -> Floats:
     """Return the share of a leg that is flown when the disc first reaches a point."""
-    ahead = np.sqrt(np.clip(radius**2 - across * across, 0, np.inf))
-    share: Floats = np.clip((along - ahead) / (length + 1e-9), 0, 1)
+    ahead = np.sqrt((radius**2 - across * across).clip(0.0, np.inf))
+    share: Floats = ((along - ahead) / (length + 1e-9)).clip(0.0, 1.0)
     return share
 
 
@@ -160,15 +160,15 @@ def _hits(squares: _Squares, width: int, radius: float) -> TileHits:
     first_centre = squares.first_x, squares.first_y
     tiles, mask, share = _seen(first_centre, squares.length, squares.cos, squares.sin, width, radius)
 
-    time_ms = squares.duration_ms.take(tiles.leg)
+    time_ms = gather(squares.duration_ms, tiles.leg)
     time_ms *= share
-    time_ms += squares.start_ms.take(tiles.leg)
+    time_ms += gather(squares.start_ms, tiles.leg)
     return TileHits(
-        row=squares.top.take(tiles.leg) + tiles.row,
-        column=squares.left.take(tiles.leg) + tiles.column,
+        row=gather(squares.top, tiles.leg) + tiles.row,
+        column=gather(squares.left, tiles.leg) + tiles.column,
         mask=mask,
         time_ms=time_ms.astype(np.int64),
-        flight=squares.flight.take(tiles.leg),
+        flight=gather(squares.flight, tiles.leg),
     )
 
 
@@ -177,8 +177,8 @@ def _seen(
 ) -> tuple[_Reached, Masks, Floats]:
     """Return the tiles that the legs reach, their masks, and the share of its leg flown when each is reached."""
     tiles = _reached(first_centre, length, cos, sin, width, radius)
-    leg_length = length.take(tiles.leg)
-    mask = _masks(tiles, leg_length, np.arctan2(sin, cos).take(tiles.leg), radius)
+    leg_length = gather(length, tiles.leg)
+    mask = _masks(tiles, leg_length, gather(np.arctan2(sin, cos), tiles.leg), radius)
     return tiles, mask, entry_share(tiles.along, tiles.across, leg_length, radius)
 
 
@@ -192,21 +192,19 @@ def _reached(
     """
     steps = np.arange(width, dtype=np.float32)[:, np.newaxis]
     dx = steps + first_centre[0]
-    dy = steps + first_centre[1]
-    along = (dx * cos)[np.newaxis] + (dy * sin)[:, np.newaxis]
-    across = (dy * cos)[:, np.newaxis] - (dx * sin)[np.newaxis]
-    across_squared = np.square(across)
+    dy = (steps + first_centre[1])[:, np.newaxis]
+    along = dx * cos + dy * sin
+    across = dy * cos - dx * sin
 
-    is_new = along > np.float32(-FRINGE)
-    squared = np.square(along)
-    squared += across_squared
-    is_new &= squared > np.float32((radius - FRINGE) ** 2)
-    is_new[:, :, length == 0] = True  # a first footprint is new all over
-
-    _beyond_ends(along, length, out=squared)
-    squared *= squared
-    squared += across_squared
-    is_new &= squared < (radius + FRINGE) ** 2
+    reach = radius + FRINGE
+    stands_still = length == 0
+    is_new = np.abs(across) < reach
+    is_new &= along < np.where(stands_still, -np.inf, length)
+    is_new |= (dx - length * cos) ** 2 < reach**2 - (dy - length * sin) ** 2
+    is_ahead = along > -FRINGE
+    is_ahead &= dx**2 > (radius - FRINGE) ** 2 - dy**2
+    is_ahead |= stands_still  # a first footprint is new all over
+    is_new &= is_ahead
 
     index = np.flatnonzero(is_new)
     narrow_index = index.astype(np.int32)
@@ -216,41 +214,29 @@ def _reached(
         leg=(narrow_index - tile * len(length)).astype(np.intp),
         row=row,
         column=tile - row * width,
-        along=along.take(index),
-        across=across.take(index),
+        along=gather(along, index),
+        across=gather(across, index),
     )
-
-
-def _beyond_ends(along: Floats, length: Floats, out: Floats | None = None) -> Floats:
-    """Return how far each point lies ahead of its leg's end or, below 0, behind its start."""
-    # numpy compares with an array of zeros several times faster than with the number.
-    nearest_on_leg: Floats = np.maximum(along, np.zeros_like(length), out=out)
-    np.minimum(nearest_on_leg, length, out=nearest_on_leg)
-    return np.subtract(along, nearest_on_leg, out=nearest_on_leg)
 
 
 def _masks(tiles: _Reached, length: Floats, heading: Floats, radius: float) -> Masks:
     """Return each tile's points on the inner side of the swath's edge, which is taken as straight across the tile."""
-    beyond = _beyond_ends(tiles.along, length)
-    distance = np.sqrt(beyond * beyond + tiles.across * tiles.across)
+    # numpy compares with an array of zeros several times faster than with the number.
+    beyond = tiles.along - np.minimum(np.maximum(tiles.along, np.zeros_like(length)), length)
+    aside = np.abs(tiles.across)
+    distance = np.sqrt(beyond * beyond + aside * aside)
+    side = 1 - 2 * np.signbit(tiles.across).astype(np.float32)
+    sideways = heading + side * (math.pi / 2)
     # At the round ends the tangent overshoots the arc, by this much on average over a tile.
     overshoot = (beyond != 0) * np.float32(1 / (24 * radius))
-    outward = heading + _bearing(tiles.across, beyond, distance)
-    mask = half_plane(outward, radius - distance - overshoot)
-
-    # Where an end meets a side, the side cuts the tile too.
-    at_side = np.flatnonzero(np.abs(tiles.across) > radius - FRINGE)
-    across = tiles.across.take(at_side)
-    sideways = heading.take(at_side) + np.copysign(np.float32(math.pi / 2), across)
-    mask[at_side] &= half_plane(sideways, radius - np.abs(across))
+    mask = half_plane(sideways - side * _angle(beyond, aside, distance), radius - distance - overshoot)
+    mask &= half_plane(sideways, radius - aside)  # where an end meets a side, the side cuts the tile too
     return mask
 
 
-def _bearing(across: Floats, beyond: Floats, distance: Floats) -> Floats:
-    """Return arctan2(across, beyond) to a tenth of a degree, by the half angle's tangent, in a quarter of the time."""
-    tangent = across / (distance + np.abs(beyond) + 1e-9)
+def _angle(opposite: Floats, adjacent: Floats, hypotenuse: Floats) -> Floats:
+    """Return a right triangle's angle to a tenth of a degree, by the half angle's tangent, which is quick anywhere."""
+    tangent = opposite / (hypotenuse + adjacent + 1e-9)
     squared = tangent * tangent
     angle: Floats = tangent * (1.9907 + squared * (0.1587 * squared - 0.5774))
-    behind = np.flatnonzero(beyond < 0)
-    angle[behind] = math.pi - angle[behind]
     return angle

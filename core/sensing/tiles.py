@@ -18,7 +18,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..geo.arrays import Bools, Floats, Ints
+from ..geo.arrays import Bools, Floats, Ints, gather
 from ..geo.grid import Grid
 from ..landscape.landscape import Landscape
 
@@ -40,10 +40,13 @@ _FEWEST_FOR_BANDS = 100_000
 
 def half_plane(normal_rad: Floats, offset: Floats) -> Masks:
     """Return the masks of the points p with p · normal <= offset, measured in tiles from the tile's centre."""
-    angle = np.rint(normal_rad * (_ANGLES / (2 * math.pi))).astype(np.int32) & (_ANGLES - 1)
-    step = np.clip((offset + HALF_DIAGONAL) * (_OFFSETS / (2 * HALF_DIAGONAL)), 0, _OFFSETS - 1).astype(np.int32)
-    masks: Masks = _table()[(angle * _OFFSETS + step).astype(np.intp)]
-    return masks
+    index = np.rint(normal_rad * (_ANGLES / (2 * math.pi))).astype(np.int32)
+    index &= _ANGLES - 1
+    index *= _OFFSETS
+    step = offset + HALF_DIAGONAL
+    step *= _OFFSETS / (2 * HALF_DIAGONAL)
+    index += step.clip(0.0, _OFFSETS - 1.0, out=step).astype(np.int32)
+    return gather(_table(), index)
 
 
 def count_points(masks: Masks) -> Ints:
@@ -175,12 +178,12 @@ def first_hits(batches: Sequence[TileHits]) -> TileHits:
     keys.sort()
     mask = _unseen(
         tile=keys >> (time_ms.bits + flight.bits + index_bits),
-        mask=hits.mask[keys & (2**index_bits - 1)],
+        mask=gather(hits.mask, keys & (2**index_bits - 1)),
     )
     with_points = np.flatnonzero(mask != 0)
-    keys = keys.take(with_points)
+    keys = gather(keys, with_points)
     keys >>= index_bits
-    return _unpacked(keys, fields, mask.take(with_points))
+    return _unpacked(keys, fields, gather(mask, with_points))
 
 
 def _packed(fields: Sequence[_KeyField], index_bits: int) -> Ints:
