@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..geo.arrays import Bools, Floats, Ints
+from ..geo.arrays import Bools, Floats, Ints, gather
 
 _FINEST_STEP_M = 3.0
 _STEPS_AT_ONCE = 8
@@ -33,18 +33,7 @@ class Relief:
 
     def heights_at(self, east_m: Floats, north_m: Floats) -> Floats:
         """Return the heights at offsets from the anchors, which run along the last axis, with NaN for voids."""
-        column, row = self._places(east_m, north_m)
-        rows, columns = self.heights_m.shape
-        is_inside = (column >= 0.5) & (column <= columns - 1.5) & (row >= 0.5) & (row <= rows - 1.5)
-
-        left = np.floor(column.clip(0, columns - 2))
-        top = np.floor(row.clip(0, rows - 2))
-        corner = top.astype(np.intp) * columns + left.astype(np.intp)
-        column -= left
-        row -= top
-        upper = self._between(corner, column)
-        lower = self._between(corner + columns, column)
-        return np.where(is_inside, upper + (lower - upper) * row, np.float32(np.nan))
+        return self._interpolated(*self._places(east_m, north_m))
 
     def cell_values_at(self, east_m: Floats, north_m: Floats) -> Floats:
         """Return the own values of the cells at offsets from the anchors. Beyond the raster, they are its edge's."""
@@ -58,14 +47,33 @@ class Relief:
 
     def _places(self, east_m: Floats, north_m: Floats) -> tuple[Floats, Floats]:
         """Return the fractional columns and rows at offsets from the anchors."""
-        (column_per_east, column_per_north), (row_per_east, row_per_north) = self.cells_per_m.tolist()
-        column = east_m * column_per_east + north_m * column_per_north + self.column
-        row = east_m * row_per_east + north_m * row_per_north + self.row
-        return column, row
+        columns, rows = self._in_cells(east_m, north_m)
+        return columns + self.column, rows + self.row
 
-    def _between(self, left: Ints, share: Floats) -> Floats:
-        at_left = self.heights_m.take(left)
-        return np.asarray(at_left + (self.heights_m.take(left + 1) - at_left) * share)
+    def _in_cells(self, east_m: Floats, north_m: Floats) -> tuple[Floats, Floats]:
+        """Return offsets as numbers of columns and rows."""
+        (column_per_east, column_per_north), (row_per_east, row_per_north) = self.cells_per_m.tolist()
+        return east_m * column_per_east + north_m * column_per_north, east_m * row_per_east + north_m * row_per_north
+
+    def _interpolated(self, column: Floats, row: Floats) -> Floats:
+        """Return the heights at fractional columns and rows, which are overwritten."""
+        rows, columns = self.heights_m.shape
+        is_inside = (column >= 0.5) & (column <= columns - 1.5) & (row >= 0.5) & (row <= rows - 1.5)
+        if not (are_all_inside := is_inside.all()):
+            column[~is_inside] = row[~is_inside] = 0
+
+        left, top = np.floor(column), np.floor(row)
+        column -= left
+        row -= top
+        corner = (top.astype(np.int32) * columns + left.astype(np.int32)).astype(np.intp)
+        flat_m = self.heights_m.ravel()
+        upper_m, lower_m = (
+            _between(gather(flat_m[step:], corner), gather(flat_m[step + 1 :], corner), column) for step in (0, columns)
+        )
+        heights_m = _between(upper_m, lower_m, row)
+        if not are_all_inside:
+            heights_m[~is_inside] = np.nan
+        return heights_m
 
     def hides(self, spots: Floats, to_camera: Floats) -> Bools:
         """Return whether known ground rises above the straight way from each spot to its camera.
@@ -75,15 +83,28 @@ class Relief:
         """
         step_m = max(self.cell_m / 3, _FINEST_STEP_M)
         share_per_step = step_m / np.maximum(np.hypot(to_camera[0], to_camera[1]), np.float32(1e-3))
+        starts = *self._places(spots[0], spots[1]), spots[2] + _GRAZING_M
+        ways = *self._in_cells(to_camera[0], to_camera[1]), to_camera[2]
+
         steps = np.arange(_STEPS_AT_ONCE, dtype=np.float32)[:, np.newaxis] + _FIRST_STEP
         is_hidden = np.zeros(spots.shape[1], bool)
         open_ways = np.flatnonzero(share_per_step * _FIRST_STEP < 1)
         while len(open_ways):
-            shares = np.minimum(steps * share_per_step[open_ways], 1)
-            starts, ways = (each.take(open_ways, axis=1)[:, np.newaxis] for each in (spots, to_camera))
-            east_m, north_m, way_m = starts + shares * ways
-            is_blocked = (self.take(open_ways).heights_at(east_m, north_m) > way_m + _GRAZING_M).any(axis=0)
+            shares = (steps * gather(share_per_step, open_ways)).clip(0.0, 1.0)
+            column, row, way_m = (
+                shares * gather(way, open_ways) + gather(start, open_ways)
+                for start, way in zip(starts, ways, strict=True)
+            )
+            is_blocked = (self._interpolated(column, row) > way_m).any(axis=0)
             is_hidden[open_ways[is_blocked]] = True
             open_ways = open_ways[~is_blocked & (shares[-1] < 1)]
             steps += _STEPS_AT_ONCE
         return is_hidden
+
+
+def _between(first: Floats, second: Floats, share: Floats) -> Floats:
+    """Return the values at a share of the way from the first to the second, which are overwritten."""
+    second -= first
+    second *= share
+    second += first
+    return second
