@@ -1,6 +1,7 @@
 """This module finds a camera's passes over spots on the ground, and the best look of each pass.
 
-Each tile has one sample spot. Tiles are grouped in blocks, so that a view is tried only on the blocks that it may see.
+Each tile has one sample spot. Tiles are grouped in blocks, and blocks likewise in squares, so that a view is tried only
+on the blocks that it may see.
 """
 
 from __future__ import annotations
@@ -12,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..geo.arrays import Bools, Floats, Ints, batches_of, distances_along, expand, group_maxima
+from ..geo.arrays import Bools, Floats, Ints, batches_of, distances_along, expand, gather, group_maxima
 from ..geo.lines import points_at
 from ..landscape.landscape import Landscape
 from ..landscape.terrain import Terrain
@@ -30,7 +31,8 @@ BLOCK_SIDE = 4
 """A block is so many tiles wide."""
 _ROWS, _COLUMNS = (values[:, np.newaxis] for values in np.divmod(np.arange(BLOCK_SIDE**2, dtype=np.int32), BLOCK_SIDE))
 _OFFSET = 2**30  # keeps the rows and columns in a block's number above 0
-_PAIRS_PER_BATCH = 100_000
+_SQUARES_PER_BATCH = 10_000
+_FEW_SQUARES = 500  # for so few, trying all their blocks is quicker than trying the squares first
 _MOST_PAIRS = 400_000_000
 
 
@@ -87,7 +89,7 @@ class Blocks:
 
     def tiles_of(self, blocks: Ints) -> tuple[Ints, Ints]:
         """Return the rows and the columns of the blocks' tiles, by tile in the block and by block."""
-        row, column = (values.astype(np.int32) - _OFFSET for values in (blocks >> 31, blocks & (2**31 - 1)))
+        row, column = (values.astype(np.int32) for values in _places(blocks))
         return row * BLOCK_SIDE + _ROWS, column * BLOCK_SIDE + _COLUMNS
 
     def spots_of(self, blocks: Ints) -> Spots:
@@ -122,50 +124,75 @@ class Blocks:
         low, high = reach.boxes
         left, bottom = self._columns_and_rows(low)
         right, top = self._columns_and_rows(high)
-        widths = right - left + 1
-        counts = widths * (bottom - top + 1)
-        if counts.sum(dtype=float) > _MOST_PAIRS:
+        if ((right - left + 1) * (bottom - top + 1)).sum(dtype=float) > _MOST_PAIRS:
             raise InputError(
                 "The flights look at too much ground for the narrowest swath among them. Look for a stray position or "
                 "height, or score fewer flights at once."
             )
+        first_row, first_column = top // BLOCK_SIDE, left // BLOCK_SIDE
+        widths = right // BLOCK_SIDE - first_column + 1
+        counts = widths * (bottom // BLOCK_SIDE - first_row + 1)
+        wanted = None if among is None else np.unique(_numbers(*np.floor_divide(_places(among), BLOCK_SIDE)))
         pairs = []
-        for batch in batches_of(counts, _PAIRS_PER_BATCH):
+        for batch in batches_of(counts, _SQUARES_PER_BATCH):
             feedback.progress(batch.start / len(counts))
             view, rank = expand(counts[batch])
             view += batch.start
             down, across = np.divmod(rank, widths[view])
-            block = _numbers(top[view] + down, left[view] + across)
+            square = _numbers(first_row[view] + down, first_column[view] + across)
+            if wanted is not None:
+                is_wanted = _are_among(square, wanted)
+                square, view = square[is_wanted], view[is_wanted]
+            row, column, view = self._touched(square, view, reach)
+            block = _numbers(row, column)
+            is_kept = (row >= top[view]) & (row <= bottom[view]) & (column >= left[view]) & (column <= right[view])
             if among is not None:
-                is_wanted = among.take(np.searchsorted(among, block), mode="clip") == block
-                block = block[is_wanted]
-                view = view[is_wanted]
-            touched = self._touched(block, motions.take(view), reach.frustum)
-            pairs.append((block[touched], view[touched].astype(np.int32)))
+                is_kept &= _are_among(block, among)
+            pairs.append((block[is_kept], view[is_kept].astype(np.int32)))
         block, view = (np.concatenate(values) for values in zip(*pairs, strict=True))
         order = np.argsort(block, kind="stable")
         return block[order], view[order]
 
-    def _touched(self, block: Ints, motions: Motions, frustum: Frustum) -> Ints:
-        """Return the indexes of the pairs in which the frustum meets a ball around the block."""
-        tiling = self.tiling
-        side_m = BLOCK_SIDE * tiling.tile_m
-        x = ((block & (2**31 - 1)) - _OFFSET + 0.5) * side_m + tiling.grid.west
-        y = tiling.grid.north - ((block >> 31) - _OFFSET + 0.5) * side_m
-        middle_m = half_rise_m = np.zeros(len(block), np.float32)
-        if tiling.landscape.terrain is not None:
-            _, first, which = np.unique(block, return_index=True, return_inverse=True)
-            steps_m = np.array([[-0.5], [0], [0.5]], np.float32) * side_m
-            centres = np.column_stack([x[first], y[first]])
-            ground_m = _ground_m(tiling.landscape, centres, np.tile(steps_m, (3, 1)), np.repeat(steps_m, 3, axis=0))
-            lowest_m = np.fmin.reduce(ground_m)
-            half_rise_m = ((np.fmax.reduce(ground_m) - lowest_m) / 2)[which]
-            middle_m = lowest_m[which] + half_rise_m
-        offsets = [
-            (values - origin).astype(np.float32)
-            for values, origin in zip((x, y, middle_m), motions.origin, strict=True)
-        ]
-        return stays_of(offsets, motions, frustum, np.sqrt(side_m**2 / 2 + half_rise_m**2)).inside
+    def _touched(self, square: Ints, view: Ints, reach: Reach) -> tuple[Ints, Ints, Ints]:
+        """Return the row, the column and the view of each block that a frustum meets, for pairs of squares and views.
+
+        A ball around each square is tried first, and then one around each block of the squares that are met.
+        """
+        grid = self.tiling.grid
+        side_m = BLOCK_SIDE * self.tiling.tile_m
+        squares, which = np.unique(square, return_inverse=True)
+        top, left = np.multiply(_places(squares), BLOCK_SIDE)
+        centres = (np.column_stack([left, top]) + BLOCK_SIDE / 2) * (side_m, -side_m) + (grid.west, grid.north)
+        lowest_m, highest_m = self._height_ranges_m(centres)
+
+        motions = reach.motions.take(view)
+        east_m, north_m = (centres.T.take(which, axis=1) - motions.origin[:2]).astype(np.float32)
+        met: Ints = np.arange(len(view))
+        if len(view) > _FEW_SQUARES:
+            heights_m = np.fmin.reduce(lowest_m)[which], np.fmax.reduce(highest_m)[which]
+            met = _boxes_met(east_m, north_m, BLOCK_SIDE * side_m, heights_m, motions, reach.frustum)
+
+        which = which[met]
+        east_m = east_m[met] + (_COLUMNS + 0.5 - BLOCK_SIDE / 2).astype(np.float32) * side_m
+        north_m = north_m[met] - (_ROWS + 0.5 - BLOCK_SIDE / 2).astype(np.float32) * side_m
+        heights_m = lowest_m.take(which, axis=1), highest_m.take(which, axis=1)
+        member, pair = np.divmod(
+            _boxes_met(east_m, north_m, side_m, heights_m, motions.take(met), reach.frustum), max(len(met), 1)
+        )
+        which = which[pair]
+        return top[which] + _ROWS.take(member), left[which] + _COLUMNS.take(member), view[met][pair]
+
+    def _height_ranges_m(self, centres: Floats) -> tuple[Floats, Floats]:
+        """Return the lowest and the highest of 3 × 3 heights in each block, by block in its square and by square."""
+        landscape = self.tiling.landscape
+        if landscape.terrain is None:
+            level_m = np.zeros((1, len(centres)), np.float32)
+            return level_m, level_m
+        steps_m = np.arange(-BLOCK_SIDE, BLOCK_SIDE + 1, dtype=np.float32) * (BLOCK_SIDE * self.tiling.tile_m / 2)
+        ground_m = _ground_m(landscape, centres, steps_m[:, np.newaxis], -steps_m[:, np.newaxis, np.newaxis])
+        down, across = np.indices((3, 3)).reshape(2, -1, 1)
+        samples_m = ground_m[2 * _ROWS.T + down, 2 * _COLUMNS.T + across]
+        return np.fmin.reduce(samples_m), np.fmax.reduce(samples_m)
 
     def _columns_and_rows(self, xy: Floats) -> Ints:
         """Return the column and the row of the block that contains each point."""
@@ -187,31 +214,40 @@ class SpotPasses(NamedTuple):
     in_view: Floats
 
 
-class _Pairs(NamedTuple):
-    """Pairs hold the geometry of spots and views, by member of the group and by pair.
-
-    A look is an item that is `inside`, by its flat index. `offsets` are x, y and z from the view's start, and `move` is
-    the view's, by pair alone. The geometry is worked out for all items, since that is quicker than picking out its
-    inputs for the looks.
-    """
-
-    offsets: list[Floats]
-    move: Floats
-    stays: Stays
-    inside: Ints
-
-    def from_camera(self, share: Floats) -> list[Floats]:
-        """Return the spots' offsets from where the camera is at this share of its view."""
-        return [offset - share * move for offset, move in zip(self.offsets, self.move, strict=True)]
-
-
-class _Looks(NamedTuple):
-    """A look is a spot in a view's frustum. These arrays hold its best moment's share of the view, and its figures."""
+class _Moment(NamedTuple):
+    """A moment has a share of the view and the figures of a spot then, by member of the group and by pair."""
 
     share: Floats
     pod: Floats
     in_view: Floats
     quality: Floats
+
+
+class _Looks(NamedTuple):
+    """A look is a spot in a view's frustum, at the better of two moments, which may be the same.
+
+    The moments are worked out for all spots of all pairs, since that is quicker than picking out their inputs. `inside`
+    has each look's flat index among those.
+    """
+
+    inside: Ints
+    steepest: _Moment
+    sharpest: _Moment
+
+    def qualities(self) -> Floats:
+        """Return the quality of each look."""
+        return gather(np.maximum(self.steepest.quality, self.sharpest.quality), self.inside)
+
+    def take(self, chosen: Ints) -> _Moment:
+        """Return the better moment of some looks."""
+        items = gather(self.inside, chosen)
+        best = _Moment._make(gather(values, items) for values in self.steepest)
+        if self.sharpest is not self.steepest:
+            better = np.flatnonzero(gather(self.sharpest.quality, items) > best.quality)
+            items = gather(items, better)
+            for values, others in zip(best, self.sharpest, strict=True):
+                values[better] = gather(others, items)
+        return best
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -240,24 +276,39 @@ class Footage:
 
         # The looks stand by spot, and then by view.
         inside = stays.inside
-        member = inside // len(view)
-        pair = inside - member * len(view)
-        spot = member * len(spots.anchor) + group.take(pair)
-        enters = stays.enters.take(inside)
-        looks = self._best_moments(_Pairs(offsets, motions.move, stays, inside), self._log_gaps(spots).take(spot))
+        log_gap = self._log_gaps(spots).take(group, axis=1)
+        looks = _Looks(inside, *self._best_moments(offsets, motions.move, stays, log_gap))
+        spot_of_item = (
+            group.astype(np.int32) + len(spots.anchor) * np.arange(len(log_gap), dtype=np.int32)[:, np.newaxis]
+        )
+        spot = gather(spot_of_item, inside)
+        starts = self._pass_starts(spot, view, stays, inside)
 
-        starts = self._pass_starts(spot, view, pair, enters, stays.leaves.take(inside))
-        best = group_maxima(looks.quality, starts)
+        def are_hidden(chosen: Ints) -> Bools:
+            items = gather(inside, chosen)
+            own, pair = gather(spot, chosen), items % len(view)
+            share = looks.take(chosen).share
+            to_camera = [
+                gather(move, pair) * share - gather(each, items)
+                for move, each in zip(motions.move, offsets, strict=True)
+            ]
+            positions = [gather(values, own) for values in (spots.east_m, spots.north_m, spots.ground_m)]
+            return relief.take(own % len(spots.anchor)).hides(np.array(positions), np.array(to_camera))
+
+        quality = looks.qualities()
+        best = group_maxima(quality, starts)
+        is_in_sight = np.ones(len(starts), bool)
         if self.terrain is not None:
-            offset = np.array([values.take(inside) for values in offsets])
-            to_camera = motions.move.take(pair, axis=1) * looks.share - offset
-            best = self._best_in_sight(self.terrain, spots, spot, to_camera, looks, starts, best)
-        first_pair = pair.take(starts)
-        start_s = self.views.start[view, TIME]
-        duration_s = self.views.end[view, TIME] - start_s
-        time_s = start_s.take(first_pair) + enters.take(starts) * duration_s.take(first_pair)
-        flight = self.views.flight.take(view).take(first_pair)
-        return SpotPasses(spot.take(starts), time_s, flight, looks.pod.take(best), looks.in_view.take(best))
+            relief = self.terrain.around(spots.anchor)
+            best, is_in_sight = _best_in_sight(quality, starts, best, are_hidden)
+        moment = looks.take(best)
+
+        first = inside.take(starts)
+        first_view = view.take(first % len(view))
+        start_s = self.views.start[:, TIME][first_view]
+        time_s = start_s + stays.enters.take(first) * (self.views.end[:, TIME][first_view] - start_s)
+        flight = self.views.flight.take(first_view)
+        return SpotPasses(spot.take(starts), time_s, flight, moment.pod * is_in_sight, moment.in_view)
 
     def _log_gaps(self, spots: Spots) -> Floats:
         """Return the logarithm of the share of persons that cover leaves in view from straight above each spot."""
@@ -266,78 +317,89 @@ class Footage:
         gap = np.where(spots.cell >= 0, self.gaps.take(spots.cell), 1).astype(np.float32)
         return np.asarray(np.log(np.maximum(gap, 1e-9)))
 
-    def _best_moments(self, pairs: _Pairs, log_gap: Floats) -> _Looks:
-        """Return each look at the better of two moments.
+    def _best_moments(
+        self, offsets: list[Floats], move: Floats, stays: Stays, log_gap: Floats
+    ) -> tuple[_Moment, _Moment]:
+        """Return the steepest and the sharpest moment of each stay. The `offsets` count from the view's start.
 
         It is steepest where the camera passes nearest, and sharpest at the end of its stay that has less depth.
         """
-        offsets, move, stays, _ = pairs
+        deepening_m = stays.last_depth_m - stays.first_depth_m
+
+        def moment_at(share: Floats) -> _Moment:
+            depth_m = share * deepening_m
+            depth_m += stays.first_depth_m
+            pod = self.noticing(depth_m.clip(0.1, np.inf, out=depth_m))
+            east_m, north_m, up_m = (offset - share * part for offset, part in zip(offsets, move, strict=True))
+            distance_m = np.sqrt(east_m**2 + north_m**2 + up_m**2 + 1e-9)
+            cosine = (-up_m / distance_m).clip(_LEAST_COSINE, np.inf)
+            in_view = np.exp(log_gap / cosine)
+            return _Moment(share, pod, in_view, pod * (in_view + _STEEPNESS_WEIGHT * cosine))
+
         nearest = offsets[0] * move[0]
         nearest += offsets[1] * move[1]
         nearest /= move[0] ** 2 + move[1] ** 2 + 1e-9
         np.maximum(nearest, stays.enters, out=nearest)
         np.minimum(nearest, stays.leaves, out=nearest)
-        deepening_m = stays.last_depth_m - stays.first_depth_m
-        best = self._moments(pairs, nearest, deepening_m, log_gap)
+        steepest = moment_at(nearest.clip(0.0, 1.0, out=nearest))
         if not ((np.abs(deepening_m) >= _SAME_DEPTH_M) & (stays.enters <= stays.leaves)).any():
-            return best
-        sharpest = self._moments(pairs, np.where(deepening_m > 0, stays.enters, stays.leaves), deepening_m, log_gap)
-        better = np.flatnonzero(sharpest.quality > best.quality)
-        for values, others in zip(best, sharpest, strict=True):
-            values[better] = others.take(better)
-        return best
+            return steepest, steepest
+        return steepest, moment_at(np.where(deepening_m > 0, stays.enters, stays.leaves).clip(0.0, 1.0))
 
-    def _moments(self, pairs: _Pairs, share: Floats, deepening_m: Floats, log_gap: Floats) -> _Looks:
-        """Return each look's figures at this share of its view."""
-        depth_m = share * deepening_m
-        depth_m += pairs.stays.first_depth_m
-        pod = self.noticing(np.clip(depth_m.take(pairs.inside), 0.1, np.inf))
-
-        east_m, north_m, up_m = pairs.from_camera(share)
-        squared = east_m**2 + north_m**2 + up_m**2
-        distance_m = np.sqrt(squared.take(pairs.inside) + 1e-9)
-        cosine = np.clip(-up_m.take(pairs.inside) / distance_m, _LEAST_COSINE, np.inf)
-        in_view = np.exp(log_gap / cosine)
-        return _Looks(share.take(pairs.inside), pod, in_view, pod * (in_view + _STEEPNESS_WEIGHT * cosine))
-
-    def _pass_starts(self, spot: Ints, view: Ints, pair: Ints, enters: Floats, leaves: Floats) -> Ints:
-        """Return the index of each look that begins a pass. `view` is by pair, and the other arrays are by look."""
+    def _pass_starts(self, spot: Ints, view: Ints, stays: Stays, inside: Ints) -> Ints:
+        """Return the index of each look that begins a pass. `spot` and `inside` are by look, and `view` by pair."""
         start_s, end_s = self.views.stay_s.T.take(view, axis=1)
-        duration_s = (end_s - start_s).take(pair)
-        start_s = start_s.take(pair)
-        enters_s = enters * duration_s
-        enters_s += start_s
-        leaves_s = np.multiply(leaves, duration_s, out=duration_s)
-        leaves_s += start_s
-        away_s = enters_s[1:] - leaves_s[:-1]
+        enters_s, leaves_s = (
+            gather(share * (end_s - start_s) + start_s, inside) for share in (stays.enters, stays.leaves)
+        )
         is_start = np.ones(len(spot), bool)
-        is_start[1:] = (spot[1:] != spot[:-1]) | (away_s > BREAK_S)
+        is_start[1:] = (spot[1:] != spot[:-1]) | (enters_s[1:] - leaves_s[:-1] > BREAK_S)
         return np.flatnonzero(is_start)
 
-    def _best_in_sight(
-        self, terrain: Terrain, spots: Spots, spot: Ints, to_camera: Floats, looks: _Looks, starts: Ints, best: Ints
-    ) -> Ints:
-        """Return each pass's best look that the terrain does not hide. Hidden looks lose their POD, in place.
 
-        A pass's other looks are tried only where its best is hidden.
-        """
-        relief = terrain.around(spots.anchor)
-        positions = np.array([spots.east_m.ravel(), spots.north_m.ravel(), spots.ground_m.ravel()])
+def _best_in_sight(
+    quality: Floats, starts: Ints, best: Ints, are_hidden: Callable[[Ints], Bools]
+) -> tuple[Ints, Bools]:
+    """Return each pass's best look that the terrain does not hide, and whether it has one.
 
-        def are_hidden(chosen: Ints) -> Bools:
-            own = spot.take(chosen)
-            own_relief = relief.take(own % len(spots.anchor))
-            return own_relief.hides(positions.take(own, axis=1), to_camera.take(chosen, axis=1))
-
-        retried = np.flatnonzero(np.repeat(are_hidden(best), np.diff(starts, append=len(spot))))
-        hidden = retried[are_hidden(retried)]
-        looks.quality[hidden] = -1
-        looks.pod[hidden] = 0
-        return group_maxima(looks.quality, starts)
+    A pass's other looks are tried only where its `best` is hidden.
+    """
+    is_in_sight = ~are_hidden(best)
+    if len(retried := np.flatnonzero(~is_in_sight)):
+        counts = np.diff(starts, append=len(quality))[retried]
+        owner, rank = expand(counts)
+        others = starts[retried][owner] + rank
+        qualities = np.where(are_hidden(others), -1, quality[others])
+        chosen = group_maxima(qualities, counts.cumsum() - counts)
+        best[retried] = others[chosen]
+        is_in_sight[retried] = qualities[chosen] >= 0
+    return best, is_in_sight
 
 
 def _numbers(row: Ints, column: Ints) -> Ints:
     return ((row + _OFFSET) << 31) + column + _OFFSET
+
+
+def _places(numbers: Ints) -> tuple[Ints, Ints]:
+    """Return the rows and the columns that `_numbers` stand for."""
+    return (numbers >> 31) - _OFFSET, (numbers & (2**31 - 1)) - _OFFSET
+
+
+def _are_among(numbers: Ints, ordered: Ints) -> Bools:
+    return np.asarray(ordered.take(np.searchsorted(ordered, numbers), mode="clip") == numbers)
+
+
+def _boxes_met(
+    east_m: Floats, north_m: Floats, side_m: float, heights_m: tuple[Floats, Floats], motions: Motions, frustum: Frustum
+) -> Ints:
+    """Return the flat indexes of the boxes around which a view's frustum meets a ball.
+
+    A box has its centre east and north of its view's start, and its lowest and highest `heights_m` above the sea.
+    """
+    lowest_m, highest_m = heights_m
+    half_rise_m = (highest_m - lowest_m) / 2
+    up_m = lowest_m + half_rise_m - motions.origin[2].astype(np.float32)
+    return stays_of([east_m, north_m, up_m], motions, frustum, np.sqrt(side_m**2 / 2 + half_rise_m**2)).inside
 
 
 def _fraction(values: Floats) -> Floats:

@@ -240,5 +240,9 @@ class Frame(Pinhole):
     def farthest_m(self, heights_m: Floats) -> Floats:
         if self.given_pod:
             return _GIVEN_POD_DEPTH * heights_m
-        faint_m = brentq(lambda depth_m: self.camera.noticing(depth_m) - _LEAST_POD, 0.1, 1e7)
-        return np.asarray(np.maximum(faint_m, _DISC_DEPTH * heights_m))
+        return np.asarray(np.maximum(self._faint_m, _DISC_DEPTH * heights_m))
+
+    @cached_property
+    def _faint_m(self) -> float:
+        """Return the depth at which the camera all but ceases to notice a person."""
+        return float(brentq(lambda depth_m: self.camera.noticing(depth_m) - _LEAST_POD, 0.1, 1e7))

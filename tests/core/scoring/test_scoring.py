@@ -141,6 +141,13 @@ def test_persons_are_marked_with_the_first_time_and_drone():
     assert list(score.drones["persons_found"]) == [2, 1]
 
 
+def test_a_score_keeps_its_persons_when_their_frame_is_edited_later():
+    persons = points((340, 30), (500, 900))
+    score = score_paths(maps.uniform(), [line((0, 0), (1000, 0))], seeing(50), persons)
+    persons.drop(index=0, inplace=True)
+    assert list(score.persons["status"]) == ["found", "missed"]
+
+
 def test_tables_add_up_to_the_team_scores():
     scenario = maps.scenario_of(maps.random_values("speckled", 60, 1))
     lines = [line((0, 0), (800, 0), (800, 500)), line((0, 0), (700, 40))]

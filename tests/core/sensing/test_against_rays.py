@@ -5,6 +5,7 @@ import pytest
 import shapely
 
 from qsarenv.core import Mission, score_paths
+from qsarenv.core.sensing import looks
 from qsarenv.core.values.feedback import SILENT
 from support import hills, maps, rays
 from support.maps import X, Y
@@ -81,3 +82,14 @@ def test_a_plan_scores_like_its_own_log(ground, camera):
     log = rays.log_of(rays.poses_along(LANES, ground), reference="ground" if ground is rays.level else "sea level")
     plan = [maps.around_ipp(shapely.LineString(LANES))]
     assert pos(scenario, plan, camera) == pytest.approx(pos(scenario, log, camera), rel=0.03)
+
+
+@pytest.mark.parametrize("ground", [ridge, hills.hills(3, 150)], ids=["ridge", "hills"])
+def test_no_ground_is_lost_by_trying_squares_before_their_blocks(ground, monkeypatch):
+    scenario = scenario_on(ground)
+    log = rays.log_of(rays.poses_along(LANES, ground, pitch_deg=-40, height_m=60))
+    found = []
+    for few in (0, np.inf):
+        monkeypatch.setattr(looks, "_FEW_SQUARES", few)
+        found.append(pos(scenario, log, "M3T-thermal"))
+    assert found[0] == found[1] > 0.05
