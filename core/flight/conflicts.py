@@ -120,7 +120,7 @@ def _trace(flights: Sequence[Flight], returns_m: dict[Flight, float], landscape:
         is_homeward=np.concatenate(homeward),
         visit=np.concatenate(visit),
         visits=np.concatenate(visits),
-        tree=KDTree(whole[:, :2]),
+        tree=KDTree(whole[:, :2], balanced_tree=False, compact_nodes=False),
     )
 
 

@@ -127,7 +127,7 @@ def _report_distance(budget_m: float, mission: Mission, flights: Sequence[Flight
         )
 
 
-def report_aircraft(plan: Plan, landscape: Landscape, feedback: Feedback) -> None:
+def report_aircraft(plan: Plan, landscape: Landscape, feedback: Feedback, checks_rules: bool = True) -> None:
     """Tell the broken rules of a new plan's aircraft. Their times and settings are details, which export tells."""
     aircraft = plan.of_aircraft()
     new = replace(aircraft, flights=tuple(each for each in aircraft.flights if not each.has_begun))
@@ -139,7 +139,8 @@ def report_aircraft(plan: Plan, landscape: Landscape, feedback: Feedback) -> Non
             feedback.detail(f"Drone {name} flies {'; '.join(times)}.")
     report_returns(aircraft, returns_of(aircraft, landscape, feedback), feedback.as_details())
     report_radio(new, landscape, feedback)
-    warn_of(check(plan, landscape), feedback)
+    if checks_rules:
+        warn_of(check(plan, landscape), feedback)
 
 
 def _describe_times(flight: Flight) -> str:

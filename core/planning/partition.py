@@ -26,6 +26,7 @@ _NARROWEST_M = 0.9
 _WIDTHS = (1.4, 2.2, 3.5)  # in gaps: lanes that bend need more room than straight ones
 _TURNS = (0.0, 0.5, 0.25, 0.75)
 _GOOD_ENOUGH = 0.97
+_NOTABLE_M2 = 25.0
 
 _DIRECTIONS = 180
 _DETOUR_COST = 0.3  # of a mean way as long as the ground is wide, against the share of it on the wrong side
@@ -79,16 +80,23 @@ def own_areas(claims: Sequence[Claim], targets: Floats, world: shapely.Geometry,
     partition = _Partition(claims, gap_m=separation_m + 2 * STRAY_M)
     best_merit = -1.0
     for shares in partition.ways_to_share(targets, world):
+        most_merit = _merit([share.buffer(-partition.gap_m / 2) for share in shares], targets)
+        if most_merit <= best_merit:
+            continue
         cores = partition.cores(shares)
         merit = _merit(cores, targets)
         if merit > best_merit:
             best_merit, best_shares, spaces = merit, shares, cores
-        if merit >= _GOOD_ENOUGH * _merit([share.buffer(-partition.gap_m / 2) for share in shares], targets):
+        if merit >= _GOOD_ENOUGH * most_merit:
             break
 
     for _ in range(2):
+        before = list(spaces)
         for index, claim in enumerate(claims):
             spaces[index] = claim.reachable(spaces[index].union(world.difference(partition.too_near(index, spaces))))
+        # Only ground that one of them has lost, since it is cut off, can give the others more.
+        if shapely.area(shapely.difference(before, spaces)).max() < _NOTABLE_M2:
+            break
     return partition.areas(spaces, best_shares)
 
 

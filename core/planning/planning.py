@@ -75,9 +75,13 @@ def plan_sorties(
     settings: PlannerSettings,
     preview: Callable[[Plan], None] | None = None,
     known_ground: KnownGround | None = None,
+    will_be_scored: bool = False,
     feedback: Feedback,
 ) -> Plan:
-    """Plan the sorties of a mission's team. `preview` is given the first plan that optimised has."""
+    """Plan the sorties of a mission's team. `preview` is given the first plan that optimised has.
+
+    If the plan `will_be_scored`, it is left to that to tell any broken rules.
+    """
     if not callable(planner):
         check_choice(planner, planner_names(), "planner", "planner")
     SEED.check(seed)
@@ -137,12 +141,12 @@ def plan_sorties(
             preview(plan_of(routes))
 
     plan = plan_of(team_routes(lit, planner, show if preview and planner == "optimised" else None))
-    _report(plan, problem, lit)
+    _report(plan, problem, lit, checks_rules=not will_be_scored)
     feedback.progress(1)
     return plan
 
 
-def _report(plan: Plan, problem: PlanningProblem, lit: PlanningProblem) -> None:
+def _report(plan: Plan, problem: PlanningProblem, lit: PlanningProblem, checks_rules: bool) -> None:
     """Tell what a new plan assumes, and which drones have no light or nothing to fly."""
     feedback, scenario = problem.feedback, problem.scored_on
     if problem.mission.team is not None:
@@ -151,7 +155,7 @@ def _report(plan: Plan, problem: PlanningProblem, lit: PlanningProblem) -> None:
     grounded = without_light(plan, problem.team, lit.team)
     report_light_left(plan, problem.team, lit.team, feedback)
     report_budget(problem.mission, plan.flights, feedback)
-    report_aircraft(plan, scenario.landscape, feedback)
+    report_aircraft(plan, scenario.landscape, feedback, checks_rules)
     report_sensors(plan, scenario.landscape, feedback)
     idle = sum(not any(flight.length_m for flight in flights) for flights in plan.by_drone.values())
     if idle := idle - len(grounded):
