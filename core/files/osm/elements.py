@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+import json
+from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Any, TypeVar
+from html import escape
+from pathlib import Path
+from typing import Any
 
 import geopandas as gpd
 import numpy as np
@@ -25,42 +28,53 @@ from ..scratch import plain_name
 from .pbf import Bounds
 from .source import OsmSource, damage_error
 
-T = TypeVar("T")
-
 _LARGE_PBF_BYTES = 15 * 2**20
 _LARGE_XML_BYTES = 225 * 2**20
 _NEAR_DEGREES = 0.15
 _LAYERS = {"points": "node", "lines": "way", "multipolygons": "relation"}
+_COLUMNS = ["osm_id", "osm_way_id", "all_tags"]
 # GDAL's own list of the keys that make a closed way an area.
 _AREA_KEYS = (
     "aeroway,amenity,boundary,building,craft,geological,historic,landuse,leisure,military,natural,office,place,"
     "shop,sport,tourism,water,wetland,highway=platform,public_transport=platform"
 )
-_NOT_TAGS = "created_by,converted_by,source,time,ele,note,todo,openGeoDB:,fixme,FIXME"
+_INDEX_PER_FILE_SIZE = 8
+_MOST_INDEX_MB = 100  # beyond this, GDAL keeps its index on disk
+_USUAL_MOST_ELEMENTS = 250_000
+_VIRTUAL_LAYER = """<OGRVRTDataSource><OGRVRTLayer name="{layer}">
+<SrcDataSource>{path}</SrcDataSource><OpenOptions>{options}</OpenOptions>
+<SrcSQL>SELECT * FROM {layer}</SrcSQL>{region}<FeatureCount>{count}</FeatureCount>
+</OGRVRTLayer></OGRVRTDataSource>"""
 
 _KINDS = {"node", "way", "relation"}
 
 
 def read_elements(source: OsmSource, table: TagTable, box: Bounds | None, feedback: Feedback) -> gpd.GeoDataFrame:
     """Return the nodes, ways and multipolygons that reach into `box`, with the tags of `table` and of hazards."""
-    keys = _keys_read(table)
     configuration = source.scratch / "osmconf.ini"
-    configuration.write_text(_configuration(table, keys), encoding="utf-8")
+    configuration.write_text(_configuration(table), encoding="utf-8")
     frames = []
     for done, (layer, osm_type) in enumerate(_LAYERS.items()):
         feedback.progress(done / len(_LAYERS))
-        # One layer per opening: GDAL then skips the other layers, and does not queue them up until it overflows.
-        frame = _read(pyogrio.read_dataframe, source, layer=layer, bbox=box, CONFIG_FILE=str(configuration))
+        frame = _read_layer(source, layer, box, _COLUMNS, CONFIG_FILE=configuration)
         ids = frame["osm_id"].fillna(frame["osm_way_id"]) if "osm_way_id" in frame else frame["osm_id"]
-        columns = {
-            "osm_type": np.where(frame["osm_id"].isna(), "way", osm_type),
-            "osm_id": ids.astype("int64"),
-            "name": frame["name"].astype(object),
-            **{tag_column(key): frame[key].astype(object) for key in keys},
-            "geometry": frame.geometry.to_numpy(),
-        }
-        frames.append(pd.DataFrame(columns))
-    return gpd.GeoDataFrame(pd.concat(frames, ignore_index=True), geometry="geometry", crs=WGS84)
+        osm_types = np.where(frame["osm_id"].isna(), "way", osm_type)
+        frames.append(frame[["all_tags", "geometry"]].assign(osm_type=osm_types, osm_id=ids.astype("int64")))
+    found = pd.concat(frames, ignore_index=True)
+    tags = _tag_columns(found["all_tags"], _keys_read(table))
+    columns = [found[["osm_type", "osm_id"]], tags["name"], tags.rename(columns=tag_column)]
+    return gpd.GeoDataFrame(pd.concat(columns, axis=1), geometry=found["geometry"].to_numpy(), crs=WGS84)
+
+
+def _tag_columns(texts: pd.Series, keys: list[str]) -> pd.DataFrame:
+    """Return a column for each key, from each element's tags as JSON. GDAL's own columns take far longer to read."""
+    codes, distinct = pd.factorize(texts.fillna("{}"))
+    column_of = {key: column for column, key in enumerate(keys)}
+    values = np.full((len(keys), len(distinct)), np.nan, dtype=object)
+    for code, tags in enumerate(json.loads(f"[{','.join(distinct.tolist())}]")):
+        for key in tags.keys() & column_of.keys():
+            values[column_of[key], code] = tags[key]
+    return pd.DataFrame(values.take(codes, axis=1).T, columns=keys, dtype=object)
 
 
 def _keys_read(table: TagTable) -> list[str]:
@@ -78,7 +92,8 @@ def covered_areas(source: OsmSource, near: Bounds) -> tuple[shapely.Geometry, sh
         return declared, declared
     is_large = is_large_file(source)
     box = shapely.box(*near).buffer(_NEAR_DEGREES, join_style="mitre").bounds if is_large else None
-    bounds = np.concatenate([_read(_bounds, source, layer=layer, bbox=box) for layer in _LAYERS], axis=1)
+    geometries = [_read_layer(source, layer, box, [])["geometry"].to_numpy() for layer in _LAYERS]
+    bounds = shapely.bounds(np.concatenate(geometries)).T
     if is_large and not bounds.size:
         raise InputError(
             f"“{source.name}” has no features near the IPP. Check the position, and the order of latitude and "
@@ -122,30 +137,50 @@ def _pieces(box: Bounds) -> list[shapely.Polygon]:
     return [shapely.box(west, south, 180, north), shapely.box(-180, south, (east + 180) % 360 - 180, north)]
 
 
-def _bounds(path: str, **options: Any) -> Any:
-    return shapely.bounds(pyogrio.read_dataframe(path, columns=[], **options).geometry.to_numpy()).T
-
-
-def _read(reader: Callable[..., T], source: OsmSource, **options: object) -> T:
+def _read_layer(
+    source: OsmSource, layer: str, box: Bounds | None, columns: list[str], **options: object
+) -> pd.DataFrame:
+    """Return the geometry and the `columns` of those elements of a layer that reach into `box`."""
+    # GDAL clears as much memory as its index may take. The index is at most a few times as large as the file.
+    index_mb = min(_INDEX_PER_FILE_SIZE * (source.path.stat().st_size // 2**20 + 1), _MOST_INDEX_MB)
+    options |= {"MAX_TMPFILE_SIZE": index_mb, "COMPRESS_NODES": "YES"}
     try:
         with plain_name(source.path) as path:
-            return _with_any_ids(partial(reader, str(path), **options))
-    except (DataLayerError, DataSourceError) as error:
+            read = partial(_read_in_one_pass, path, layer, box, columns, source.scratch)
+            try:
+                return read(options)
+            except (DataLayerError, DataSourceError) as error:
+                if "USE_CUSTOM_INDEXING" not in str(error):
+                    raise
+                # GDAL's fast index needs sorted, positive ids, which editors do not write.
+                return read(options | {"USE_CUSTOM_INDEXING": "NO"})
+    except (DataLayerError, DataSourceError, UnicodeDecodeError) as error:
         raise damage_error(source.name, error) from error
 
 
-def _with_any_ids(read: Callable[..., T]) -> T:
-    """Read with GDAL's fast index, or else without: it needs sorted, positive ids, which editors do not write."""
-    try:
-        return read()
-    except (DataLayerError, DataSourceError) as error:
-        if "USE_CUSTOM_INDEXING" not in str(error):
-            raise
-        return read(USE_CUSTOM_INDEXING="NO")
+def _read_in_one_pass(
+    path: Path, layer: str, box: Bounds | None, columns: list[str], scratch: Path, options: Mapping[str, object]
+) -> pd.DataFrame:
+    """Return a layer through a virtual one that states a count. pyogrio would else read the file twice, to count.
+
+    Given one layer by name, GDAL skips the others, and does not queue them up until it overflows.
+    """
+    items = "".join(f'<OOI key="{key}">{escape(str(value))}</OOI>' for key, value in options.items())
+    region = "" if box is None else f"<SrcRegion>{shapely.box(*box).wkt}</SrcRegion>"
+    virtual = scratch / "layer.vrt"
+    room = _USUAL_MOST_ELEMENTS
+    while True:
+        text = _VIRTUAL_LAYER.format(layer=layer, path=escape(str(path)), options=items, region=region, count=room)
+        virtual.write_text(text, encoding="utf-8")
+        about, _, geometries, fields = pyogrio.raw.read(virtual, columns=columns, max_features=room)
+        if len(geometries) < room:
+            frame = pd.DataFrame(dict(zip(about["fields"], fields, strict=True)), dtype=object)
+            return frame.assign(geometry=shapely.from_wkb(geometries))
+        room *= 8
 
 
-def _configuration(table: TagTable, keys: Iterable[str]) -> str:
-    """Return an osmconf.ini that gives each key a column.
+def _configuration(table: TagTable) -> str:
+    """Return an osmconf.ini that gives all tags in one column.
 
     It also makes areas of the closed ways that rules take only as areas.
     """
@@ -155,11 +190,10 @@ def _configuration(table: TagTable, keys: Iterable[str]) -> str:
         if "area" in rule.shapes and "line" not in rule.shapes and rule.feature_class != IGNORE
         for value in sorted(rule.values) or [""]
     ]
-    lines = [f"closed_ways_are_polygons={','.join([_AREA_KEYS, *areas])}", "attribute_name_laundering=no"]
+    lines = [f"closed_ways_are_polygons={','.join([_AREA_KEYS, *areas])}", "tags_format=json"]
     lines.append("report_all_ways=yes")  # untagged ways show where a cut multipolygon lies
     for layer in (*_LAYERS, "multilinestrings", "other_relations"):
-        ignored = f"area,{_NOT_TAGS}" if layer == "multipolygons" else _NOT_TAGS
-        lines += [f"[{layer}]", "osm_id=yes", f"attributes={','.join(keys)}", f"ignore={ignored}", "other_tags=no"]
+        lines += [f"[{layer}]", "osm_id=yes", "all_tags=yes"]
     return "\n".join(lines) + "\n"
 
 

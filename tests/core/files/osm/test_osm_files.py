@@ -289,3 +289,16 @@ def test_the_relations_of_a_pbf_are_those_that_gdal_builds(shared_data):
     assert len(built) > 20
     assert all(listed[int(number)].tags["landuse"] == "forest" for number in built["osm_id"])
     assert all("outer" in listed[int(number)].roles.values() for number in built["osm_id"])
+
+
+def test_a_layer_with_more_elements_than_usual_is_read_whole(tmp_path, village, clean, monkeypatch):
+    monkeypatch.setattr("qsarenv.core.files.osm.elements._USUAL_MOST_ELEMENTS", 1)
+    assert map_of(village.save(tmp_path / "a.osm")).features.equals(clean)
+
+
+def test_marks_in_a_tag_and_in_the_file_s_name_stay_text(tmp_path):
+    name = 'a\\"},{"highway":"track \\u0041 \\'
+    osm = OsmFile()
+    osm.way(square(0, 0, 200), landuse="forest", name=name)
+    features = map_of(osm.save(tmp_path / "R&D's &amp; é.osm")).features
+    assert features[["class", "name"]].to_numpy().tolist() == [["woodland", name]]
