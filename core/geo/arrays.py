@@ -13,6 +13,7 @@ Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 Geometries = NDArray[np.object_]
 
+_VERTICES_PER_BATCH = 40_000
 _Item = TypeVar("_Item", bound=np.generic)
 
 
@@ -35,6 +36,11 @@ def batches_of(counts: Ints, size: int) -> list[slice]:
     """Return slices of `counts` that each sum to about `size`. An item is never divided."""
     firsts = np.flatnonzero(np.diff((np.cumsum(counts) - counts) // size, prepend=-1)).tolist()
     return [slice(first, beyond) for first, beyond in zip(firsts, [*firsts[1:], len(counts)], strict=False)]
+
+
+def vertex_batches(geometries: Geometries) -> list[slice]:
+    """Return slices of `geometries` that each hold about the same, modest number of vertices."""
+    return batches_of(shapely.get_num_coordinates(geometries), _VERTICES_PER_BATCH)
 
 
 def group_maxima(values: Floats, starts: Ints) -> Ints:
@@ -76,12 +82,21 @@ def line_edges(lines: Geometries) -> tuple[Floats, Floats, Ints]:
     """Return the start, the end and the line's index for every edge of single lines or rings."""
     xy, owner = shapely.get_coordinates(lines, return_index=True)
     first = np.flatnonzero(owner[:-1] == owner[1:])
-    return xy[first], xy[first + 1], owner[first]
+    return xy.take(first, axis=0), xy.take(first + 1, axis=0), owner[first]
+
+
+def rings_of(polygons: Geometries) -> tuple[Geometries, Ints]:
+    """Return the rings of single polygons, and each one's owner. A polygon without holes stands for its own ring."""
+    holes = shapely.get_num_interior_rings(polygons)
+    owner = np.arange(len(polygons)).repeat(holes + (shapely.get_type_id(polygons) == shapely.GeometryType.POLYGON))
+    rings = polygons[owner]
+    rings[holes[owner] > 0] = shapely.get_rings(polygons[holes > 0])
+    return rings, owner
 
 
 def polygon_edges(polygons: Geometries) -> tuple[Floats, Floats, Ints]:
     """Return the start, the end and the polygon's index for every edge of single polygons, inside to the right."""
-    rings, owner = shapely.get_rings(shapely.normalize(polygons), return_index=True)
+    rings, owner = rings_of(shapely.normalize(polygons))
     start, end, ring = line_edges(rings)
     return start, end, owner[ring]
 

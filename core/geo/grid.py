@@ -79,7 +79,7 @@ class Grid:
     def distances_m(self, point: tuple[float, float]) -> Floats:
         """Return the distance from `point` to every cell centre, to the micrometre so that equal distances tie."""
         x, y = self.centre_axes()
-        distances: Floats = np.hypot(x - point[0], y - point[1])
+        distances: Floats = np.sqrt((x - point[0]) ** 2 + (y - point[1]) ** 2)
         return distances.round(6, out=distances)
 
     def step(self, east: Ints, north: Ints) -> Ints:

@@ -7,14 +7,16 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import shapely
 from scipy.ndimage import distance_transform_edt
 
-from .arrays import Bools, Floats, Geometries, Ints, expand, line_edges, polygon_edges, simple_parts
+from .arrays import Bools, Floats, Geometries, Ints, expand, line_edges, polygon_edges, rings_of, simple_parts
 from .grid import Grid
+from .parallel import in_parallel
 
 _TOUCH = 1e-7  # cells: a line that runs less than this through a cell only touches it
 
@@ -114,7 +116,7 @@ def area_shares(grid: Grid, layers: Sequence[Geometries]) -> Iterator[Floats]:
     its lines.
     """
     lines = min(math.ceil(grid.cell_m / _LINE_SPACING_M), _MOST_LINES)
-    by_layer = [_line_crossings(grid, lines, polygons) for polygons in layers]
+    by_layer = in_parallel(partial(_line_crossings, grid, lines), layers)
     line, column, entering = (np.concatenate(each) for each in zip(*by_layer, strict=True))
     layer = np.repeat(np.arange(len(layers)), [len(passages[0]) for passages in by_layer])
     order = np.argsort(line * (grid.columns + 1.0) + column)
@@ -185,16 +187,17 @@ def _window_around(is_marked: Bools, margin: int) -> tuple[slice, slice]:
 
 def _distances_within(edge_of_cell: Ints, start: Floats, step: Floats, reach: int) -> Floats:
     """Return each cell's distance to the edge of the nearest cell that has one, if that lies within `reach` cells."""
+    edge_of_cell = np.ascontiguousarray(edge_of_cell)
     distances = np.full(edge_of_cell.shape, np.inf, np.float32)
     nearest_row, nearest_column = distance_transform_edt(edge_of_cell < 0, return_distances=False, return_indices=True)
     columns = np.arange(distances.shape[1], dtype=np.int32)
     rows_per_batch = max(_CELLS_PER_BATCH // len(columns), 1)
     for first in range(0, len(distances), rows_per_batch):
         batch = slice(first, first + rows_per_batch)
-        rows = np.arange(len(distances))[batch, np.newaxis]
+        rows = np.arange(len(distances), dtype=np.int32)[batch, np.newaxis]
         is_near = (nearest_row[batch] - rows) ** 2 + (nearest_column[batch] - columns) ** 2 <= reach**2
         row, column = np.nonzero(is_near)
-        edge = edge_of_cell[nearest_row[batch][is_near], nearest_column[batch][is_near]]
+        edge = edge_of_cell.take((nearest_row[batch] * len(columns) + nearest_column[batch])[is_near])
         distances[batch][is_near] = _distances_to_edges(
             column, first + row, start.take(edge, axis=0), step.take(edge, axis=0)
         )
@@ -205,7 +208,7 @@ def _edges(geometries: Geometries) -> tuple[Floats, Floats]:
     """Return the start and the end of every edge. A point is an edge of no length."""
     parts, _ = simple_parts(geometries)
     dimension = shapely.get_dimensions(parts)
-    start, end, _ = line_edges(np.concatenate([parts[dimension == 1], shapely.get_rings(parts[dimension == 2])]))
+    start, end, _ = line_edges(np.concatenate([parts[dimension == 1], rings_of(parts[dimension == 2])[0]]))
     points = shapely.get_coordinates(parts[dimension == 0])
     return np.concatenate([start, points]), np.concatenate([end, points])
 
@@ -214,10 +217,11 @@ def _nearest_edges(grid: Grid, start: Floats, step: Floats) -> Ints:
     """Return for each cell the edge in it that comes nearest to its centre, or -1. The edges are in cell units."""
     counts = np.ceil(2 * np.hypot(*step.T)).astype(np.int64).clip(1)
     edge, rank = expand(counts)
-    samples = start[edge] + step[edge] * ((rank + 0.5) / counts[edge])[:, np.newaxis]
+    start, step = start.take(edge, axis=0), step.take(edge, axis=0)
+    samples = start + step * ((rank + 0.5) / counts[edge])[:, np.newaxis]
     column, row = np.floor(samples).astype(np.int64).T
     cells = grid.flat_index(row, column)
-    farthest_first = np.argsort(-_distances_to_edges(column, row, start[edge], step[edge]), kind="stable")
+    farthest_first = np.argsort(-_distances_to_edges(column, row, start, step), kind="stable")
     farthest_first = farthest_first[cells[farthest_first] >= 0]
     edge_of_cell = np.full(grid.shape, -1, np.int32)
     edge_of_cell.ravel()[cells[farthest_first]] = edge[farthest_first]

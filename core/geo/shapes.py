@@ -16,7 +16,8 @@ import shapely
 from ..values.errors import InputError
 from ..values.feedback import Feedback
 from ..values.vocabulary import SEA
-from .arrays import Bools, Floats, Geometries, Ints, simple_parts
+from .arrays import Bools, Floats, Geometries, Ints, simple_parts, vertex_batches
+from .parallel import in_parallel
 from .projection import reproject_outlines
 
 _SHORE_M = 0.1
@@ -30,12 +31,24 @@ def clip_shapes(shapes: gpd.GeoDataFrame, area: shapely.Geometry, feedback: Feed
     """Return the parts of `shapes` inside `area`, flat and valid. Repairs are counted in a warning."""
     shapes = shapes[shapely.intersects(shapely.envelope(area), shapely.envelope(shapes.geometry.to_numpy()))]
     geometries = shapely.force_2d(shapes.geometry.to_numpy())
-    invalid = (shapely.get_dimensions(geometries) == 2) & ~shapely.is_valid(geometries)
-    geometries[invalid] = [repair(polygon) for polygon in geometries[invalid]]
+    invalid = (shapely.get_dimensions(geometries) == 2) & ~_are_valid(geometries)
+    geometries[invalid] = in_parallel(repair, list(geometries[invalid]))
     geometries = clip(geometries, area)
     kept = ~shapely.is_empty(geometries)
     report_repairs(int((invalid & kept).sum()), feedback)
     return with_geometry(shapes, geometries)[kept].reset_index(drop=True)
+
+
+def _are_valid(geometries: Geometries) -> Bools:
+    """Return which geometries are valid."""
+    batches = [geometries[batch] for batch in vertex_batches(geometries)]
+    return np.concatenate([np.zeros(0, bool), *in_parallel(shapely.is_valid, batches)])
+
+
+def clip_valid_shapes(shapes: gpd.GeoDataFrame, area: shapely.Geometry) -> gpd.GeoDataFrame:
+    """Return the parts inside `area` of shapes that are flat and valid already."""
+    geometries = clip(shapes.geometry.to_numpy(), area)
+    return with_geometry(shapes, geometries)[~shapely.is_empty(geometries)].reset_index(drop=True)
 
 
 def report_repairs(count: int, feedback: Feedback) -> None:
@@ -89,9 +102,9 @@ def clip(geometries: Geometries, area: shapely.Geometry) -> Geometries:
     """Return each geometry's part inside `area`, which is empty where it only touches."""
     shapely.prepare(area)
     clipped = geometries.copy()
-    outside = ~shapely.intersects(area, geometries)
-    crossing = np.flatnonzero(~outside & ~shapely.contains_properly(area, geometries))
-    clipped[outside] = shapely.GeometryCollection()
+    not_inside = np.flatnonzero(~shapely.contains_properly(area, geometries))
+    crossing = not_inside[shapely.intersects(area, geometries[not_inside])]
+    clipped[not_inside] = shapely.GeometryCollection()
     inner_parts = shapely.intersection(geometries[crossing], area)
     clipped[crossing] = _of_dimension(inner_parts, shapely.get_dimensions(geometries[crossing]))
     return clipped

@@ -21,13 +21,13 @@ from ..flight.layers.plan_fields import HAZARDS, recorded_hazards
 from ..geo.grid import Grid
 from ..geo.positions import describe_position
 from ..geo.projection import reproject_geometry, swap_advice
-from ..geo.shapes import clip_shapes, off_the_sea
+from ..geo.shapes import clip_shapes, clip_valid_shapes, off_the_sea
 from ..landscape.canopy import LAND_COVER, OSM_SOURCE, RasterCover
 from ..landscape.features import classed_shapes, no_shapes
 from ..landscape.hazards import Hazards, all_hazards
 from ..landscape.terrain_class import height_span_m, span_in_words, terrain_class
 from ..probability.cover import OWN_SOURCE, MappedShapes, with_cover
-from ..probability.feature_layer import feature_layer
+from ..probability.feature_layer import feature_layer, feature_layer_meanwhile
 from ..probability.feature_record import MADE_FOR, record_of
 from ..probability.models import probability_map
 from ..probability.origin import Origin
@@ -68,9 +68,9 @@ class MapData:
 def make_scenario(settings: MapSettings, sources: Sources, feedback: Feedback) -> Scenario:
     """Return the map that the sources give, with its feature layer."""
     data = read_map_data(settings, sources, "layers", feedback.part(0, 0.4))
-    features = _features(data, feedback.part(0.4, 0.7))
-    scenario = _scenario(data, sources, feedback.part(0.7, 1))
-    return replace(scenario, feature_source=features)
+    with feature_layer_meanwhile(data.shapes, data.settings, data.origin.data_date, feedback.part(0.9, 1)) as finished:
+        scenario = _scenario(data, sources, feedback.part(0.4, 0.9))
+        return replace(scenario, feature_source=_recorded(finished(), data, feedback))
 
 
 def make_features(settings: MapSettings, sources: Sources, feedback: Feedback) -> gpd.GeoDataFrame:
@@ -141,7 +141,7 @@ def read_map_data(
     # The sea is taken off before the last clip, or slivers of what lies in it would stay along the rim.
     shapes = clip_shapes(pd.concat([osm.shapes, *filter(len, own)], ignore_index=True), settings.surroundings, feedback)
     surroundings = off_the_sea(shapes)
-    shapes = clip_shapes(surroundings, settings.disc, feedback)
+    shapes = clip_valid_shapes(surroundings, settings.disc)
 
     if shapes.empty and sources.raster_role != "map":
         feedback.warn("No features lie in the search area, so only the distance from the IPP can shape the map.")
@@ -215,8 +215,12 @@ def _hull(shapes: gpd.GeoDataFrame) -> shapely.Geometry:
 
 def _features(data: MapData, feedback: Feedback) -> gpd.GeoDataFrame:
     """Return the feature layer of the map data, and log what it holds."""
+    return _recorded(feature_layer(data.shapes, data.settings, data.origin.data_date, feedback), data, feedback)
+
+
+def _recorded(features: gpd.GeoDataFrame, data: MapData, feedback: Feedback) -> gpd.GeoDataFrame:
+    """Return a new feature layer with the settings that it is made for, and log what it holds."""
     origin = data.origin
-    features = feature_layer(data.shapes, data.settings, origin.data_date, feedback)
     records = pd.array([record_of(data.settings)] * len(features), dtype="string")
     features.insert(len(features.columns) - 1, MADE_FOR, records)
     counts = ", ".join(f"{name} {count:,}" for name, count in features["class"].value_counts().items())

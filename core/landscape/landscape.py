@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 
 import geopandas as gpd
 import numpy as np
@@ -13,6 +13,7 @@ import shapely
 
 from ..geo.arrays import Floats, Ints, simple_parts
 from ..geo.grid import Grid
+from ..geo.parallel import in_parallel
 from ..geo.rasterise import centres_inside, marked_cells
 from ..values.feedback import Feedback
 from ..values.vocabulary import CLASSES, SEA
@@ -71,10 +72,10 @@ class Landscape:
         sea, _ = simple_parts(shapely.buffer(geometries[classes == SEA], slack_m, quad_segs=1))
         cover[centres_inside(self.grid, sea)[0]] = COVERS.index(SEA)
 
-        for done, name in enumerate(weakest_first):
-            feedback.progress(done / len(weakest_first))
-            if (members := classes == name).any():
-                cover[marked_cells(self.grid, geometries[members])] = COVERS.index(name)
+        members = {name: geometries[classes == name] for name in weakest_first if name in classes}
+        marked = in_parallel(partial(marked_cells, self.grid), list(members.values()), feedback)
+        for name, cells in zip(members, marked, strict=True):
+            cover[cells] = COVERS.index(name)
         return cover
 
     @cached_property

@@ -112,6 +112,8 @@ def fill_small_voids(heights_m: Floats, spacing_m: tuple[float, float]) -> tuple
     is_small[0] = False
     for edge in (labels[0], labels[-1], labels[:, 0], labels[:, -1]):
         is_small[edge] = False
+    if not is_small.any():
+        return heights_m, 0
     far = ndimage.distance_transform_edt(void, sampling=spacing_m) > SMALL_VOID_M
     is_small[labels[far & ndimage.binary_erosion(void)]] = False
     small = is_small[labels]
@@ -166,6 +168,8 @@ def _sample(piece: Piece, xy: Floats, crs: str) -> tuple[Floats, Bools]:
     places = np.where(np.abs(places - places.round()) < _SAME_PLACE_CELLS, places.round(), places)
 
     def interpolated(grid: Floats | Bools) -> Floats:
+        if not grid.any():
+            return np.zeros(len(xy))
         return np.asarray(ndimage.map_coordinates(grid, places, output=float, order=1, mode="nearest"))
 
     known = inside & (interpolated(np.isnan(values)) == 0)

@@ -161,12 +161,12 @@ def integrals_over(profile: Profile, model: str, polygons: Geometries, ipp_xy: t
     start, end, part = polygon_edges(parts)
     pieces = np.ceil(np.hypot(*(end - start).T) / _LONGEST_EDGE_M).astype(np.int64)
     edge, place = expand(pieces)
-    step = (end - start)[edge] / pieces[edge, np.newaxis]
-    start = start[edge] + place[:, np.newaxis] * step - ipp_xy
-    twice_triangle = start[:, 1] * step[:, 0] - start[:, 0] * step[:, 1]
-    swept = np.zeros(len(start))
+    step = (end - start).T.take(edge, axis=1) / pieces[edge]
+    start = (start - ipp_xy).T.take(edge, axis=1) + place * step
+    twice_triangle = start[1] * step[0] - start[0] * step[1]
+    swept = np.zeros(len(edge))
     for share in _GAUSS_POINTS:
-        distance_m = np.maximum(np.hypot(*(start + share * step).T), 1e-6)
+        distance_m = np.maximum(np.linalg.norm(start + share * step, axis=0), 1e-6)
         swept += _ray_integral(profile, model, distance_m) / distance_m**2
     return np.maximum(np.bincount(owner[part[edge]], twice_triangle * swept, len(polygons)), 0.0)
 

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from copy import copy
+from functools import partial
 
 import geopandas as gpd
 import numpy as np
@@ -10,7 +13,8 @@ import pandas as pd
 import shapely
 from numpy.typing import NDArray
 
-from ..geo.arrays import Floats, Geometries
+from ..geo.arrays import Floats, Geometries, vertex_batches
+from ..geo.parallel import meanwhile
 from ..geo.projection import WGS84
 from ..geo.shapes import clip, clip_shapes, without_sea
 from ..values.feedback import Feedback
@@ -18,7 +22,6 @@ from ..values.vocabulary import SEA
 from .distance import integrals_over
 from .settings import MapSettings
 
-_BATCH = 2_000
 _CORRIDOR_DETAIL = 1 / 30  # of a cell
 
 
@@ -29,16 +32,40 @@ def feature_layer(
 
     The lowest weights come first, so that the highest are drawn on top.
     """
+    with feature_layer_meanwhile(shapes, settings, data_date, feedback) as finished:
+        return finished()
+
+
+@contextmanager
+def feature_layer_meanwhile(
+    shapes: gpd.GeoDataFrame, settings: MapSettings, data_date: str | None, feedback: Feedback
+) -> Iterator[Callable[[], gpd.GeoDataFrame]]:
+    """Work on the `feature_layer` while the block runs, and yield a function that waits for it."""
     if settings.boundary is not None:
         shapes = clip_shapes(shapes, settings.boundary, feedback)
     weights = shapes["class"].map({**settings.profile.weights, SEA: 0}).to_numpy(dtype=float)
     order = np.argsort(weights, kind="stable")
     shapes = shapes.iloc[order]
-    polygons = _polygons_of(shapes, settings, feedback.part(0, 0.6))
-    if "poa" in shapes:
-        poa = shapes["poa"].to_numpy(dtype=float)
-    else:
-        poa = _poa(polygons, weights[order], settings, feedback.part(0.6, 0.9))
+    geometries = shapes.geometry.to_numpy().copy()
+    is_sea = (shapes["class"] == SEA).to_numpy()
+    given_poa = shapes["poa"].to_numpy(dtype=float) if "poa" in shapes else None
+    area = copy(settings.search_area)  # a prepared geometry serves one thread only
+    integrals = partial(integrals_over, settings.profile, settings.model, ipp_xy=settings.ipp_xy)
+
+    def polygons_and_poa(feedback: Feedback) -> tuple[Geometries, Floats]:
+        for batch in _batches(geometries, feedback.part(0, 0.7)):
+            geometries[batch] = _widened(geometries[batch], settings.cell_m, area)
+        polygons = without_sea(geometries, is_sea)
+        if given_poa is not None:
+            return polygons, given_poa
+        return polygons, _poa(polygons, weights[order], integrals, feedback.part(0.7, 1))
+
+    with meanwhile(polygons_and_poa, feedback) as result:
+        yield lambda: _layer(shapes, *result(), data_date)
+
+
+def _layer(shapes: gpd.GeoDataFrame, polygons: Geometries, poa: Floats, data_date: str | None) -> gpd.GeoDataFrame:
+    """Return the layer of those shapes whose polygons have an area."""
     columns = {
         "class": pd.array(shapes["class"], dtype="string"),
         "osm_type": pd.array(shapes["osm_type"], dtype="string"),
@@ -53,19 +80,11 @@ def feature_layer(
     return layer[layer["area_m2"] > 0].reset_index(drop=True)
 
 
-def _batches(count: int, feedback: Feedback) -> Iterator[slice]:
-    """Yield slices that cover `count` items, and report the progress before each."""
-    for start in range(0, count, _BATCH):
-        feedback.progress(start / count)
-        yield slice(start, start + _BATCH)
-
-
-def _polygons_of(shapes: gpd.GeoDataFrame, settings: MapSettings, feedback: Feedback) -> Geometries:
-    """Return a polygon for each shape, without what lies in the sea."""
-    polygons = shapes.geometry.to_numpy().copy()
-    for batch in _batches(len(shapes), feedback):
-        polygons[batch] = _widened(polygons[batch], settings.cell_m, settings.search_area)
-    return without_sea(polygons, (shapes["class"] == SEA).to_numpy())
+def _batches(geometries: Geometries, feedback: Feedback) -> Iterator[slice]:
+    """Yield slices that cover the geometries, and report the progress before each."""
+    for batch in vertex_batches(geometries):
+        feedback.progress(batch.start / len(geometries))
+        yield batch
 
 
 def _widened(shapes: Geometries, cell_m: float, area: shapely.Geometry) -> Geometries:
@@ -83,12 +102,13 @@ def _widened(shapes: Geometries, cell_m: float, area: shapely.Geometry) -> Geome
     return polygons
 
 
-def _poa(polygons: Geometries, weights: Floats, settings: MapSettings, feedback: Feedback) -> Floats:
+def _poa(
+    polygons: Geometries, weights: Floats, integrals: Callable[[Geometries], Floats], feedback: Feedback
+) -> Floats:
     """Return each polygon's weight × area × mean distance term, as a share of the sum over all."""
     scores = np.zeros(len(polygons))
-    for batch in _batches(len(polygons), feedback):
-        integrals = integrals_over(settings.profile, settings.model, polygons[batch], settings.ipp_xy)
-        scores[batch] = weights[batch] * integrals
+    for batch in _batches(polygons, feedback):
+        scores[batch] = weights[batch] * integrals(polygons[batch])
     return scores / (scores.sum() or 1)
 
 

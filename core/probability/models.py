@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 import geopandas as gpd
 import numpy as np
@@ -298,15 +299,26 @@ def _without_ripples(factors: Floats, held: Floats, wanted: Floats, ring_bands: 
     def errors(logs: Floats) -> Floats:
         return np.cumsum(held * np.exp(between @ logs) - wanted)
 
-    def costs(logs: Floats) -> Floats:
+    @lru_cache(maxsize=1)
+    def slopes_and_costs(*at: float) -> Floats:
+        """Return the costs' slopes, with the costs as a last column, rotated into the fewest rows that hold them."""
+        logs = np.array(at)
         error = errors(logs)
         excess = error - error.clip(-tolerance, tolerance)
-        return np.concatenate([steps @ logs, _COST_OF_ANY_ERROR * error, _COST_BEYOND_TOLERANCE * excess])
+        of_error = np.cumsum((held * np.exp(between @ logs))[:, np.newaxis] * between, axis=0)
+        rows = [
+            np.column_stack([steps, steps @ logs]),
+            _COST_OF_ANY_ERROR * np.column_stack([of_error, error]),
+            _COST_BEYOND_TOLERANCE * np.column_stack([of_error, excess])[excess != 0],
+            np.zeros((1, len(knots) + 1)),  # so that there are never fewer rows than columns
+        ]
+        return np.linalg.qr(np.vstack(rows), mode="r")
+
+    def costs(logs: Floats) -> Floats:
+        return slopes_and_costs(*logs)[:, -1].copy()
 
     def slopes(logs: Floats) -> Floats:
-        of_error = np.cumsum((held * np.exp(between @ logs))[:, np.newaxis] * between, axis=0)
-        is_beyond = (np.abs(errors(logs)) > tolerance)[:, np.newaxis]
-        return np.vstack([steps, _COST_OF_ANY_ERROR * of_error, _COST_BEYOND_TOLERANCE * of_error * is_beyond])
+        return slopes_and_costs(*logs)[:, :-1].copy()
 
     start = np.log(np.interp(knots, bands[held > 0], factors[held > 0]).clip(1e-9))
     logs = least_squares(costs, start, slopes, method="lm", ftol=1e-4, max_nfev=60).x

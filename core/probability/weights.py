@@ -16,6 +16,7 @@ import shapely
 
 from ..geo.arrays import Floats, Geometries, Ints, line_edges, simple_parts
 from ..geo.grid import Grid
+from ..geo.parallel import in_parallel
 from ..geo.rasterise import centres_inside, distances_to
 from ..landscape.landscape import COVERS, UNMAPPED, Landscape
 from ..values.feedback import SILENT, Feedback
@@ -87,20 +88,21 @@ def _cover_weight(class_weight: float) -> float:
 def _pulls(landscape: Landscape, rim: shapely.Geometry, feedback: Feedback) -> dict[str, Floats]:
     """Return the pull of each mapped class on each cell, from 0 to 1. The shapes may be cut off at `rim`."""
     grid = landscape.grid
-    found: dict[str, Floats] = {}
     if landscape.shapes is None:
-        return found
-    for done, name in enumerate(PULLING_CLASSES):
-        feedback.progress(done / len(PULLING_CLASSES))
-        members = landscape.shapes.geometry.to_numpy()[landscape.shapes["class"].to_numpy() == name]
-        if not len(members):
-            continue
+        return {}
+    geometries = landscape.shapes.geometry.to_numpy()
+    classes = landscape.shapes["class"].to_numpy()
+
+    def pull_of(name: str) -> Floats:
+        members = geometries[classes == name]
         if name == "water":
             distance_m = distances_to(grid, _shores(members, rim), PULL_ENDS_M)
         else:
             distance_m = _distances_from_outside(grid, members)
-        found[name] = _mean_pull(distance_m, grid.cell_m)
-    return found
+        return _mean_pull(distance_m, grid.cell_m)
+
+    names = [name for name in PULLING_CLASSES if name in classes]
+    return dict(zip(names, in_parallel(pull_of, names, feedback), strict=True))
 
 
 def _shores(waters: Geometries, rim: shapely.Geometry) -> Geometries:

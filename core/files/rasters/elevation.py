@@ -65,7 +65,8 @@ def read_terrain(
         stored.warn_of_doubtful_fill(routes, feedback)
         return stored
     lines = gpd.GeoSeries([shapely.linestrings(xy) for xy in (*routes, *spans)], crs=crs)
-    raster, cell_m = _read_surroundings(source, raster_crs, lines, routes[0][0], crs, feedback)
+    window = _read(source, raster_crs, lines)
+    raster, cell_m = _read_surroundings(window, source, raster_crs, lines, routes[0][0], crs, feedback)
     unit, origin = _height_unit(raster, unit, feedback)
     heights = replace(raster, values=_in_metres(raster.values, unit))
     if are_confirmed([Piece(heights, np.zeros(heights.values.shape, dtype=bool))], spots) and origin == _ASSUMED:
@@ -90,7 +91,7 @@ def read_piece(
     if not reaches(window, area, crs) or np.isnan(window.values).all():
         return None
     centre = shapely.get_coordinates(area.centroid)[0]
-    raster, cell_m = _read_surroundings(source, raster_crs, outline, centre, crs, feedback)
+    raster, cell_m = _read_surroundings(window, source, raster_crs, outline, centre, crs, feedback)
     unit, origin = _height_unit(raster, unit, feedback)
     heights_m = _in_metres(raster.values, unit)
     tell = feedback.info if origin == _ASSUMED else feedback.detail
@@ -125,13 +126,13 @@ def _read(source: str, raster_crs: str, around: gpd.GeoSeries, margin: int = 3) 
 
 
 def _read_surroundings(
-    source: str, raster_crs: str, lines: gpd.GeoSeries, start: Floats, crs: str, feedback: Feedback
+    raster: Raster, source: str, raster_crs: str, lines: gpd.GeoSeries, start: Floats, crs: str, feedback: Feedback
 ) -> tuple[Raster, float]:
     """Return enough of a raster around the lines to judge it by, and its cell size in metres. It must be terrain.
 
-    Where all of that is level, as on a lake or inside a fill, the window grows until it reaches something else.
+    `raster` is the window that just holds the lines. Where all around is level, as on a lake or inside a fill, it
+    grows until it reaches something else.
     """
-    raster = _read(source, raster_crs, lines)
     rows, columns = raster.values.shape
     cell_m = cell_m_at(raster, start, crs)
     margin = int(np.clip(_SURROUNDINGS_M / cell_m, _FEWEST_MARGIN_CELLS, _MOST_MARGIN_CELLS))

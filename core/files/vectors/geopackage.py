@@ -63,6 +63,7 @@ def store_style(path: Path, layer: str, style: str) -> None:
     """Set a layer's default style, in the table in which QGIS looks for it."""
     try:
         with closing(sqlite3.connect(path)) as database, database:
+            database.execute("PRAGMA synchronous = OFF")  # staging brings the finished file to the disk
             _store_style(database, layer, style)
     except sqlite3.Error as error:
         raise OutputError(f"Cannot write {path.name}: {error}. Check that the disk has room.") from error

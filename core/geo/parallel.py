@@ -1,0 +1,62 @@
+"""Do independent work on other threads. numpy, scipy and GEOS let go of the interpreter while they compute.
+
+These threads are short-lived, so such work must not use GDAL or pyproj. Nor may two threads share a prepared geometry,
+or hand shapely the same array, which it locks.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from dataclasses import replace
+from threading import Event
+from typing import TypeVar
+
+from ..values.feedback import SILENT, Feedback
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_REPORT_EVERY_S = 0.05
+
+
+def in_parallel(work: Callable[[Item], Result], items: Sequence[Item], feedback: Feedback = SILENT) -> list[Result]:
+    """Return the result of `work` for each item, in order.
+
+    One more thread works from the first item, and the caller's from the last. Only that one uses `feedback`.
+    """
+    thread = ThreadPoolExecutor(1, "qsarenv-parallel")
+    try:
+        outcomes = {index: thread.submit(work, item) for index, item in enumerate(items[:-1])}
+        results: list[Result] = []
+        for index in reversed(range(len(items))):
+            feedback.progress(len(results) / len(items))
+            is_left = index not in outcomes or outcomes[index].cancel()
+            results.append(work(items[index]) if is_left else outcomes[index].result())
+        return results[::-1]
+    finally:
+        thread.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def meanwhile(work: Callable[[Feedback], Result], feedback: Feedback) -> Iterator[Callable[[], Result]]:
+    """Start `work`, and yield a function that waits for its result and reports its progress to `feedback`.
+
+    The work's own feedback is silent, and cancels it when the block ends.
+    """
+    shares = [0.0]
+    is_over = Event()
+
+    def result() -> Result:
+        while wait([outcome], _REPORT_EVERY_S).not_done:
+            feedback.progress(shares[-1])
+        feedback.progress(1)
+        return outcome.result()
+
+    with ThreadPoolExecutor(1, "qsarenv-meanwhile") as thread:
+        outcome = thread.submit(work, replace(SILENT, on_progress=shares.append, is_cancelled=is_over.is_set))
+        try:
+            yield result
+        finally:
+            is_over.set()
