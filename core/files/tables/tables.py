@@ -19,6 +19,7 @@ from ...values.errors import InputError
 from ...values.feedback import Feedback
 from .lines import HEADER_WITHIN_LINES, Line, candidate_readings
 
+_PLAIN_NUMBER = re.compile(r"-?\d{1,20}(?:\.\d+)?", re.ASCII)
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 _SPACE_IN_THOUSANDS = re.compile(r"(?<=\d)[\s'’](?=\d{3}(?!\d))")
 _IN_THOUSANDS = re.compile(r"[-+]?\d{1,3}([.,]\d{3})+")
@@ -125,8 +126,10 @@ class Table:
 
     def numbers(self, key: str, strict: bool = False) -> Floats:
         """Return a column's numbers, with NaN for empty cells and, unless `strict`, for text."""
-        numbers: dict[str, float] = {}
         cells = self.column(key)
+        if self._thousands_mark != "." and all(map(_PLAIN_NUMBER.fullmatch, cells)):  # as in most of a long log
+            return np.array(list(map(float, cells)))
+        numbers: dict[str, float] = {}
         for line, cell in zip(self._lines, cells, strict=True):
             if cell not in numbers:
                 numbers[cell] = self._number(cell, key, line.number, strict)
