@@ -19,7 +19,7 @@ from ..flight.recorded import AIRBORNE_M
 from ..flight.resource import Flight
 from ..flight.violations import warn_of
 from ..flight.zones import NoFlyZones
-from ..geo.arrays import Floats, simple_parts
+from ..geo.arrays import Floats, line_edges, simple_parts
 from ..geo.projection import reproject
 from ..probability.scenario import Scenario
 from ..sensing.detection import Outcome, outcome_of
@@ -193,9 +193,19 @@ def warn_of_places(scenario: Scenario, plan: Plan, feedback: Feedback) -> None:
             "Check their coordinate system and the size."
         )
     in_view = scenario.search_area.buffer(reach_m)
-    outside_m = sum(lines.difference(in_view).length for name, lines in straying.items() if name not in off)
+    outside_m = sum(_length_outside_m(lines, in_view) for name, lines in straying.items() if name not in off)
     if outside_m > _NOTABLE_SHARE * plan.length_m:
         feedback.warn(f"{outside_m / 1000:,.2f} km of the paths run outside the search area, and score nothing there.")
+
+
+def _length_outside_m(lines: shapely.MultiLineString, area: shapely.Geometry) -> float:
+    """Return the length of the lines outside an area. It goes by edges, since an overlay is slow where lines cross."""
+    starts, ends, _ = line_edges(shapely.get_parts(lines))
+    edges = shapely.linestrings(np.stack([starts, ends], axis=1))
+    shapely.prepare(area)
+    edges = edges[~shapely.covers(area, edges)]
+    inside = shapely.intersection(edges[shapely.intersects(area, edges)], area)
+    return float(shapely.length(edges).sum() - shapely.length(inside).sum())
 
 
 def _air_and_route_s(flight: Flight) -> tuple[float, float]:

@@ -204,6 +204,7 @@ def test_a_long_flight_merges_its_batches():
     [
         ([line((9000, 0), (9500, 0))], "1 of 1 paths (drone 1) lie wholly off the map, the nearest 8.00 km"),
         ([line((0, 0), (3033.137, 0))], "2.00 km of the paths run outside the search area"),
+        ([line((0, 0), (2033.137, 0), (2033.137, 0), (3033.137, 0), (0, 0))], "4.00 km of the paths run outside"),
         (gpd.GeoDataFrame({"altitude_m": [1340]}, geometry=[line((0, 0), (9, 0))], crs=maps.CRS), "above sea level"),
         (gpd.GeoDataFrame({"drone": [1, 1]}, geometry=[line((0, 0), (9, 0))] * 2, crs=maps.CRS), "share a value"),
         (gpd.GeoSeries([line((0, 0), (9, 0)), None], crs=maps.CRS), "Left out 1 of 2"),
