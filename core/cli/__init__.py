@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import atexit
 import errno
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -19,6 +21,10 @@ _CLOSED_PIPE_STATUS = 141  # as a shell reports a program that a closed pipe end
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command. Results go to standard output, messages to standard error."""
+    if argv is None:
+        # The process is this command's alone. Looking for garbage among its imports, and at its end, takes 0.2 s.
+        gc.set_threshold(20_000)
+        atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="replace")

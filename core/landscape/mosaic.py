@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 import shapely
 from scipy import ndimage
-from scipy.interpolate import LinearNDInterpolator
 
 from ..geo.arrays import Bools, Floats, Ints
 from ..geo.raster import Raster, cell_m_at, cells_of
@@ -119,6 +118,8 @@ def fill_small_voids(heights_m: Floats, spacing_m: tuple[float, float]) -> tuple
     small = is_small[labels]
     if not small.any():
         return heights_m, 0
+
+    from scipy.interpolate import LinearNDInterpolator  # it is slow to load, and few maps need it
 
     rim = ndimage.binary_dilation(small, _ALL_NEIGHBOURS) & ~void
     surface = LinearNDInterpolator(np.argwhere(rim) * spacing_m, heights_m[rim])
