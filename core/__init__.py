@@ -14,7 +14,6 @@ from typing import TYPE_CHECKING, Any
 
 from .values.aircraft import Aircraft
 from .values.cameras import Camera
-from .values.case_record import CaseRecord
 from .values.errors import InputError, SearchError, SearchWarning
 from .values.planners import planner_names, register_planner
 from .values.sample import ELEVATION_FILE as SAMPLE_ELEVATION
@@ -68,6 +67,7 @@ if TYPE_CHECKING:
     from .scoring.score import Score
     from .stepping.gym import gym_env
     from .stepping.search import Search, Step
+    from .values.case_record import CaseRecord
 
 __all__ = [
     "SAMPLE_ELEVATION",
@@ -152,6 +152,7 @@ _MODULES = {
     "BatteryFit": ".jobs.batteries",
     "Benchmark": ".benchmark.running",
     "CalTopo": ".jobs.caltopo",
+    "CaseRecord": ".values.case_record",
     "ClosedCase": ".jobs.closing",
     "Comparison": ".planning.comparison",
     "CoverageMap": ".jobs.coverage",

@@ -22,11 +22,11 @@ from ..core.jobs.live_case import CalTopoNews, Received
 from ..core.jobs.live_maps import OF_THE_MAP
 from ..core.jobs.sorties import list_sorties
 from ..core.reports import styles
-from ..core.values.case_record import NOTE, RESULT
 from ..core.values.errors import InputError
 from ..core.values.feedback import SILENT, Feedback
 from ..core.values.product import NAME
 from ..core.values.sortie_states import PLANNED
+from ..core.values.vocabulary import NOTE, RESULT
 from ..processing_provider.parameters.layer_files import zone_frames, zone_source
 from ..processing_provider.resources import tr
 from ..processing_provider.runtime.layers import from_frame, to_frame

@@ -18,10 +18,10 @@ from ..core.jobs.live_flights import Import, Importer
 from ..core.jobs.live_plans import ScoredPlan
 from ..core.jobs.live_setup import Setup
 from ..core.jobs.sorties import list_sorties
-from ..core.values.case_record import NOTE, RESULT
 from ..core.values.errors import InputError
 from ..core.values.feedback import SILENT, Feedback
 from ..core.values.sortie_states import TASKED, UNDER_WAY
+from ..core.values.vocabulary import NOTE, RESULT
 from ..processing_provider.resources import tr
 from ..processing_provider.runtime.layers import Records, to_frame
 from .canvas import case_layers, periods, project_files, project_layers

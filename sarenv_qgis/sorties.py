@@ -18,7 +18,6 @@ from ..core.jobs.live_plans import ScoredPlan, plan_without_lines
 from ..core.jobs.live_sorties import REPORTED_AT, RETURN_HEIGHT, Entry, Overview
 from ..core.jobs.replanning import Replanned
 from ..core.jobs.tasking import Task, Tasking
-from ..core.values.case_record import NOTE, RESULT, TASKING
 from ..core.values.clock_times import clock_text, moment_text
 from ..core.values.errors import InputError
 from ..core.values.feedback import SILENT, Feedback
@@ -35,6 +34,7 @@ from ..core.values.sortie_states import (
     TASKED,
     sortie_title,
 )
+from ..core.values.vocabulary import NOTE, RESULT, TASKING
 from ..processing_provider.resources import tr
 from ..processing_provider.runtime.layers import from_frame, to_frame
 from ..processing_provider.wording import drone_title, whole_percent

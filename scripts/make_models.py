@@ -5,6 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from string import digits
 from typing import Any
+from xml.etree import ElementTree
 
 from qgis.analysis import QgsNativeAlgorithms
 from qgis.core import (
@@ -135,7 +136,18 @@ class Model:
     def save(self, name: str) -> None:
         self.model.setParameterOrder(self._order)
         self.model.updateDestinationParameters()
-        self.model.toFile(str(FOLDER / f"{name}.model3"))
+        file = FOLDER / f"{name}.model3"
+        self.model.toFile(str(file))
+        shorten(file)
+
+
+def shorten(file: Path) -> None:
+    """Rid a model's file of its boxes' empty comments, which are a quarter of it. Each start of QGIS reads it."""
+    root = ElementTree.parse(file).getroot()  # noqa: S314 - it was just written
+    for parent in list(root.iter()):
+        parent[:] = [option for option in parent if option.get("name") != "comment"]
+    ElementTree.indent(root)
+    file.write_text(f"<!DOCTYPE model>\n{ElementTree.tostring(root, 'unicode')}\n", encoding="utf-8")
 
 
 def call_out() -> None:

@@ -16,13 +16,14 @@ from ..operation.sortie_list import SortieList
 from ..probability.hypothesis import Hypothesis
 from ..probability.scenario import Scenario
 from ..reports.palette import drone_label
-from ..values.case_record import CLUE, NOTE, RESULT, TASKING, CaseRecord, now_in
+from ..values.case_record import CaseRecord, now_in
 from ..values.clock_times import check_zone, parse_moment, parse_zone, suits_place, zone_name
 from ..values.errors import InputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK, SILENT, Feedback
 from ..values.lists import as_list
 from ..values.parameters.record import KIND
 from ..values.sortie_states import BEGUN
+from ..values.vocabulary import CLUE, NOTE, RESULT, TASKING
 from .arguments import Layer, Place, position_of, scenario_of
 from .named_files import read_file
 

@@ -25,7 +25,7 @@ from ..operation.sortie_list import SortieList
 from ..probability.parts import terrain_in_use
 from ..probability.scenario import Scenario
 from ..reports.closing_report import Outcome, closing_report
-from ..values.case_record import CLOSING, RESULT, CaseRecord, Closing, now_in
+from ..values.case_record import CaseRecord, Closing, now_in
 from ..values.clock_times import describe_moment
 from ..values.errors import InputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK, SILENT, Feedback
@@ -34,6 +34,7 @@ from ..values.lists import as_list
 from ..values.position import Position
 from ..values.sortie_states import ABORTED, BEGUN, OUT, STATE
 from ..values.subjects import subject_names
+from ..values.vocabulary import CLOSING, RESULT
 from .arguments import (
     File,
     Layer,

@@ -11,8 +11,8 @@ from .clock_times import describe_moment, later, moment_text, stored_moment, zon
 from .errors import InputError
 from .limits import MAX_TEXT
 from .position import Position
+from .vocabulary import CLOSING, CLUE, NOTE, RESULT, TASKING
 
-CLUE, TASKING, RESULT, NOTE, CLOSING = "clue", "tasking", "result", "note", "closing"
 ENTRY_KINDS = (NOTE, CLUE, TASKING, RESULT, CLOSING)
 FOUND, SUSPENDED = "found", "suspended"
 

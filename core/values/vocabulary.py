@@ -34,6 +34,9 @@ SCORE_TITLES = {
     "persons_found": "Persons found",
 }
 
+# The kinds of entry in a case's log.
+CLUE, TASKING, RESULT, NOTE, CLOSING = "clue", "tasking", "result", "note", "closing"
+
 # Why a search has left probability on some ground.
 NOT_FLOWN = "not flown"
 TREES = "trees"

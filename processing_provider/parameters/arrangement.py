@@ -70,6 +70,8 @@ def _is_advanced(parameter: Parameter) -> bool:
 
 def _picked(parameter: Parameter, inputs: dict[str, Parameter]) -> Parameter:
     """Return a field's name as a list to pick from, if the algorithm takes the one layer that has the field."""
+    if parameter.type() != "string":
+        return parameter
     layer = inputs.get(parameter.metadata().get("field_of", ""))
     if layer is None or layer.type() != "source":
         return parameter

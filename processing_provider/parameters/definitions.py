@@ -146,8 +146,8 @@ def from_table(*parameters: kinds.Parameter) -> Iterator[Parameter]:
     """Yield a definition for each parameter, and for `Areas` a second one that takes further layers."""
     for parameter in parameters:
         definition = _definition(parameter)
-        if parameter.allowed:
-            definition.setMetadata(definition.metadata() | {"range": parameter.allowed})
+        if allowed := parameter.allowed:
+            definition.setMetadata(definition.metadata() | {"range": allowed})
         yield advanced(definition) if parameter.advanced else definition
         if isinstance(parameter, kinds.Areas):
             yield _further_layers(parameter)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from qgis.PyQt.QtWidgets import QLineEdit
 
-from ...core.values.case_record import NOTE, LogEntry
+from ...core.values.case_record import LogEntry
+from ...core.values.vocabulary import NOTE
 from ...processing_provider.resources import tr
 from ..incident import Incident
 from .form import Form

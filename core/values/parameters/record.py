@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..case_record import CLUE, NOTE, RESULT, TASKING
+from ..vocabulary import CLUE, NOTE, RESULT, TASKING
 from . import case, day, maps, mission, planning
 from .kinds import Choice, File, Layers, Point, Switch, Text
 
