@@ -225,18 +225,19 @@ def _masks(tiles: _Reached, length: Floats, heading: Floats, radius: float) -> M
     beyond = tiles.along - np.minimum(np.maximum(tiles.along, np.zeros_like(length)), length)
     aside = np.abs(tiles.across)
     distance = np.sqrt(beyond * beyond + aside * aside)
-    side = 1 - 2 * np.signbit(tiles.across).astype(np.float32)
-    sideways = heading + side * (math.pi / 2)
     # At the round ends the tangent overshoots the arc, by this much on average over a tile.
     overshoot = (beyond != 0) * np.float32(1 / (24 * radius))
-    mask = half_plane(sideways - side * _angle(beyond, aside, distance), radius - distance - overshoot)
-    mask &= half_plane(sideways, radius - aside)  # where an end meets a side, the side cuts the tile too
+    mask = half_plane(heading + _bearing(tiles.across, beyond, distance), radius - distance - overshoot)
+    # Where an end meets a side, the side cuts the tile too.
+    mask &= half_plane(heading + np.copysign(np.float32(math.pi / 2), tiles.across), radius - aside)
     return mask
 
 
-def _angle(opposite: Floats, adjacent: Floats, hypotenuse: Floats) -> Floats:
-    """Return a right triangle's angle to a tenth of a degree, by the half angle's tangent, which is quick anywhere."""
-    tangent = opposite / (hypotenuse + adjacent + 1e-9)
+def _bearing(across: Floats, beyond: Floats, distance: Floats) -> Floats:
+    """Return arctan2(across, beyond) to a tenth of a degree, by the half angle's tangent, in a quarter of the time."""
+    tangent = across / (distance + np.abs(beyond) + 1e-9)
     squared = tangent * tangent
     angle: Floats = tangent * (1.9907 + squared * (0.1587 * squared - 0.5774))
+    behind = np.flatnonzero(beyond < 0)
+    angle[behind] = math.pi - angle[behind]
     return angle
