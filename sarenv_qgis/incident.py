@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import fields, replace
@@ -42,6 +43,7 @@ _SETUP_KEYS = {"map", "zones", "hazards", "rows", "failed", *FORM_PARAMETERS, *D
 _LAYER_KEYS = ("map", "paths", "segments", "assignments")
 _LIST_KEYS = ("attempts", "zones", "hazards", "logs")
 _SETTLE_MS = 250
+_IN_A_ROW_S = 1.0
 
 Imports = list[tuple[str, Records]]
 
@@ -64,6 +66,7 @@ class Incident(QObject):
     plans_changed = pyqtSignal()
     results_edited = pyqtSignal()
     restarted = pyqtSignal()
+    sketched = pyqtSignal(object)
     _drafted = pyqtSignal(object)
 
     def __init__(self, background: Background) -> None:
@@ -80,9 +83,10 @@ class Incident(QObject):
         self._planned: dict[str, Plan | None] = {}
         self.now = live_day.present_moment()
         self._is_saving = False
+        self._changed_s = 0.0
         self._launches: list[list[float]] | None = None
         self._watched: list[tuple[Any, Callable[..., None]]] = []
-        self._setup_timer = QTimer(self, singleShot=True, interval=_SETTLE_MS, timeout=self._set_up)
+        self._setup_timer = QTimer(self, singleShot=True, timeout=self._set_up)
         self._score_timer = QTimer(self, singleShot=True, interval=0, timeout=self._score_stale)
         self._drafted.connect(self._take_draft, Qt.ConnectionType.QueuedConnection)
         project = QgsProject.instance()
@@ -293,7 +297,7 @@ class Incident(QObject):
             self._watched.append((signal, slot))
 
     def _reset_setup(self, reload: bool) -> None:
-        """Drop all that was computed for other settings, and set up anew once the changes have settled."""
+        """Drop all that was computed for other settings, and set up anew: at once, or when a row of changes is over."""
         self.background.cancel("setup")
         self.now = live_day.present_moment()
         self.setup = None
@@ -304,8 +308,9 @@ class Incident(QObject):
         self._planned = {}
         if reload:
             self.scenario = None
+        before_s, self._changed_s = self._changed_s, time.monotonic()
         if self.state.map:
-            self._setup_timer.start()
+            self._setup_timer.start(_SETTLE_MS if self._changed_s - before_s < _IN_A_ROW_S else 0)
         else:
             self._setup_timer.stop()
         if not reload or not self.state.map:
@@ -384,7 +389,7 @@ class Incident(QObject):
             go_on()
 
         features_file = case_layers.features_file(self.state.map)
-        work = partial(live_plans.run_planner, setup, planner, features_file, self._drafted.emit)
+        work = partial(live_plans.run_planner, setup, planner, features_file, self.sketched.emit, self._drafted.emit)
         self.background.compute("setup/plan", work, take, tr("Planning: {}").format(planner_title(planner)), go_on)
 
     def _take_bound(self, bound: pd.DataFrame) -> None:

@@ -16,6 +16,7 @@ from qgis.PyQt.QtCore import QTimer
 
 from qsarenv.core import plan_paths
 from qsarenv.core.values.feedback import SILENT
+from qsarenv.sarenv_qgis.canvas.project_layers import with_role
 
 sys.path.append("tests")
 support: Any = import_module("support.window")
@@ -26,7 +27,7 @@ def measure(window: Any, wind_mps: float) -> tuple[float, float]:
     incident = window.incident
     start_s = time.perf_counter()
     incident.change(drones=5, battery_min=30.0, wind_mps=wind_mps, wind_from_deg=270.0)
-    while "optimised" not in incident.plans:
+    while not with_role("plan"):
         support.wait(0.005)
     support.wait(0.005)
     while window.canvas.isDrawing():

@@ -166,6 +166,15 @@ class ScoredPlan:
         return timed_pieces(self.plan, self.setup.scenario.landscape)
 
 
+@dataclass(frozen=True, eq=False)
+class Sketch:
+    """A sketch has the bare lines of a first draft, to be shown while that is scored."""
+
+    setup: Setup
+    lines: gpd.GeoDataFrame
+    colours: dict[object, str]
+
+
 def planners_in_order(setup: Setup, chosen: str, compares: bool) -> list[str]:
     """Return the planners to run, in their order: optimised, any that is `chosen`, and for a comparison all others."""
     if setup.why_grounded:
@@ -181,15 +190,29 @@ def upper_bound_of(setup: Setup, _feedback: Feedback) -> pd.DataFrame:
 
 
 def run_planner(
-    setup: Setup, planner: str, features_file: Path | None, show_draft: Callable[[ScoredPlan], None], feedback: Feedback
+    setup: Setup,
+    planner: str,
+    features_file: Path | None,
+    show_sketch: Callable[[Sketch], None],
+    show_draft: Callable[[ScoredPlan], None],
+    feedback: Feedback,
 ) -> Plan:
     """Return a planner's plan. Only optimised has a first draft, and warns, since its warnings stand for all."""
     if planner == "trails":
         setup = replace(setup, scenario=with_features(setup.scenario, features_file))
     if planner != OPTIMISED:
         return _planned(setup, planner, replace(feedback, warn=SILENT.warn))
-    quiet = replace(SILENT, is_cancelled=feedback.is_cancelled)
-    return _planned(setup, planner, feedback, preview=lambda plan: show_draft(score_planned("", plan, setup, quiet)))
+
+    def show(draft: Plan) -> None:
+        lines = gpd.GeoDataFrame(
+            {"drone": [each.name for each in draft.drones], "sortie": draft.sortie_numbers},
+            geometry=[each.line for each in draft.flights],
+            crs=draft.crs,
+        )
+        show_sketch(Sketch(setup, lines, line_colours(setup.names)))
+        show_draft(score_planned("", draft, setup, replace(SILENT, is_cancelled=feedback.is_cancelled)))
+
+    return _planned(setup, planner, feedback, preview=show)
 
 
 def use_what_is_left(drawn: ScoredPlan, feedback: Feedback) -> gpd.GeoDataFrame:

@@ -167,7 +167,9 @@ def rank_plans(
         mission = with_chosen_launches(scenario, mission, zones, area, feedback)
         launches = launch_points(scenario, team_of(mission))
 
-    plan_with = partial(plan_sorties, no_fly=zones, within=area, settings=settings, known_ground={}, will_be_scored=True)
+    plan_with = partial(
+        plan_sorties, no_fly=zones, within=area, settings=settings, known_ground={}, will_be_scored=True
+    )
     scores = {}
     for name, planner in planners.items():
         step = step_of(name)

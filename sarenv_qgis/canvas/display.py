@@ -10,7 +10,7 @@ from qgis.gui import QgisInterface, QgsMapCanvas, QgsVertexMarker
 from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime, QTimeZone
 from qgis.PyQt.QtWidgets import QDockWidget
 
-from ...core.jobs.live_plans import ScoredPlan, save_unsearched
+from ...core.jobs.live_plans import OPTIMISED, ScoredPlan, Sketch, save_unsearched
 from ...core.jobs.live_sorties import Entry
 from ...core.reports import styles
 from ...core.reports.palette import CONFLICT_COLOUR
@@ -50,6 +50,9 @@ class Display:
         self._entry: Entry | None = None
         self._is_hidden = False
         self._shown: tuple[str, ScoredPlan | None, bool, bool] = ("", None, False, False)
+        self._sketch: Sketch | None = None
+        incident.sketched.connect(self._show_sketch, Qt.ConnectionType.QueuedConnection)
+        incident.background.changed.connect(self._drop_sketch)
         incident.plans_changed.connect(self._update)
         incident.state_changed.connect(self._update)
         incident.state_changed.connect(self._mark_the_find)
@@ -130,15 +133,33 @@ class Display:
     def _show_lines(self, scored: ScoredPlan | None, is_hidden: bool, is_another: bool) -> None:
         state = self._incident.state
         project_layers.remove("plan")
+        self._sketch = None
         is_planners = state.selected not in state.attempts and not is_hidden
         if is_planners and scored is not None and scored.score is not None:
-            style = styles.paths(scored.colours, path_layers.WIDTH_MM)
-            title = tr("Plan: {}").format(scored.name)
-            periods.add(from_frame(scored.lines(), "LineString"), title, "plan", style, state.period)
+            self._add_lines(from_frame(scored.lines(), "LineString"), scored.name, scored.colours)
         if is_another and state.selected:
             for layer in self._incident.layers("attempts"):
                 if layer.id() == state.selected or project_layers.role_of(layer):
                     project_layers.show(layer, layer.id() == state.selected and not is_hidden)
+
+    def _add_lines(self, lines: Records, name: str, colours: dict[object, str]) -> None:
+        style = styles.paths(colours, path_layers.WIDTH_MM)
+        periods.add(lines, tr("Plan: {}").format(name), "plan", style, self._incident.state.period)
+
+    def _show_sketch(self, sketch: Sketch) -> None:
+        """Draw the lines of the chosen planner's first draft, until its score takes their place."""
+        selected, scored, _, is_hidden = self._shown
+        if self._is_awaited(sketch) and selected in ("", OPTIMISED) and scored is None and not is_hidden:
+            self._sketch = sketch
+            self._add_lines(from_frame(sketch.lines, "LineString"), tr("first draft"), sketch.colours)
+
+    def _drop_sketch(self) -> None:
+        if self._sketch is not None and not self._is_awaited(self._sketch):
+            self._sketch = None
+            project_layers.remove("plan")
+
+    def _is_awaited(self, sketch: Sketch) -> bool:
+        return sketch.setup is self._incident.setup and self._incident.background.is_busy("setup/plan")
 
     def _show_unsearched(self, scored: ScoredPlan | None) -> None:
         background = self._incident.background

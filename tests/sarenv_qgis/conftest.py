@@ -130,6 +130,8 @@ class Hold:
 
     def __init__(self):
         self.started, self.released = threading.Event(), threading.Event()
+        self.may_score = threading.Event()
+        self.may_score.set()
 
 
 @pytest.fixture
@@ -138,7 +140,7 @@ def hold(planners, monkeypatch):
     jobs, held = live_plans(), Hold()
     run_planner = jobs.run_planner
 
-    def run_until_held(setup, planner, features_file, show_draft, feedback):
+    def run_until_held(setup, planner, features_file, show_sketch, show_draft, feedback):
         def on_progress(share):
             feedback.on_progress(share)
             if planner == "optimised" and share > 0:
@@ -146,7 +148,14 @@ def hold(planners, monkeypatch):
                 while not held.released.wait(0.02) and not feedback.is_cancelled():
                     pass
 
-        return run_planner(setup, planner, features_file, show_draft, replace(feedback, on_progress=on_progress))
+        def show_unless_held(draft):
+            while not held.may_score.wait(0.02) and not feedback.is_cancelled():
+                pass
+            feedback.progress(0)
+            show_draft(draft)
+
+        watched = replace(feedback, on_progress=on_progress)
+        return run_planner(setup, planner, features_file, show_sketch, show_unless_held, watched)
 
     monkeypatch.setattr(jobs, "run_planner", run_until_held)
     return held

@@ -96,6 +96,26 @@ def test_a_first_draft_of_the_optimised_plan_stands_in_until_that_is_done(hold, 
     assert found(window, PIZZA) < draft < found(window, "Optimised")
 
 
+@pytest.mark.parametrize("is_cancelled", [False, True])
+@pytest.mark.planners("optimised")
+def test_a_drafts_lines_are_on_the_map_until_its_score_comes_or_planning_ends(hold, window, is_cancelled):
+    def plans_on_show():
+        return [name for name in layers_on_show() if name.startswith("Plan: ")]
+
+    hold.may_score.clear()
+    window.incident.change(drones=3)
+    wait_until(lambda: plans_on_show() == ["Plan: first draft"])
+    (layer,) = QgsProject.instance().mapLayersByName("Plan: first draft")
+    assert [feature["drone"] for feature in layer.getFeatures()] == ["1", "2", "3"]
+    assert not window.incident.plans
+    if is_cancelled:
+        window.incident.background.cancel_shown()
+    hold.may_score.set()
+    hold.released.set()
+    window.settle()
+    assert plans_on_show() == ([] if is_cancelled else ["Plan: Optimised"])
+
+
 def test_a_click_on_the_map_builds_a_scenario_and_errors_are_shown(window):
     window.focus("ipp").selectAll()
     QTest.keyClick(window["ipp"], Qt.Key.Key_Delete)
