@@ -122,10 +122,11 @@ class Budget:
         if spare_m >= 0:
             return long_m
         stations_m = np.linspace(0, long_m, _STATIONS)
-        costs = (
-            stations_m if flight is None or not flight.length_m else self._costs_of_turning_home_m(flight, stations_m)
-        )
-        aim_m = near_enough_m / 2
+        costs: Floats = stations_m
+        aim_m = _MARGIN_M
+        if flight is not None and flight.length_m and spare_m < self.spare_by_length_m(flight.length_m):
+            # The battery binds, and the clock jumps with each waypoint. So the aim is the middle of what is accepted.
+            costs, aim_m = self._costs_of_turning_home_m(flight, stations_m), near_enough_m / 2
         short_m, under_m, over_m = 0.0, self.resource.budget_m, aim_m - spare_m
         for done in range(_MOST_TIMINGS):
             low, high = np.interp([short_m, long_m], stations_m, costs)
@@ -136,7 +137,7 @@ class Budget:
                 short_m, under_m, over_m = middle_m, spare_m - aim_m, weight * over_m
             else:
                 long_m, under_m, over_m = middle_m, weight * under_m, aim_m - spare_m
-            if 0 <= spare_m < near_enough_m or long_m - short_m < aim_m:
+            if 0 <= spare_m < near_enough_m or long_m - short_m < near_enough_m / 2:
                 break
         return short_m
 
