@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from qsarenv.core import Aircraft, InputError, Mission, export_mission, plan_paths, planner_names, score_paths
 from qsarenv.core.flight.height_profile import height_profile
+from qsarenv.core.flight.returning import returns_of
 from qsarenv.core.landscape.hazards import Hazards
 from qsarenv.core.values.feedback import SILENT
 from support import clear_air, hills, maps
@@ -73,6 +74,16 @@ def test_export_raises_a_leg_over_a_wire_and_only_there():
     assert z[abs(x - 300) <= 30] == pytest.approx(86, abs=1)
     assert z[abs(x - 300) > 100] == pytest.approx(60, abs=5)
     assert 85 <= mission.return_m <= 86
+
+
+def test_one_line_is_flown_by_the_hazards_that_each_map_has():
+    """Its waypoints and its ways home are kept from one call to the next."""
+    scenario = World(wires=[(ACROSS, 65)]).on(AREA)
+    for height_m in (65, 80, 65):
+        raised = with_rows(scenario, height_m=height_m)
+        plan = score_paths(raised, line(OUT_AND_BACK), Mission(altitude_m=60), feedback=SILENT).plan
+        [home] = returns_of(plan, raised.landscape, SILENT)
+        assert (home.top_m, home.clear_m) == pytest.approx((height_m + 21, height_m + 20), abs=1)
 
 
 def test_the_checker_finds_each_fault_of_a_careless_mission():

@@ -197,11 +197,15 @@ def test_the_ground_in_reach_is_shorter_along_the_wind():
 def test_optimised_finds_more_in_the_wind_than_its_plan_for_still_air_that_is_cut_to_fit():
     scenario = maps.scenario_of(maps.random_values("speckled", 80, 3))
     calm, windy = (Mission(drones=1, battery_min=15, wind_mps=mps, wind_from_deg=270) for mps in (0, 10))
-    for_calm, for_wind = (plan_paths(scenario, "optimised", each, feedback=SILENT) for each in (calm, windy))
-    cut = plan_paths(scenario, lambda *_: list(for_calm.geometry), windy, feedback=SILENT)
-    before, after = (score_paths(scenario, paths, windy, feedback=SILENT) for paths in (cut, for_wind))
-    assert not before.violations + after.violations
-    assert after.probability > 1.05 * before.probability
+    found = []
+    for seed in range(3):  # what is left of a cut plan varies by a tenth with the seed
+        for_calm, for_wind = (plan_paths(scenario, "optimised", each, seed, feedback=SILENT) for each in (calm, windy))
+        cut = plan_paths(scenario, lambda *_, lines=for_calm.geometry: list(lines), windy, feedback=SILENT)
+        before, after = (score_paths(scenario, paths, windy, feedback=SILENT) for paths in (cut, for_wind))
+        assert not before.violations + after.violations
+        found.append([before.probability, after.probability])
+    by_cut, by_planned = np.mean(found, axis=0)
+    assert by_planned > 1.05 * by_cut
 
 
 def test_every_preset_has_its_figures_and_says_where_they_are_from():

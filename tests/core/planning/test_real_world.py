@@ -12,6 +12,7 @@ from qsarenv.core import (
     InputError,
     Mission,
     build_scenario,
+    compare_plans,
     plan_paths,
     save_scenario,
     score_paths,
@@ -166,6 +167,24 @@ def test_over_hills_it_is_ahead_of_every_other_planner_and_keeps_the_drones_apar
         assert flight.battery_left >= 0.2
         assert flight.battery_left < 0.22 or home.overrun_s > -12  # a slow climber's way home may bind first
     assert least_distance_m(*map(shapely.get_coordinates, plans["optimised"].geometry)) >= 30
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["striped", "speckled", "uniform"])
+def test_an_aircraft_s_plan_is_ahead_of_the_patterns_that_were_not_tried_against_it(kind):
+    level = maps.uniform(61, radius_m=900) if kind == "uniform" else maps.scenario_of(maps.random_values(kind, 61, 5))
+    scenario, mission = over(level, hills(4, 150)), Mission(drones=1, battery_min=12)
+    scores = {name: score(scenario, plan(scenario, mission, name, effort=1)).probability for name in BUILT_IN_PLANNERS}
+    assert scores.pop("optimised") > max(scores.values())
+
+
+def test_planners_that_share_their_ground_in_a_comparison_plan_as_they_do_alone():
+    scenario = over(maps.scenario_of(maps.random_values("striped", 61, 1), radius_m=900), hills(1, 200))
+    mission, zone = Mission(drones=2, battery_min=8), around_ipp(shapely.box(200, -100, 400, 300))
+    compared = compare_plans(scenario, ["spiral", "lawnmower", "greedy"], mission, no_fly=zone, feedback=SILENT)
+    for name, shared in compared.scores.items():
+        alone = score(scenario, plan(scenario, mission, name, no_fly=zone))
+        assert shared.probability == pytest.approx(alone.probability, rel=1e-6)
 
 
 @pytest.mark.slow
