@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 import shapely
 
-from ..geo.arrays import Bools, Floats, simple_parts
+from ..geo.arrays import Bools, Floats, distances_along, simple_parts
 from ..geo.positions import parse_position
 from ..geo.projection import to_position, to_xy
 from ..geo.routing import MOST_CORNERS, Router, corners_of
@@ -300,6 +300,19 @@ def keep_inside(route: Floats, airspace: Airspace) -> Floats:
         ends = [pair[np.argsort(np.hypot(*(pair - route[index]).T))] for pair in ends]
         pieces += sorted(ends, key=lambda pair: math.dist(pair[0], route[index]))
     return joined(_to_and_fro(pieces) if airspace.is_own_area else pieces, airspace)
+
+
+def start_inside(route: Floats, airspace: Airspace, least_m: float) -> Floats:
+    """Return what `keep_inside` makes of enough of a route to be this long. A pattern may be a hundred times that."""
+    if len(route) < 2:
+        return keep_inside(route, airspace)
+    along_m = distances_along(route)
+    taken_m = max(least_m, 1)
+    while True:
+        taken_m *= 3
+        kept = keep_inside(route[: np.searchsorted(along_m, taken_m) + 1], airspace)
+        if not taken_m < along_m[-1] or (len(kept) and distances_along(kept)[-1] > least_m):
+            return kept
 
 
 def _to_and_fro(pieces: list[Floats]) -> list[Floats]:

@@ -12,7 +12,7 @@ from typing import TypeVar, cast
 import numpy as np
 import shapely
 
-from ..flight.airspace import Airspace, joined, keep_inside
+from ..flight.airspace import Airspace, joined, start_inside
 from ..flight.budget import Budget
 from ..flight.clocks import Clock
 from ..flight.mission import Mission, PlannerSettings
@@ -29,6 +29,7 @@ from ..values.feedback import SILENT, Feedback
 from .estimates import ExpectedGain, TimeEstimator
 
 _CLASSES = ("linear", "road", "drainage")
+_ENOUGH_RANGES = 1.5  # of a route: the order of the runs near its end depends on what follows
 _RESERVE_FOR_WAYS_HOME = 0.35  # the rules allow half of it, and the rest is for the error of the estimate
 
 _Known = TypeVar("_Known")
@@ -275,7 +276,7 @@ class PlanningProblem:
         planned = []
         stranded = []
         for budget, route, start in zip(self.budgets, routes, starts, strict=False):
-            route = keep_inside(route, self.airspace)
+            route = start_inside(route, self.airspace, _ENOUGH_RANGES * budget.resource.range_m)
             planned.append(_sorties_along(route, start, budget, self.airspace))
             if len(route) and np.hypot(*(np.concatenate(planned[-1]) - route[0]).T).min() > 0.01:
                 stranded.append(budget.resource.name)

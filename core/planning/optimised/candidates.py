@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import shapely
 
-from ...flight.airspace import joined, keep_inside
+from ...flight.airspace import joined, start_inside
 from ...flight.budget import UNUSED_SHARE, Budget
 from ...flight.resource import Flight
 from ...geo.arrays import Floats, distances_along
@@ -202,7 +202,7 @@ def _promising_routes(problem: PlanningProblem, planner: Baseline, to_beat: floa
         routes = planner(replace(problem, scenario=problem.scenario.within_radius(radius_m)))
     else:
         routes = planner(problem)
-    route = keep_inside(routes[0], problem.airspace)
+    route = start_inside(routes[0], problem.airspace, problem.range_m)
     route = joined([problem.prefixes[0], route], problem.airspace) if len(route) else problem.prefixes[0]
     if optimistic_score(problem, [route], problem.lead.sorties) < _HOPELESS * to_beat:
         return None
