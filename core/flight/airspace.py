@@ -282,13 +282,18 @@ def keep_inside(route: Floats, airspace: Airspace) -> Floats:
     if airspace.area is None or len(route) < 2:
         return route[airspace.searches(route)]
     shapely.prepare(airspace.area)
-    whole = airspace.inside.allows(route[:-1], route[1:])
+    starts, ends = route[:-1], route[1:]
+    low, high = np.add(np.reshape(airspace.area.bounds, (2, 2)), [[-GUARD_M], [GUARD_M]])
+    is_near = ((np.maximum(starts, ends) >= low) & (np.minimum(starts, ends) <= high)).all(axis=1)
+    whole = is_near.copy()
+    whole[is_near] = airspace.inside.allows(starts[is_near], ends[is_near])
     if whole.all():
         return route
-    legs = shapely.linestrings(np.stack([route[:-1], route[1:]], axis=1))
-    pieces: list[Floats] = []
-    is_cut = ~whole
+    is_cut = is_near & ~whole
+    legs = np.empty(len(whole), object)
+    legs[is_cut] = shapely.linestrings(np.stack([starts[is_cut], ends[is_cut]], axis=1))
     is_cut[is_cut] = shapely.intersects(airspace.area, legs[is_cut])
+    pieces: list[Floats] = []
     run_starts = whole & ~np.append(False, whole[:-1])
     run_ends = iter(np.flatnonzero(whole & ~np.append(whole[1:], False)))
     for index in np.flatnonzero(run_starts | is_cut):
@@ -296,9 +301,9 @@ def keep_inside(route: Floats, airspace: Airspace) -> Floats:
             pieces.append(route[index : next(run_ends) + 2])
             continue
         parts, _ = simple_parts(np.array([legs[index].intersection(airspace.area)]))
-        ends = [shapely.get_coordinates(part)[[0, -1]] for part in parts if part.length > _SAME_M]
-        ends = [pair[np.argsort(np.hypot(*(pair - route[index]).T))] for pair in ends]
-        pieces += sorted(ends, key=lambda pair: math.dist(pair[0], route[index]))
+        pairs = [shapely.get_coordinates(part)[[0, -1]] for part in parts if part.length > _SAME_M]
+        pairs = [pair[np.argsort(np.hypot(*(pair - route[index]).T))] for pair in pairs]
+        pieces += sorted(pairs, key=lambda pair: math.dist(pair[0], route[index]))
     return joined(_to_and_fro(pieces) if airspace.is_own_area else pieces, airspace)
 
 
