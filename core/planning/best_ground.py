@@ -45,8 +45,8 @@ class Trial:
             return cls(route, math.inf, 0)
         times_s = np.append(0, problem.estimator.legs_s(route).cumsum())
         searching_s = _searching_s(problem, route, times_s)
-        stations_m = np.arange(0, np.interp(searching_s, times_s, along_m), problem.spacing_m / _SAMPLES_PER_SPACING)
-        return cls(route, searching_s / times_s[-1], _found_along(problem, points_at(route, along_m, stations_m)))
+        finds = found_along(problem, route, float(np.interp(searching_s, times_s, along_m)))
+        return cls(route, searching_s / times_s[-1], finds)
 
 
 def _searching_s(problem: PlanningProblem, route: Floats, times_s: Floats) -> float:
@@ -69,8 +69,11 @@ def _searching_s(problem: PlanningProblem, route: Floats, times_s: Floats) -> fl
     return searching_s
 
 
-def _found_along(problem: PlanningProblem, samples: Floats) -> float:
-    """Return about what a route finds, given evenly spaced samples of it. Ground that it passes again counts less."""
+def found_along(problem: PlanningProblem, route: Floats, most_m: float = math.inf) -> float:
+    """Return a figure for what a route finds, up to a distance along it. Ground that it passes again counts less."""
+    along_m = distances_along(route)
+    stations_m = np.arange(0, min(most_m, along_m[-1]), problem.spacing_m / _SAMPLES_PER_SPACING)
+    samples = points_at(route, along_m, stations_m)
     if not len(samples):
         return 0.0
     squares = np.floor(samples / (problem.spacing_m / _SAMPLES_PER_SPACING * 2)) @ [1, 1j]

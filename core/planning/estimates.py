@@ -127,6 +127,7 @@ class ExpectedGain:
             is_searched |= scenario.share_left < 1
         if planned:
             is_searched |= share_left_after(scenario.landscape, sweeps_of(planned), SILENT) < 1
+        is_searched &= density > 0
         left = _left_by(sweeps, scenario.landscape, is_searched, in_view, sensor.swath_m) if is_searched.any() else None
         return cls(_Field(scenario.grid, density, 0), left, 1 - sensor.pod)
 

@@ -173,7 +173,9 @@ def _own_airspace(problem: PlanningProblem, index: int, own: OwnArea) -> Airspac
 
 def _within(scenario: Scenario, ground: shapely.Geometry) -> Scenario:
     boundary = ground if scenario.boundary is None else ground.intersection(scenario.boundary).buffer(0)
-    return replace(scenario, boundary=boundary).trimmed()
+    part = replace(scenario, boundary=boundary).trimmed()
+    vars(part)["share_left"] = scenario.share_left  # it takes long to work out, and the boundary has no say in it
+    return part
 
 
 def _holds(shape: shapely.Geometry, xy: Floats) -> Bools:

@@ -11,6 +11,7 @@ from ...sensing.sweeps import sensor_of
 from ...values.errors import InputError
 from ...values.feedback import Feedback
 from ...values.limits import MAX_OPTIMISED_SORTIES, MAX_OPTIMISED_SWATHS
+from ..best_ground import found_along
 from ..problem import PlanningProblem, Routes
 from .candidates import (
     Baseline,
@@ -20,7 +21,6 @@ from .candidates import (
     has_little_ground,
     nearly_best_score,
     quiet,
-    score_of,
     straightest_of_the_best,
     unflown_sorties,
     within_budget,
@@ -128,10 +128,9 @@ def _has_sectors(problem: PlanningProblem) -> bool:
 
 
 def _richest_first(problem: PlanningProblem, sorties: list[Floats]) -> list[Floats]:
-    """Return an aircraft's sorties in order of what each finds by itself. One with a drawn line stays first."""
+    """Return an aircraft's sorties in order of about what each finds. One with a drawn line stays first."""
     given = 1 if len(problem.prefixes[0]) > 1 else 0
-    landscape = problem.scored_on.landscape
-    others = sorted(sorties[given:], key=lambda xy: -score_of(problem, [problem.lead.fly_evenly(xy, landscape)]))
+    others = sorted(sorties[given:], key=lambda xy: -found_along(problem, xy))
     return [*sorties[:given], *others]
 
 
