@@ -78,6 +78,12 @@ def simple_parts(geometries: Geometries) -> tuple[Geometries, Ints]:
     return parts[present], owner[present]
 
 
+def boxes_meet(geometries: Geometries, area: shapely.Geometry) -> Bools:
+    """Return whether the box around each geometry meets that around `area`."""
+    bounds = shapely.bounds(geometries)
+    return np.asarray(((bounds[:, :2] <= area.bounds[2:]) & (bounds[:, 2:] >= area.bounds[:2])).all(axis=1))
+
+
 def line_edges(lines: Geometries) -> tuple[Floats, Floats, Ints]:
     """Return the start, the end and the line's index for every edge of single lines or rings."""
     xy, owner = shapely.get_coordinates(lines, return_index=True)

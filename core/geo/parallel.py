@@ -1,7 +1,7 @@
-"""Do independent work on other threads. numpy, scipy and GEOS let go of the interpreter while they compute.
+"""Do independent work on other threads. numpy, scipy, GEOS and PROJ let go of the interpreter while they compute.
 
-These threads are short-lived, so such work must not use GDAL or pyproj. Nor may two threads share a prepared geometry,
-or hand shapely the same array, which it locks.
+These threads are short-lived, so such work must not warp with GDAL, or use QGIS. Nor may two threads share a prepared
+geometry, or hand shapely the same array, which it locks.
 """
 
 from __future__ import annotations
@@ -19,6 +19,11 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _REPORT_EVERY_S = 0.05
+_LONGEST_PAUSE_S = 0.5
+
+_has_core_to_spare = Event()
+"""Work that is done `meanwhile` pauses for that `in_parallel`, and so is left for when its caller uses one core."""
+_has_core_to_spare.set()
 
 
 def in_parallel(work: Callable[[Item], Result], items: Sequence[Item], feedback: Feedback = SILENT) -> list[Result]:
@@ -28,6 +33,7 @@ def in_parallel(work: Callable[[Item], Result], items: Sequence[Item], feedback:
     """
     thread = ThreadPoolExecutor(1, "qsarenv-parallel")
     try:
+        _has_core_to_spare.clear()
         outcomes = {index: thread.submit(work, item) for index, item in enumerate(items[:-1])}
         results: list[Result] = []
         for index in reversed(range(len(items))):
@@ -36,6 +42,7 @@ def in_parallel(work: Callable[[Item], Result], items: Sequence[Item], feedback:
             results.append(work(items[index]) if is_left else outcomes[index].result())
         return results[::-1]
     finally:
+        _has_core_to_spare.set()
         thread.shutdown(cancel_futures=True)
 
 
@@ -48,6 +55,10 @@ def meanwhile(work: Callable[[Feedback], Result], feedback: Feedback) -> Iterato
     shares = [0.0]
     is_over = Event()
 
+    def on_progress(share: float) -> None:
+        shares.append(share)
+        _has_core_to_spare.wait(_LONGEST_PAUSE_S)
+
     def result() -> Result:
         while wait([outcome], _REPORT_EVERY_S).not_done:
             feedback.progress(shares[-1])
@@ -55,7 +66,7 @@ def meanwhile(work: Callable[[Feedback], Result], feedback: Feedback) -> Iterato
         return outcome.result()
 
     with ThreadPoolExecutor(1, "qsarenv-meanwhile") as thread:
-        outcome = thread.submit(work, replace(SILENT, on_progress=shares.append, is_cancelled=is_over.is_set))
+        outcome = thread.submit(work, replace(SILENT, on_progress=on_progress, is_cancelled=is_over.is_set))
         try:
             yield result
         finally:

@@ -13,10 +13,12 @@ import shapely
 from ..values.errors import InputError
 from ..values.position import Position
 from .arrays import Floats
+from .parallel import in_parallel
 
 WGS84 = "EPSG:4326"
 GEOD = pyproj.Geod(ellps="WGS84")
 _CLOSED_M = 1.0
+_MANY_VERTICES = 100_000
 _CIRCLE_QUAD_SEGMENTS = 180
 _SCALE_TOLERANCE = 0.002
 _NEAR_DEGREES = 0.02
@@ -139,9 +141,15 @@ def looks_like_degrees(frame: gpd.GeoDataFrame) -> bool:
 
 
 def reproject_geometry(geometry: shapely.Geometry, source: str, target: str) -> shapely.Geometry:
-    """Return a geometry in `source`, with its vertices in `target`."""
-    transform = transformer(source, target).transform
-    return shapely.transform(geometry, lambda xy: np.column_stack(transform(*xy.T)))
+    """Return a geometry in `source`, or an array of them, with its vertices in `target`."""
+
+    def project(xy: Floats) -> Floats:
+        return np.column_stack(transformer(source, target).transform(*xy.T))
+
+    def project_halves(xy: Floats) -> Floats:
+        return project(xy) if len(xy) < _MANY_VERTICES else np.concatenate(in_parallel(project, np.array_split(xy, 2)))
+
+    return shapely.transform(geometry, project_halves)
 
 
 def swap_advice(ipp: Position, data: gpd.GeoDataFrame | gpd.GeoSeries, otherwise: str) -> str:

@@ -16,7 +16,7 @@ import shapely
 from ..values.errors import InputError
 from ..values.feedback import Feedback
 from ..values.vocabulary import SEA
-from .arrays import Bools, Floats, Geometries, Ints, simple_parts, vertex_batches
+from .arrays import Bools, Floats, Geometries, Ints, boxes_meet, simple_parts, vertex_batches
 from .parallel import in_parallel
 from .projection import reproject_outlines
 
@@ -29,8 +29,10 @@ Polygons: TypeAlias = PolygonLayer | Sequence[PolygonLayer] | None
 
 def clip_shapes(shapes: gpd.GeoDataFrame, area: shapely.Geometry, feedback: Feedback) -> gpd.GeoDataFrame:
     """Return the parts of `shapes` inside `area`, flat and valid. Repairs are counted in a warning."""
-    shapes = shapes[shapely.intersects(shapely.envelope(area), shapely.envelope(shapes.geometry.to_numpy()))]
-    geometries = shapely.force_2d(shapes.geometry.to_numpy())
+    shapes = shapes[boxes_meet(shapes.geometry.to_numpy(), area)]
+    geometries = shapes.geometry.to_numpy().copy()
+    has_heights = shapely.get_coordinate_dimension(geometries) > 2
+    geometries[has_heights] = shapely.force_2d(geometries[has_heights])
     invalid = (shapely.get_dimensions(geometries) == 2) & ~_are_valid(geometries)
     geometries[invalid] = in_parallel(repair, list(geometries[invalid]))
     geometries = clip(geometries, area)

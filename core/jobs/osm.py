@@ -19,7 +19,7 @@ from ..files.osm.overpass import enclosing_query, features_query, hazards_query,
 from ..files.osm.pbf import Bounds
 from ..files.osm.source import OsmSource, open_osm
 from ..files.rasters.elevation_sources import SURROUNDINGS_M
-from ..geo.arrays import Floats, Geometries
+from ..geo.arrays import Floats, Geometries, boxes_meet
 from ..geo.projection import WGS84, reproject_geometry, swap_advice, to_position
 from ..landscape.hazards import BESIDE_M, Hazards
 from ..landscape.mapped_hazards import mapped_hazards
@@ -209,8 +209,7 @@ def _shapes(
 ) -> tuple[gpd.GeoDataFrame, Origin]:
     """Class the elements near the circle, and add the multipolygons that the data cuts, and the sea."""
     circle = _circle_in_degrees(settings)
-    boxes = shapely.union_all(shapely.envelope(circle.geoms))
-    near = shapely.intersects(boxes, shapely.envelope(elements.geometry.to_numpy()))
+    near = np.any([boxes_meet(elements.geometry.to_numpy(), piece) for piece in circle.geoms], axis=0)
     elements = elements[near].drop_duplicates(["osm_type", "osm_id"]).reset_index(drop=True)
     ways = set(elements["osm_id"][elements["osm_type"] == "way"])
     relations = {relation.id: relation for source in sources for relation in source.multipolygons_with(ways)}
@@ -218,7 +217,9 @@ def _shapes(
 
     coastline = gpd.GeoSeries(coastline_of(elements), crs=WGS84).to_crs(settings.crs).to_numpy()
     sea = gpd.GeoDataFrame(geometry=sea_polygons(_joined_at_180(coastline), covered, feedback), crs=settings.crs)
-    shapes = classify(elements, table).to_crs(settings.crs)
+    shapes = classify(elements, table)
+    in_metres = reproject_geometry(shapes.geometry.to_numpy(), WGS84, settings.crs)
+    shapes = gpd.GeoDataFrame(shapes.drop(columns="geometry"), geometry=in_metres, crs=settings.crs)
     if len(sea):
         shapes = pd.concat([shapes, sea.assign(**{"class": SEA})], ignore_index=True)
     date = min((source.date for source in sources if source.date), default=None)

@@ -15,12 +15,14 @@ from numpy.typing import NDArray
 
 from ..geo.arrays import Floats, Geometries, vertex_batches
 from ..geo.parallel import meanwhile
-from ..geo.projection import WGS84
+from ..geo.projection import WGS84, reproject_geometry
 from ..geo.shapes import clip, clip_shapes, without_sea
 from ..values.feedback import Feedback
 from ..values.vocabulary import SEA
 from .distance import integrals_over
 from .settings import MapSettings
+
+Texts = NDArray[np.object_]
 
 _CORRIDOR_DETAIL = 1 / 30  # of a cell
 
@@ -49,22 +51,25 @@ def feature_layer_meanwhile(
     geometries = shapes.geometry.to_numpy().copy()
     is_sea = (shapes["class"] == SEA).to_numpy()
     given_poa = shapes["poa"].to_numpy(dtype=float) if "poa" in shapes else None
+    crs = shapes.crs.srs
     area = copy(settings.search_area)  # a prepared geometry serves one thread only
     integrals = partial(integrals_over, settings.profile, settings.model, ipp_xy=settings.ipp_xy)
 
-    def polygons_and_poa(feedback: Feedback) -> tuple[Geometries, Floats]:
+    def computed(feedback: Feedback) -> tuple[Geometries, Floats, Texts]:
+        polygons = geometries.copy()
         for batch in _batches(geometries, feedback.part(0, 0.7)):
-            geometries[batch] = _widened(geometries[batch], settings.cell_m, area)
-        polygons = without_sea(geometries, is_sea)
-        if given_poa is not None:
-            return polygons, given_poa
-        return polygons, _poa(polygons, weights[order], integrals, feedback.part(0.7, 1))
+            polygons[batch] = _widened(polygons[batch], settings.cell_m, area)
+        polygons = without_sea(polygons, is_sea)
+        poa = _poa(polygons, weights[order], integrals, feedback.part(0.7, 1)) if given_poa is None else given_poa
+        return polygons, poa, _source_wkt(geometries, crs)
 
-    with meanwhile(polygons_and_poa, feedback) as result:
+    with meanwhile(computed, feedback) as result:
         yield lambda: _layer(shapes, *result(), data_date)
 
 
-def _layer(shapes: gpd.GeoDataFrame, polygons: Geometries, poa: Floats, data_date: str | None) -> gpd.GeoDataFrame:
+def _layer(
+    shapes: gpd.GeoDataFrame, polygons: Geometries, poa: Floats, source_wkt: Texts, data_date: str | None
+) -> gpd.GeoDataFrame:
     """Return the layer of those shapes whose polygons have an area."""
     columns = {
         "class": pd.array(shapes["class"], dtype="string"),
@@ -74,7 +79,7 @@ def _layer(shapes: gpd.GeoDataFrame, polygons: Geometries, poa: Floats, data_dat
         "area_m2": shapely.area(polygons),
         "poa": poa,
         "data_date": pd.array([data_date] * len(shapes), dtype="string"),
-        "source_wkt": pd.array(_source_wkt(shapes), dtype="string"),
+        "source_wkt": pd.array(source_wkt, dtype="string"),
     }
     layer = gpd.GeoDataFrame(columns, geometry=polygons, crs=shapes.crs)
     return layer[layer["area_m2"] > 0].reset_index(drop=True)
@@ -112,10 +117,10 @@ def _poa(
     return scores / (scores.sum() or 1)
 
 
-def _source_wkt(shapes: gpd.GeoDataFrame) -> NDArray[np.object_]:
+def _source_wkt(shapes: Geometries, crs: str) -> Texts:
     """Return each line and point as text in longitude and latitude, and None for each polygon."""
-    is_thin = shapely.get_dimensions(shapes.geometry.to_numpy()) < 2
-    in_degrees = shapes.geometry[is_thin].to_crs(WGS84).to_numpy()
+    is_thin = shapely.get_dimensions(shapes) < 2
+    in_degrees = reproject_geometry(shapes[is_thin], crs, WGS84)
     texts = np.full(len(shapes), None, dtype=object)
     texts[is_thin] = shapely.to_wkt(in_degrees, rounding_precision=9)
     return texts
