@@ -1,6 +1,6 @@
 """Do independent work on other threads. numpy, scipy, GEOS and PROJ let go of the interpreter while they compute.
 
-These threads are short-lived, so such work must not warp with GDAL, or use QGIS. Nor may two threads share a prepared
+These threads are short-lived, so such work must use neither GDAL nor QGIS. Nor may two threads share a prepared
 geometry, or hand shapely the same array, which it locks.
 """
 

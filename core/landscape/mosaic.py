@@ -111,8 +111,6 @@ def fill_small_voids(heights_m: Floats, spacing_m: tuple[float, float]) -> tuple
     is_small[0] = False
     for edge in (labels[0], labels[-1], labels[:, 0], labels[:, -1]):
         is_small[edge] = False
-    if not is_small.any():
-        return heights_m, 0
     far = ndimage.distance_transform_edt(void, sampling=spacing_m) > SMALL_VOID_M
     is_small[labels[far & ndimage.binary_erosion(void)]] = False
     small = is_small[labels]

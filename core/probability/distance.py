@@ -9,7 +9,7 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import ndtr
 
-from ..geo.arrays import Floats, Geometries, expand, polygon_edges, simple_parts
+from ..geo.arrays import Floats, Geometries, expand, line_edges, rings_of, simple_parts
 from ..geo.grid import Grid
 from ..geo.projection import GEOD, to_xy
 from ..values.position import Position
@@ -158,7 +158,8 @@ def integrals_over(profile: Profile, model: str, polygons: Geometries, ipp_xy: t
     angle that each edge sweeps times the term's integral along the ray out to that edge.
     """
     parts, owner = simple_parts(polygons)
-    start, end, part = polygon_edges(parts)
+    rings, part = rings_of(parts)
+    start, end, ring = line_edges(rings)
     pieces = np.ceil(np.hypot(*(end - start).T) / _LONGEST_EDGE_M).astype(np.int64)
     edge, place = expand(pieces)
     step = (end - start).T.take(edge, axis=1) / pieces[edge]
@@ -168,7 +169,9 @@ def integrals_over(profile: Profile, model: str, polygons: Geometries, ipp_xy: t
     for share in _GAUSS_POINTS:
         distance_m = np.maximum(np.linalg.norm(start + share * step, axis=0), 1e-6)
         swept += _ray_integral(profile, model, distance_m) / distance_m**2
-    return np.maximum(np.bincount(owner[part[edge]], twice_triangle * swept, len(polygons)), 0.0)
+    within_ring = np.abs(np.bincount(ring[edge], twice_triangle * swept, len(rings)))
+    is_hole = np.diff(part, prepend=-1) == 0
+    return np.maximum(np.bincount(owner[part], np.where(is_hole, -within_ring, within_ring), len(polygons)), 0.0)
 
 
 def _ray_integral(profile: Profile, model: str, distance_m: Floats) -> Floats:
