@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from dataclasses import replace
+from functools import partial
 from threading import Event
 from typing import TypeVar
 
@@ -50,10 +50,14 @@ def in_parallel(work: Callable[[Item], Result], items: Sequence[Item], feedback:
 def meanwhile(work: Callable[[Feedback], Result], feedback: Feedback) -> Iterator[Callable[[], Result]]:
     """Start `work`, and yield a function that waits for its result and reports its progress to `feedback`.
 
-    The work's own feedback is silent, and cancels it when the block ends.
+    The work's messages are told with its result. It is cancelled when the block ends.
     """
     shares = [0.0]
+    held_back: list[Callable[[], None]] = []
     is_over = Event()
+
+    def later(tell: Callable[..., None]) -> Callable[..., None]:
+        return lambda *texts: held_back.append(partial(tell, *texts))
 
     def on_progress(share: float) -> None:
         shares.append(share)
@@ -63,10 +67,20 @@ def meanwhile(work: Callable[[Feedback], Result], feedback: Feedback) -> Iterato
         while wait([outcome], _REPORT_EVERY_S).not_done:
             feedback.progress(shares[-1])
         feedback.progress(1)
+        while held_back:
+            held_back.pop(0)()
         return outcome.result()
 
+    own_feedback = Feedback(
+        info=later(feedback.info),
+        warn=later(feedback.warn),
+        detail=later(feedback.detail),
+        on_assumption=later(feedback.assume),
+        on_progress=on_progress,
+        is_cancelled=is_over.is_set,
+    )
     with ThreadPoolExecutor(1, "qsarenv-meanwhile") as thread:
-        outcome = thread.submit(work, replace(SILENT, on_progress=on_progress, is_cancelled=is_over.is_set))
+        outcome = thread.submit(work, own_feedback)
         try:
             yield result
         finally:

@@ -19,6 +19,7 @@ from ..files.rasters.probability_raster import check_values, foreign_map
 from ..files.rasters.raster import read_raster, warp
 from ..flight.layers.plan_fields import HAZARDS, recorded_hazards
 from ..geo.grid import Grid
+from ..geo.parallel import meanwhile
 from ..geo.positions import describe_position
 from ..geo.projection import reproject_geometry, swap_advice
 from ..geo.shapes import clip_shapes, clip_valid_shapes, off_the_sea
@@ -230,12 +231,13 @@ def _recorded(features: gpd.GeoDataFrame, data: MapData, feedback: Feedback) -> 
 
 def _scenario(data: MapData, sources: Sources, feedback: Feedback, whole_rings: bool = True) -> Scenario:
     """Return the map with its cover, its elevation and its reach."""
-    scenario = _map(data, sources, feedback.part(0, 0.6), whole_rings)
+    scenario, rasters = _map(data, sources, feedback.part(0, 0.6), whole_rings)
     scenario = replace(scenario, case=data.settings.case, data_files=sources.data_files(data.settings))
-    with_coast = with_elevation(
-        replace(scenario, feature_source=data.shapes), sources.chosen_elevation, feedback.part(0.6, 0.9)
-    )
-    scenario = scenario.with_terrain(with_coast.landscape.terrain).with_hazards(data.hazards)
+    mapped = _mapped(data.shapes, data.settings.disc if whole_rings else data.settings.search_area, scenario.crs)
+    with_coast = replace(scenario, feature_source=data.shapes)
+    with meanwhile(partial(with_cover, scenario, mapped, rasters), feedback.part(0.9, 0.9)) as covered:
+        terrain = with_elevation(with_coast, sources.chosen_elevation, feedback.part(0.6, 0.9)).landscape.terrain
+        scenario = covered().with_terrain(terrain).with_hazards(data.hazards)
     if data.hazards is not None:
         feedback.info(data.hazards.describe())
     _warn_of_other_terrain(scenario, feedback)
@@ -254,12 +256,10 @@ def _warn_of_other_terrain(scenario: Scenario, feedback: Feedback) -> None:
         )
 
 
-def _map(data: MapData, sources: Sources, feedback: Feedback, whole_rings: bool) -> Scenario:
-    """Return the map with its cover."""
+def _map(data: MapData, sources: Sources, feedback: Feedback, whole_rings: bool) -> tuple[Scenario, RasterCover | None]:
+    """Return the map, and the cover that rasters give it."""
     settings = data.settings
     canopy = sources.chosen_canopy(settings.model)
-    shapes = data.shapes
-    area = settings.disc if whole_rings else settings.search_area
     if sources.raster is not None and sources.raster_role == "map":
         if settings.case.shapes_the_map:
             raise InputError(
@@ -267,7 +267,7 @@ def _map(data: MapData, sources: Sources, feedback: Feedback, whole_rings: bool)
                 "the raster a multiplier.",
                 "raster_role",
             )
-        if (shapes["class"] == SEA).any():
+        if (data.shapes["class"] == SEA).any():
             feedback.warn("The raster is the map as it is, so the sea keeps whatever probability it has there.")
         with blaming("raster"):
             scenario = _raster_as_map(sources.raster, settings, feedback)
@@ -278,7 +278,7 @@ def _map(data: MapData, sources: Sources, feedback: Feedback, whole_rings: bool)
         scenario = probability_map(weighed, settings, data.origin, feedback.part(0.5, 1), whole_rings, rasters)
         with blaming("raster"):
             scenario = scenario if sources.raster is None else _multiplied(scenario, sources.raster, feedback)
-    return with_cover(scenario, _mapped(shapes, area, scenario.crs), rasters, feedback)
+    return scenario, rasters
 
 
 def _raster_cover(canopy: CanopySource | None, grid: Grid, feedback: Feedback) -> RasterCover | None:

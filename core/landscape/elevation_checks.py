@@ -202,10 +202,13 @@ def _level_patches(values: Floats) -> tuple[Ints, int]:
 def _rim_sides(heights_m: Floats, patches: Ints) -> tuple[Ints, Ints]:
     """Return the row and column of a patch's cell, and the direction out of it, for each side on other ground."""
     padded = np.pad(heights_m, 1, constant_values=np.nan)
+    cells = np.argwhere(patches > 0)
+    at = (cells + 1) @ (padded.shape[1], 1)
+    level_m = padded.take(at)
     sides = []
     for direction in _DIRECTIONS:
-        beside = np.roll(padded, -direction, axis=(0, 1))[1:-1, 1:-1]
-        sides.append(np.argwhere((patches > 0) & np.isfinite(beside) & (beside != heights_m)))
+        beside_m = padded.take(at + direction @ (padded.shape[1], 1))
+        sides.append(cells.compress(np.isfinite(beside_m) & (beside_m != level_m), axis=0))
     return np.concatenate(sides), np.repeat(_DIRECTIONS, [len(side) for side in sides], axis=0)
 
 
@@ -218,9 +221,11 @@ def _rims(heights_m: Floats, patches: Ints, cell_m: float) -> _Rims:
     reach = 2 * _BLURRED_CELLS
     padded = np.pad(heights_m, reach, constant_values=np.nan)
 
+    at = (cell + reach) @ (padded.shape[1], 1)
+    step = direction @ (padded.shape[1], 1)
+
     def ground_m(cells_out: int) -> Floats:
-        rows, columns = (cell + reach + cells_out * direction).T
-        return np.asarray(padded[rows, columns])
+        return np.asarray(padded.take(at + cells_out * step))
 
     level_m = ground_m(0)
     wall_m = np.zeros(len(cell))

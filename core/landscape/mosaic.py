@@ -164,12 +164,15 @@ def _sample(piece: Piece, xy: Floats, crs: str) -> tuple[Floats, Bools]:
     cells = cells_of(piece.heights, xy, crs)
     inside = ((cells >= -_SAME_PLACE_CELLS) & (cells <= np.add(values.shape[::-1], _SAME_PLACE_CELLS))).all(axis=1)
     places = np.where(inside[:, np.newaxis], cells - 0.5, 0).T[::-1]
-    places = np.where(np.abs(places - places.round()) < _SAME_PLACE_CELLS, places.round(), places)
+    nearest = places.round()
+    is_on_centre = np.abs(places - nearest) < _SAME_PLACE_CELLS
+    places = np.where(is_on_centre, nearest, places)
+    order = 0 if is_on_centre.all() else 1
 
     def interpolated(grid: Floats | Bools) -> Floats:
         if not grid.any():
             return np.zeros(len(xy))
-        return np.asarray(ndimage.map_coordinates(grid, places, output=float, order=1, mode="nearest"))
+        return np.asarray(ndimage.map_coordinates(grid, places, output=float, order=order, mode="nearest"))
 
     known = inside & (interpolated(np.isnan(values)) == 0)
     heights_m = np.where(known, interpolated(np.nan_to_num(values)), np.nan)

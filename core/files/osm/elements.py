@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 import pyogrio
 import shapely
+from numpy.typing import NDArray
 from pyogrio.errors import DataLayerError, DataSourceError
 
 from ...geo.arrays import Floats
@@ -62,7 +63,7 @@ def read_elements(source: OsmSource, table: TagTable, box: Bounds | None, feedba
         frames.append(frame[["all_tags", "geometry"]].assign(osm_type=osm_types, osm_id=ids.astype("int64")))
     found = pd.concat(frames, ignore_index=True)
     tags = _tag_columns(found["all_tags"], _keys_read(table))
-    columns = [found[["osm_type", "osm_id"]], tags["name"], tags.rename(columns=tag_column)]
+    columns = [found[["osm_type", "osm_id"]], tags["name"].astype(object), tags.rename(columns=tag_column)]
     return gpd.GeoDataFrame(pd.concat(columns, axis=1), geometry=found["geometry"].to_numpy(), crs=WGS84)
 
 
@@ -74,7 +75,13 @@ def _tag_columns(texts: pd.Series, keys: list[str]) -> pd.DataFrame:
     for code, tags in enumerate(json.loads(f"[{','.join(distinct.tolist())}]")):
         for key in tags.keys() & column_of.keys():
             values[column_of[key], code] = tags[key]
-    return pd.DataFrame(values.take(codes, axis=1).T, columns=keys, dtype=object)
+    return pd.DataFrame({key: _as_categories(column).take(codes) for key, column in zip(keys, values, strict=True)})
+
+
+def _as_categories(texts: NDArray[np.object_]) -> pd.Categorical:
+    """Return texts as numbers into a list of them, which are quick to select and to match."""
+    codes, distinct = pd.factorize(texts)
+    return pd.Categorical.from_codes(codes, pd.Index(distinct, dtype=object))
 
 
 def _keys_read(table: TagTable) -> list[str]:

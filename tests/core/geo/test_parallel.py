@@ -58,3 +58,22 @@ def test_cancelling_ends_the_work():
 def test_an_error_in_the_block_ends_the_work_beside_it():
     with pytest.raises(KeyError), meanwhile(endless, SILENT):
         raise KeyError
+
+
+def test_the_messages_of_work_done_meanwhile_are_told_by_the_caller_with_its_result():
+    told = []
+
+    def tell(*texts):
+        told.append((*texts, threading.current_thread()))
+
+    def work(feedback):
+        feedback.warn("a")
+        feedback.assume("b", "c")
+        feedback.info("d")
+        return 7
+
+    with meanwhile(work, replace(SILENT, info=tell, warn=tell, on_assumption=tell)) as result:
+        assert not told
+        assert result() == 7
+    here = threading.current_thread()
+    assert told == [("a", here), ("b", "c", here), ("d", here)]
