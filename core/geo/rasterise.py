@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +15,6 @@ from scipy.ndimage import distance_transform_edt
 
 from .arrays import Bools, Floats, Geometries, Ints, expand, line_edges, polygon_edges, rings_of, simple_parts
 from .grid import Grid
-from .parallel import in_parallel
 
 _TOUCH = 1e-7  # cells: a line that runs less than this through a cell only touches it
 
@@ -116,7 +114,7 @@ def area_shares(grid: Grid, layers: Sequence[Geometries]) -> Iterator[Floats]:
     its lines.
     """
     lines = min(math.ceil(grid.cell_m / _LINE_SPACING_M), _MOST_LINES)
-    by_layer = in_parallel(partial(_line_crossings, grid, lines), layers)
+    by_layer = [_line_crossings(grid, lines, polygons) for polygons in layers]
     line, column, entering = (np.concatenate(each) for each in zip(*by_layer, strict=True))
     layer = np.repeat(np.arange(len(layers)), [len(passages[0]) for passages in by_layer])
     order = np.argsort(line * (grid.columns + 1.0) + column)
