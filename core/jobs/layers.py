@@ -48,12 +48,12 @@ def position_at(x: float, y: float, crs: str | None, projected_in: str | None = 
     if crs is None:
         raise InputError(
             "This is not a point with a coordinate system, so x and y could be read in either order. "
-            "Write it as “9.58,47.11 [EPSG:4326]”, longitude first, or give the position as text."
+            "Write it as “9.58,47.11 [EPSG:4326]”, longitude first, or as “47.11 N, 9.58 E”."
         )
     if projected_in is not None and abs(x) <= 180 and abs(y) <= 180:
         raise InputError(
             f"{x:g},{y:g} look like degrees, but would be read in {projected_in}. "
-            "Add [EPSG:4326] and put the longitude first, or give the position as text."
+            "Add [EPSG:4326] and put the longitude first, or write it as “47.11 N, 9.58 E”."
         )
     return to_position(x, y, crs)
 
