@@ -66,7 +66,7 @@ class Footing:
     def slope(self) -> Floats:
         """Return the steepest rise per metre across each cell. Ground of unknown height is level."""
         grid = self.grid.padded(1)
-        heights_m = self.landscape.ground_at(grid.centres(np.arange(grid.rows * grid.columns))).reshape(grid.shape)
+        heights_m = self.landscape.ground_on(grid)
         return np.asarray(np.nan_to_num(np.hypot(*np.gradient(heights_m, grid.cell_m)))[1:-1, 1:-1])
 
     @cached_property

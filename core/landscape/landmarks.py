@@ -114,7 +114,7 @@ def _grid_over(map_grid: Grid) -> Grid:
 
 def _smooth_heights(grid: Grid, terrain: Terrain) -> Floats:
     """Return the heights on a grid, without the facets that interpolation leaves between the elevation's cells."""
-    heights_m = terrain.heights_at(grid.centres(np.arange(grid.rows * grid.columns))).reshape(grid.shape)
+    heights_m = terrain.heights_on(grid)
     return np.asarray(gaussian_filter(heights_m, 0.4 * terrain.cell_m / grid.cell_m, mode="nearest", truncate=3))
 
 

@@ -111,6 +111,10 @@ class Landscape:
         """Return the ground's height above sea level, with NaN where none is known. Level ground is at 0."""
         return np.zeros(len(xy)) if self.terrain is None else self.terrain.heights_at(xy)
 
+    def ground_on(self, grid: Grid) -> Floats:
+        """Return the same for each centre of a grid."""
+        return np.zeros(grid.shape) if self.terrain is None else self.terrain.heights_on(grid)
+
     def take_off_m(self, xy: Floats) -> float:
         """Return the height above sea level from which an aircraft takes off at a point, or NaN if it is not known."""
         given_m = self._given_launch_m(xy)

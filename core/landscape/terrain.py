@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ import shapely
 from scipy.ndimage import distance_transform_edt, map_coordinates
 
 from ..geo.arrays import Bools, Floats, distances_along
+from ..geo.grid import Grid
 from ..geo.lines import points_at
 from ..geo.projection import to_position, transformer
 from ..geo.raster import Raster, fingerprint_of
@@ -28,6 +30,8 @@ DEEP_M = -10.0
 """Polders and tidal flats lie above this height. Lower ground is the sea bed, or one of a few dry basins."""
 _STRAIGHT_M = 500.0  # an edge this short is straight in any projection
 _PLACED_WITHIN_M = 0.001
+_BLOCK_M = 4_000
+_BLOCK_CELLS = (64, 256)
 _HAIR = 1e-7  # of a cell: a point on an edge stays there, whatever the rounding
 _WAY_STEP_M = 10.0
 _HIDDEN_PEAK_M = 300.0  # by which a summit in a void may top the raster's highest cell
@@ -109,6 +113,17 @@ class Terrain:
         """Return the heights at points, with NaN where none is known."""
         samples = self._sample(xy)
         return np.where(samples.lacking, np.nan, samples.heights_m)
+
+    def heights_on(self, grid: Grid) -> Floats:
+        """Return the heights at a grid's centres. They are taken in blocks so small that a fit places their points."""
+        x, y = grid.centre_axes()
+        side = int(np.clip(_BLOCK_M / grid.cell_m, *_BLOCK_CELLS))
+        heights_m = np.empty(grid.shape)
+        for top, left in product(range(0, grid.rows, side), range(0, grid.columns, side)):
+            rows, columns = slice(top, top + side), slice(left, left + side)
+            xy = np.stack(np.broadcast_arrays(x[:, columns], y[rows]), axis=-1)
+            heights_m[rows, columns] = self.heights_at(xy.reshape(-1, 2)).reshape(xy.shape[:2])
+        return heights_m
 
     def heights_and_cells_at(self, xy: Floats, border_m: float = 0.0) -> tuple[Floats, Floats]:
         """Return the heights at points, and the own values of the cells that they lie in, with NaN for unknown ones.

@@ -47,7 +47,7 @@ def walking_graph(landscape: Landscape, is_barred: Bools | None = None) -> csr_m
     if is_barred is not None:
         is_land &= is_way | ~is_barred
         moves = _MOVES[:4]  # a knight's move would jump a river
-    heights_m = landscape.ground_at(grid.centres(np.arange(cover.size))).reshape(grid.shape)
+    heights_m = landscape.ground_on(grid)
 
     steps = zip(*_steps(grid, heights_m, is_way, is_land, moves), strict=True)
     sources, targets, step_hours = (np.concatenate(arrays) for arrays in steps)

@@ -13,6 +13,7 @@ from osgeo import gdal
 from qsarenv.core import InputError, Operation, load_scenario, save_scenario
 from qsarenv.core.files.rasters.elevation import read_terrain
 from qsarenv.core.files.rasters.raster import read_raster
+from qsarenv.core.geo.grid import Grid
 from qsarenv.core.landscape import elevation_checks
 from qsarenv.core.values.errors import OutputError
 from support.log import Log
@@ -259,3 +260,10 @@ def test_elevation_is_added_in_place_and_the_searches_stay(qsarenv, steg, tmp_pa
     assert len(Operation.of(after).periods) == len(Operation.of(before).periods) == 1
     assert (folder / "scenario.gpkg").read_bytes() == layers
     assert not list(folder.glob("earlier*"))
+
+
+def test_a_grid_of_many_blocks_has_the_height_of_each_centre(dem, steg):
+    grid = Grid(crs=CRS, west=X - 2900, north=Y + 2500, cell_m=9, rows=530, columns=610)
+    x, y = grid.centre_axes()
+    heights_m = load_scenario(steg, elevation=dem).landscape.ground_on(grid)
+    np.testing.assert_allclose(heights_m, plane(x - X, y - Y), atol=0.01)
