@@ -141,14 +141,19 @@ def _near_probabilities(
     radii_m = (edges_m[:-1] + edges_m[1:])[:, np.newaxis] / 2
     # Each ring is turned by the golden ratio of a step, so that the points do not line up in spokes.
     stagger = np.arange(len(radii_m))[:, np.newaxis] * 0.618 % 1
-    turns = (np.arange(_ANGLES) + stagger) / _ANGLES
-    points = (radii_m * np.exp(2j * math.pi * turns)).ravel()
-    cells = near.cells_at(np.column_stack([points.real, points.imag]) + start_xy)
-    shares = np.repeat(np.diff(within) / _ANGLES, _ANGLES)
-    if direction is not None:
-        shares *= direction.factor(points.real, points.imag)
-    on_grid = cells >= 0
-    return np.asarray(np.bincount(cells[on_grid], shares[on_grid], near.rows * near.columns).reshape(near.shape))
+    turned_m = radii_m * np.exp(2j * math.pi * stagger / _ANGLES)
+    spokes = np.exp(2j * math.pi * np.arange(_ANGLES) / _ANGLES)
+    probabilities = np.zeros(near.rows * near.columns)
+    for first in range(0, len(radii_m), _RADIAL_STEPS_PER_CELL):
+        rings = slice(first, first + _RADIAL_STEPS_PER_CELL)
+        points = (turned_m[rings] * spokes).ravel()
+        cells = near.cells_at(np.column_stack([points.real, points.imag]) + start_xy)
+        shares = np.repeat(np.diff(within)[rings] / _ANGLES, _ANGLES)
+        if direction is not None:
+            shares *= direction.factor(points.real, points.imag)
+        on_grid = cells >= 0
+        probabilities += np.bincount(cells[on_grid], shares[on_grid], len(probabilities))
+    return probabilities.reshape(near.shape)
 
 
 def integrals_over(profile: Profile, model: str, polygons: Geometries, ipp_xy: tuple[float, float]) -> Floats:
