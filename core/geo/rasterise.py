@@ -117,6 +117,7 @@ def area_shares(grid: Grid, layers: Sequence[Geometries]) -> Iterator[Floats]:
     by_layer = [_line_crossings(grid, lines, polygons) for polygons in layers]
     line, column, entering = (np.concatenate(each) for each in zip(*by_layer, strict=True))
     layer = np.repeat(np.arange(len(layers)), [len(passages[0]) for passages in by_layer])
+    del by_layer  # to make room
     order = np.argsort(line * (grid.columns + 1.0) + column)
 
     is_taken = np.zeros(len(order), bool)

@@ -143,7 +143,8 @@ def mapped_cover(grid: Grid, shapes: gpd.GeoDataFrame, area: shapely.Geometry | 
     layers = [_polygons_in(np.array([beyond])), *(_polygons_in(geometries[classes == name]) for name in CLASS_GAPS)]
     by_layer = area_shares(grid, layers)
     known = np.maximum(1 - next(by_layer), _LEAST_SHARE).astype(np.float32)
-    shares = {name: share.astype(np.float32) / known for name, share in zip(CLASS_GAPS, by_layer, strict=True)}
+    shares = {name: np.divide(next(by_layer), known, dtype=np.float32) for name in CLASS_GAPS}
+    del by_layer, known  # to make room
     gap = np.full(grid.shape, OPEN_GAP)
     for name, share in shares.items():
         gap -= (OPEN_GAP - CLASS_GAPS[name]) * share
