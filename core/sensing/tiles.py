@@ -34,8 +34,7 @@ _OFFSETS = 512
 _LATTICE_STEP = 27  # of all steps modulo 64, one that spreads the points most evenly
 
 _KEY_BITS = 63
-_BANDS = 32
-_FEWEST_FOR_BANDS = 100_000
+_MOST_BAND_BITS = 10
 
 
 def half_plane(normal_rad: Floats, offset: Floats) -> Masks:
@@ -131,12 +130,9 @@ class TileHits(NamedTuple):
             fields = [_KeyField.of(values) for values in (self.row, self.column, self.time_ms, self.flight)]
             index_bits = len(self.mask).bit_length()
             if sum(field.bits for field in fields) + index_bits <= _KEY_BITS:
-                keys = _packed(fields, index_bits)
-                keys.sort()
-                keys &= 2**index_bits - 1
-                return keys
+                return _sorted_with_index(_packed(fields), index_bits) & (2**index_bits - 1)
             if sum(field.bits for field in fields) <= _KEY_BITS:
-                return np.argsort(_packed(fields, index_bits=0), kind="stable")
+                return np.argsort(_packed(fields), kind="stable")
         return np.lexsort((self.flight, self.time_ms, self.tiles))
 
     @staticmethod
@@ -168,37 +164,53 @@ def first_hits(batches: Sequence[TileHits]) -> TileHits:
         return hits
     fields = [_KeyField.of(values) for values in (hits.row, hits.column, hits.time_ms, hits.flight)]
     row, _, time_ms, flight = fields
-    index_bits = len(hits.mask).bit_length()
-    if sum(field.bits for field in fields) + index_bits > _KEY_BITS:
-        if row.bits > 0 and len(hits.mask) > _FEWEST_FOR_BANDS:
-            return _by_bands(hits)
+    bits = sum(field.bits for field in fields)
+    band_bits = max(bits + len(hits.mask).bit_length() - _KEY_BITS, 0)
+    if bits > _KEY_BITS or band_bits > min(row.bits, _MOST_BAND_BITS):
         return first_on_each_point(hits.take(hits.order()))
 
-    keys = _packed(fields, index_bits)
-    keys.sort()
-    mask = _unseen(
-        tile=keys >> (time_ms.bits + flight.bits + index_bits),
-        mask=gather(hits.mask, keys & (2**index_bits - 1)),
-    )
+    keys, time_bits = _packed(fields), time_ms.bits + flight.bits
+    if not band_bits:
+        return _unpacked(fields, *_first_by_key(keys, hits.mask, time_bits))
+    band = (keys >> bits - band_bits).astype(np.min_scalar_type(2**band_bits - 1))
+    bands = np.split(np.argsort(band, kind="stable"), np.bincount(band).cumsum()[:-1])
+    firsts = []
+    for number, members in enumerate(bands):
+        lowest = number << bits - band_bits
+        own_keys, mask = _first_by_key(gather(keys, members) - lowest, gather(hits.mask, members), time_bits)
+        firsts.append(_unpacked(fields, own_keys + lowest, mask))
+    return TileHits.joined(firsts)
+
+
+def _first_by_key(keys: Ints, mask: Masks, time_bits: int) -> tuple[Ints, Masks]:
+    """Return the sorted keys and the masks of the first hits. The keys have room for an index, and are overwritten."""
+    index_bits = len(keys).bit_length()
+    keys = _sorted_with_index(keys, index_bits)
+    mask = _unseen(tile=keys >> (time_bits + index_bits), mask=gather(mask, keys & (2**index_bits - 1)))
     with_points = np.flatnonzero(mask != 0)
     keys = gather(keys, with_points)
     keys >>= index_bits
-    return _unpacked(keys, fields, gather(mask, with_points))
+    return keys, gather(mask, with_points)
 
 
-def _packed(fields: Sequence[_KeyField], index_bits: int) -> Ints:
-    """Return a sort key for each hit, with the first field in its highest bits and the hit's index in its lowest."""
+def _packed(fields: Sequence[_KeyField]) -> Ints:
+    """Return a sort key for each hit, with the first field in its highest bits."""
     keys = np.zeros(len(fields[0].values), np.int64)
     for field in fields:
         keys <<= field.bits
         keys += field.values - field.lowest if field.lowest else field.values
-    if index_bits:
-        keys <<= index_bits
-        keys += np.arange(len(keys), dtype=np.int32)
     return keys
 
 
-def _unpacked(keys: Ints, fields: Sequence[_KeyField], mask: Masks) -> TileHits:
+def _sorted_with_index(keys: Ints, index_bits: int) -> Ints:
+    """Put each key's index into its lowest bits, and sort them, in place."""
+    keys <<= index_bits
+    keys += np.arange(len(keys), dtype=np.int32)
+    keys.sort()
+    return keys
+
+
+def _unpacked(fields: Sequence[_KeyField], keys: Ints, mask: Masks) -> TileHits:
     """Return the hits that sort keys stand for. The keys hold no index, and are overwritten."""
     lowest_bits_first = []
     for field in reversed(fields):
@@ -209,15 +221,6 @@ def _unpacked(keys: Ints, fields: Sequence[_KeyField], mask: Masks) -> TileHits:
         keys >>= field.bits
     flight, time_ms, column, row = lowest_bits_first
     return TileHits(row, column, mask, time_ms, flight)
-
-
-def _by_bands(hits: TileHits) -> TileHits:
-    """Return the first hits of one band of rows after another. A band needs fewer bits, and fits the cache."""
-    rows_per_band = int(np.ptp(hits.row)) // _BANDS + 1
-    band = ((hits.row - hits.row.min()) // rows_per_band).astype(np.uint8)
-    band_ends = np.bincount(band).cumsum()
-    bands = np.split(np.argsort(band, kind="stable"), band_ends[:-1])
-    return TileHits.joined([first_hits([hits.take(members)]) for members in bands if len(members)])
 
 
 def first_on_each_point(ordered: TileHits) -> TileHits:

@@ -238,6 +238,6 @@ def test_long_searches_are_sorted_in_bands_to_the_same_result(monkeypatch):
     scenario = maps.scenario_of(maps.random_values("speckled", 120, 0))
     paths = plan_paths(scenario, "pizza", IDEAL)
     usual = score_paths(scenario, paths)
-    for bits in (57, 0):
+    for bits in (57, 53, 48, 0):
         monkeypatch.setattr(tiles, "_KEY_BITS", bits)
         assert score_paths(scenario, paths).timeline.equals(usual.timeline)
