@@ -70,6 +70,18 @@ class Grid:
         row, column = np.divmod(cells, self.columns)
         return np.column_stack([self.west + (column + 0.5) * self.cell_m, self.north - (row + 0.5) * self.cell_m])
 
+    def thinned(self, step: int) -> Grid:
+        """Return the grid whose centres are those of every `step`th row and column, from the first."""
+        shift_m = (step - 1) / 2 * self.cell_m
+        return Grid(
+            crs=self.crs,
+            west=self.west - shift_m,
+            north=self.north + shift_m,
+            cell_m=step * self.cell_m,
+            rows=math.ceil(self.rows / step),
+            columns=math.ceil(self.columns / step),
+        )
+
     def centre_axes(self) -> tuple[Floats, Floats]:
         """Return the x and the y of all cell centres, as a row and a column that broadcast to the grid's shape."""
         x = self.west + (np.arange(self.columns) + 0.5) * self.cell_m

@@ -130,7 +130,7 @@ class TileHits(NamedTuple):
             fields = [_KeyField.of(values) for values in (self.row, self.column, self.time_ms, self.flight)]
             index_bits = len(self.mask).bit_length()
             if sum(field.bits for field in fields) + index_bits <= _KEY_BITS:
-                return _sorted_with_index(_packed(fields), index_bits) & (2**index_bits - 1)
+                return np.asarray(_sorted_with_index(_packed(fields), index_bits) & (2**index_bits - 1))
             if sum(field.bits for field in fields) <= _KEY_BITS:
                 return np.argsort(_packed(fields), kind="stable")
         return np.lexsort((self.flight, self.time_ms, self.tiles))

@@ -245,12 +245,8 @@ def _terrain_of(whole: Piece, source: str, ipp: Position, crs: str, feedback: Fe
 
 def _check_cover(terrain: Terrain, scenario: Scenario, feedback: Feedback) -> None:
     """Log the heights in the search area, and warn of the share that has none."""
-    step = max(scenario.grid.shape) // _MOST_PROBES_ACROSS + 1
-    x, y = np.broadcast_arrays(*scenario.grid.centre_axes())
-    x = x[::step, ::step]
-    y = y[::step, ::step]
-    inside = scenario.contains(x, y)
-    heights_m = terrain.heights_at(np.column_stack([x[inside], y[inside]]))
+    probes = scenario.grid.thinned(max(scenario.grid.shape) // _MOST_PROBES_ACROSS + 1)
+    heights_m = terrain.heights_on(probes)[scenario.contains(*probes.centre_axes())]
     unknown = np.isnan(heights_m)
     if unknown.all():
         raise InputError(
