@@ -107,7 +107,7 @@ def plan_from_layer(
     lines, rows = _lines(layer, feedback)
     drones = drones_of(layer, mission, usual, drone_field, feedback)
     layer = with_launches(layer, positions_at_launch(mission), feedback)
-    may_hold_logs = "times_s" in layer or any(cells_of(layer, "kind"))
+    may_hold_logs = any(cell is not None for name in ("kind", "times_s") for cell in cells_of(layer, name))
     if searched is not None and (searched or may_hold_logs):
         features = _features(layer, lines, rows)
         _check_walks(layer, features, drones, doubt)
