@@ -156,7 +156,7 @@ class Hazards:
         return Hazards(shapes, area, tuple(dict.fromkeys([*self.sources, *later.sources])))
 
     def describe(self, area: shapely.Geometry | None = None) -> str:
-        """Return sentences on the hazards in an area or on all: their kinds, their assumed heights, the open ones."""
+        """Return sentences on the hazards in an area or on all: the open ones, their kinds, their assumed heights."""
         shapes = self.shapes if area is None else self.near(area)
         is_open = shapes["is_open"].to_numpy(dtype=bool)
         counted = shapes[~is_open]
@@ -167,7 +167,7 @@ class Hazards:
             sentences.append(f"The heights of {assumed:,} are assumed.")
         if is_open.any():
             opened = (shapes["kind"] + " " + shapes["name"])[is_open].str.split().str.join(" ")
-            sentences.append(f"Opened, and so not avoided: {', '.join(dict.fromkeys(opened))}.")
+            sentences.insert(0, f"Opened, and so not avoided: {', '.join(dict.fromkeys(opened))}.")
         return " ".join(sentences)
 
     @cached_property

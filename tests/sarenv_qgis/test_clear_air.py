@@ -128,6 +128,7 @@ def test_a_file_s_helipad_is_avoided_until_it_is_opened(drone, tmp_path):
     drone.press("open_helipad")
     drone.click(330, 40)
     assert broken(drone) == []
+    assert drone["hazards_in_use"].text().startswith("Opened")  # the end of a long note is cut off
     assert "Opened, and so not avoided: helipad “Rega”." in call_out.sheets_in(call_out.fly(drone))[1]
 
 

@@ -109,6 +109,7 @@ def test_a_drafts_lines_are_on_the_map_until_its_score_comes_or_planning_ends(ho
     assert [feature["drone"] for feature in layer.getFeatures()] == ["1", "2", "3"]
     assert not window.incident.plans
     if is_cancelled:
+        wait_until(lambda: window.incident.background.shown()[0].startswith("Planning"))
         window.incident.background.cancel_shown()
     hold.may_score.set()
     hold.released.set()
